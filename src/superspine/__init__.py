@@ -1,0 +1,21 @@
+"""Design and prove a backend aggregation network.
+
+`__all__` is the whole public API. Every module below it is internal.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from superspine.findings import Finding, InputError, MachineError
+
+if TYPE_CHECKING:
+    from superspine.api import Plan, WhatIf, plan
+
+__all__ = ["Finding", "InputError", "MachineError", "Plan", "WhatIf", "plan"]
+
+
+def __getattr__(name: str) -> object:
+    # NumPy, Numba and Polars load on first use, so that `superspine --help` stays quick.
+    if name in __all__:
+        return getattr(import_module("superspine.api"), name)
+    raise AttributeError(f"module 'superspine' has no attribute {name!r}")

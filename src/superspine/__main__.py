@@ -1,0 +1,3 @@
+from superspine.cli.main import run
+
+run()

@@ -1,0 +1,120 @@
+"""Where traffic is dropped and why, with a cure that the model has confirmed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from superspine.design.addresses import AddressPlan
+from superspine.design.arrays import Ints, joined
+from superspine.design.network import Fabric
+from superspine.design.selectors import select
+from superspine.findings import listed
+from superspine.routing.engine import Engine, Routed
+from superspine.routing.interior import Drop
+from superspine.units import show_gbps
+
+MOST_NAMED = 16
+MOST_TRIED = 16
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """At most one of `drain`, `set` and `restore` is filled; none if no cure was found."""
+
+    text: str
+    drain: tuple[str, ...] = ()
+    set: tuple[str, ...] = ()
+    restore: tuple[str, ...] = ()
+    ring_gbps: float | None = None
+
+
+@dataclass(frozen=True)
+class Blackhole:
+    source: str
+    target: str
+    devices: tuple[str, ...]
+    """The first few that drop the traffic."""
+    prefixes: tuple[str, ...]
+    share: float
+    """Of the traffic from `source` to `target`."""
+    why: str
+    remedy: Remedy
+
+
+def find_blackholes(
+    routed: Routed, addresses: AddressPlan, fail: Sequence[str], drain: Sequence[str]
+) -> list[Blackhole]:
+    if not routed.drops_traffic:
+        return []
+    network = routed.engine.network
+    remedy = _find_remedy(routed, fail, drain)
+    return [
+        _explain(drop, network.fabrics[source], network.fabrics[target], addresses, remedy)
+        for (source, target), flow in routed.flows.items()
+        for drop in flow.tally.drops
+    ]
+
+
+def _prefixes(leaves: Ints, fabric: Fabric, addresses: AddressPlan) -> list[str]:
+    pods = addresses.network.devices.pod[leaves]
+    prefixes = []
+    for pod in np.unique(pods)[:MOST_NAMED]:
+        in_pod = leaves[pods == pod]
+        if len(in_pod) == fabric.shape.leaves.size > 1:
+            prefixes.append(str(addresses.pod_prefix(fabric, pod)))
+        else:
+            prefixes += [str(addresses.leaf_prefix(leaf)) for leaf in in_pod]
+    return prefixes[:MOST_NAMED]
+
+
+def _explain(
+    drop: Drop, source: Fabric, target: Fabric, addresses: AddressPlan, remedy: Remedy
+) -> Blackhole:
+    name = addresses.network.devices.name
+    devices = [name[device] for device in drop.devices]
+    aggregate = str(addresses.fabric_prefix(target))
+    prefixes = [aggregate] if drop.leaves is None else _prefixes(drop.leaves, target, addresses)
+    why = f"no route to {target.name} reaches {listed(devices)}"
+    if drop.attractors is not None:
+        why = (
+            f"the aggregate {aggregate} draws traffic to "
+            f"{listed(name[bag] for bag in drop.attractors)}, where no path to {listed(prefixes)} "
+            f"is left; it is discarded at {listed(devices)}"
+        )
+    elif drop.behind_aggregate:
+        why = f"no cell path joins {listed(devices)} to {listed(prefixes)}"
+    share = round(float(drop.share), 9)
+    return Blackhole(
+        source.name, target.name, tuple(devices[:MOST_NAMED]), tuple(prefixes), share, why, remedy
+    )
+
+
+def _find_remedy(routed: Routed, fail: Sequence[str], drain: Sequence[str]) -> Remedy:
+    """A drain if one works, as it needs no change on site; then a policy change; then a repair."""
+    engine, network = routed.engine, routed.engine.network
+    drops = [drop for flow in routed.flows.values() for drop in flow.tally.drops]
+    bags = np.unique(joined([drop.attractors for drop in drops if drop.attractors is not None]))
+    places = zip(network.devices.site[bags], network.devices.plane[bags], strict=True)
+    planes = tuple(dict.fromkeys(f"plane:{network.sites[s].name}/{p}" for s, p in places))
+    for choice in dict.fromkeys([*((plane,) for plane in planes[:MOST_TRIED]), planes]):
+        ring_gbps = routed.after(drained=select(network, choice).cables).ring_gbps
+        if ring_gbps:
+            text = f"drain {listed(choice)}, which leaves a ring of {show_gbps(ring_gbps)}"
+            return Remedy(text, drain=choice, ring_gbps=ring_gbps)
+
+    leaked = Engine(network, replace(engine.speakers.policy, aggregated=False))
+    ring_gbps = leaked.healthy.after(routed.state.failed, routed.state.drained).ring_gbps
+    if ring_gbps:
+        setting = "routing.aggregation=none"
+        text = f"no drain cures it; {setting} does, for a ring of {show_gbps(ring_gbps)}"
+        return Remedy(text, set=(setting,), ring_gbps=ring_gbps)
+
+    drained = select(network, drain).cables
+    for selector in fail[:MOST_TRIED]:
+        rest = select(network, [other for other in fail if other != selector])
+        ring_gbps = engine.healthy.after(rest.cables, drained).ring_gbps
+        if ring_gbps:
+            text = f"no drain cures it; repair {selector}, for a ring of {show_gbps(ring_gbps)}"
+            return Remedy(text, restore=(selector,), ring_gbps=ring_gbps)
+    return Remedy("no drain or single repair that was tried cures it")

@@ -1,0 +1,103 @@
+"""One scenario, explained."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from superspine.analysis.blackholes import Blackhole, find_blackholes
+from superspine.analysis.bottlenecks import Bottleneck, find_bottlenecks
+from superspine.design.design import Design
+from superspine.design.selectors import select
+from superspine.design.sizing import for_each
+from superspine.findings import Finding, listed
+from superspine.routing.bound import Bound, find_bound
+from superspine.routing.engine import Routed
+from superspine.units import plural, show_gbps
+
+
+@dataclass(frozen=True)
+class WhatIf:
+    """What the ring delivers with some things failed and others drained."""
+
+    fail: tuple[str, ...]
+    drain: tuple[str, ...]
+    ring_gbps: float | None
+    bound_gbps: float | None
+    demand_gbps: float
+    cut_off: tuple[str, ...]
+    gpus_cut_off: int
+    blackholes: tuple[Blackhole, ...]
+    bottlenecks: tuple[Bottleneck, ...]
+    findings: tuple[Finding, ...]
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def what_if(
+    design: Design,
+    healthy: Routed,
+    fail: Sequence[str] = (),
+    drain: Sequence[str] = (),
+    healthy_bound: Bound | None = None,
+) -> WhatIf:
+    network = design.network
+    failed, drained = for_each(lambda selectors: select(network, selectors), (fail, drain))
+    routed = healthy.after(failed.cables, drained.cables)
+    result = WhatIf(
+        fail=tuple(fail),
+        drain=tuple(drain),
+        ring_gbps=routed.ring_gbps,
+        bound_gbps=find_bound(routed, healthy_bound).gbps,
+        demand_gbps=network.region.demand.ring_gbps,
+        cut_off=tuple(network.fabrics[at].name for at in routed.cut_off),
+        gpus_cut_off=network.gpus - routed.gpus_in_ring,
+        blackholes=tuple(find_blackholes(routed, design.addresses, fail, drain)),
+        bottlenecks=tuple(find_bottlenecks(routed)),
+        findings=(),
+    )
+    return replace(result, findings=tuple(_findings(result, routed)))
+
+
+def _findings(result: WhatIf, routed: Routed) -> Iterator[Finding]:
+    document = routed.engine.network.inputs.document
+    if result.cut_off:
+        message = f"{listed(result.cut_off)} cannot be reached"
+        yield document.finding(("sites",), "cut-off", message, "The ring goes on without them.")
+    for hole in result.blackholes[:5]:
+        message = f"{hole.share:.1%} of {hole.source} to {hole.target} is dropped: {hole.why}"
+        hint = f"Remedy: {hole.remedy.text}."
+        yield document.finding(("routing", "aggregation"), "blackhole", message, hint)
+    if result.ring_gbps and result.ring_gbps < result.demand_gbps:
+        first = result.bottlenecks[0]
+        yield document.finding(
+            ("demand", "ring"),
+            "ring-short",
+            f"the ring delivers {show_gbps(result.ring_gbps)}, "
+            f"below the demand of {show_gbps(result.demand_gbps)}",
+            f"The limit is in {first.trunk}, such as {first.source} to {first.target}.",
+        )
+    if in_use := drained_bundles_in_use(routed):
+        yield document.finding(
+            ("routing",),
+            "drain-in-use",
+            f"traffic still crosses {plural(in_use, 'drained bundle')} for want of another path",
+            "A drain is only a preference. Taking these down would cut that traffic.",
+            "warning",
+        )
+
+
+def drained_bundles_in_use(routed: Routed) -> int:
+    """Uplink and span bundles that carry traffic and have only drained links left."""
+    loads = [(trunk, load) for (trunk, _), load in routed.lane_loads.items()]
+    for edge, flow in routed.flows.items():
+        source, target = (routed.endpoints[end] for end in edge)
+        loads.append((source.fabric.uplinks, flow.tally.loads[source.up]))
+        loads.append((target.fabric.uplinks, flow.tally.loads[target.down]))
+    in_use: set[int] = set()
+    for trunk, load in loads:
+        drained = np.flatnonzero((load > 0) & (routed.state.links[trunk].clean == 0))
+        in_use.update((trunk.bundles.start + drained).tolist())
+    return len(in_use)

@@ -1,0 +1,84 @@
+"""The functions and results that the package exports."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from superspine.analysis.study import Study
+from superspine.analysis.whatif import WhatIf
+from superspine.design import tables
+from superspine.design.design import design_region
+from superspine.design.inputs import load_inputs
+from superspine.findings import Finding
+from superspine.report.folder import write_plan
+from superspine.report.summary import summarise
+
+__all__ = ["Plan", "WhatIf", "plan"]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A designed region. Each result is worked out on first use, and kept."""
+
+    _study: Study = field(repr=False)
+
+    @property
+    def gpus(self) -> int:
+        return self._study.network.gpus
+
+    @property
+    def switches(self) -> int:
+        return self._study.network.size
+
+    @property
+    def ring_gbps(self) -> float | None:
+        return self._study.routed.ring_gbps
+
+    @property
+    def bound_gbps(self) -> float | None:
+        return self._study.bound.gbps
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        return self._study.findings
+
+    def summary(self) -> dict[str, Any]:
+        """The content of summary.json."""
+        return summarise(self._study)
+
+    def whatif(self, fail: Iterable[str] = (), drain: Iterable[str] = ()) -> WhatIf:
+        return self._study.what_if(_as_list(fail), _as_list(drain))
+
+    def devices(self) -> pl.DataFrame:
+        return tables.devices_table(self._study.design)
+
+    def cables(self, scope: tables.Scope = "bag") -> pl.DataFrame:
+        return pl.concat(tables.cable_frames(self._study.design, scope))
+
+    def buffers(self, scope: tables.Scope = "bag") -> pl.DataFrame:
+        return pl.concat(tables.buffer_frames(self._study.design, scope))
+
+    def bom(self) -> pl.DataFrame:
+        return tables.bom_table(self._study.design)
+
+    def prefixes(self) -> pl.DataFrame:
+        return tables.prefixes_table(self._study.design)
+
+    def write(self, out: str | PathLike[str], scope: tables.Scope = "bag") -> None:
+        """Write the files of `superspine plan`."""
+        write_plan(self._study, Path(out), scope)
+
+
+def plan(region: str | PathLike[str], *, set: Mapping[str, object] | Iterable[str] = ()) -> Plan:
+    """Design the region in a file. `set` is as `--set`. Raises InputError for bad input."""
+    if isinstance(set, Mapping):
+        set = [f"{path}={value}" for path, value in set.items()]
+    return Plan(Study(design_region(load_inputs(Path(region), _as_list(set)))))
+
+
+def _as_list(texts: Iterable[str]) -> list[str]:
+    return [texts] if isinstance(texts, str) else list(texts)

@@ -1,0 +1,111 @@
+"""The kinds of entry in the catalogue."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from superspine.spec.fields import (
+    Bytes,
+    Count,
+    Folded,
+    Gbps,
+    Metres,
+    Model,
+    Name,
+    Number,
+    Seconds,
+    Text,
+    Watts,
+    Whole,
+)
+from superspine.spec.region import LinkGbps, Small
+
+
+class Entry(Model):
+    sources: dict[str, str] = {}
+    """Where each figure comes from. One that starts with "assumed" is shown as such."""
+
+
+class Gpu(Entry):
+    link_gbps: Gbps = Field(alias="link")
+    """Backend network bandwidth for each GPU."""
+
+
+class Headroom(Model):
+    """Bytes of PFC headroom: `factor` x the round trip's bytes + `fixed` + `per_gbps` x speed."""
+
+    factor: Annotated[Number, Field(ge=1, le=100)]
+    fixed_bytes: Bytes = Field(alias="fixed")
+    per_gbps_bytes: Bytes = Field(alias="per_gbps")
+    min_length_m: Metres = Field(1.0, alias="min_length")
+    min_speed_gbps: Gbps = Field(100.0, alias="min_speed")
+
+
+class Chip(Entry):
+    buffer_bytes: Bytes = Field(alias="buffer")
+    deep_buffer: bool = False
+    headroom: Headroom
+    latency_s: Seconds = Field(alias="latency")
+    group_width: Count
+    """The most next hops in one group."""
+    routes: Count
+    """IPv6 routes that the tables hold."""
+    group_members: Count
+    """Next hops that the tables hold, over all groups."""
+
+
+class Switch(Entry):
+    description: Text = ""
+    family: Name | None = None
+    chip: Name
+    os: Annotated[Literal["eos", "fboss", "sonic", "frr"], Folded]
+    cages: Annotated[Count, Field(le=1024)]
+    """On each card of a chassis, or on the whole of a fixed switch."""
+    cage_gbps: LinkGbps = Field(alias="cage_speed")
+    slots: Annotated[Whole, Field(le=30)] = 0
+    """0 for a fixed switch."""
+    first_slot: Small = 1
+    """The number that the first line card has in port names."""
+    chips: Small = 1
+    """On each card, or in the whole of a fixed switch."""
+    power_w: Watts = Field(alias="power")
+    """Without cards or optics."""
+    card_power_w: Watts = Field(0.0, alias="card_power")
+
+    @property
+    def max_cages(self) -> int:
+        return self.cages * max(self.slots, 1)
+
+
+class Optic(Entry):
+    reach_m: Metres = Field(alias="reach")
+    loss_budget_db: Number | None = None
+    """Absent for a coherent optic on an amplified line system."""
+    power_w: Watts = Field(alias="power")
+    links_per_cage: Annotated[Count, Field(le=2)] = 2
+    wavelengths_per_pair: Count | None = None
+    """Links that share a fibre pair; absent for a grey optic."""
+
+
+class Fibre(Entry):
+    delay_ns_per_m: Number
+    loss_db_per_km: Number
+    connector_loss_db: Number
+    protection_loss_db: Number
+    margin_db: Number
+    """Less than this left of a loss budget is thin."""
+
+
+class Catalog(Model):
+    gpus: dict[Name, Gpu]
+    chips: dict[Name, Chip]
+    switches: dict[Name, Switch]
+    optics: dict[Text, Optic]
+    fibre: Fibre
+
+    def chassis_choices(self, name: str) -> list[str]:
+        """The switch called `name`, or its family from the smallest up."""
+        if name in self.switches:
+            return [name]
+        family = [model for model, switch in self.switches.items() if switch.family == name]
+        return sorted(family, key=lambda model: self.switches[model].max_cages)

@@ -1,0 +1,107 @@
+"""Options and endings that commands share."""
+
+import json
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn
+
+import typer
+
+from superspine import progress
+from superspine.findings import Finding, InputError, MachineError, has_error
+
+if TYPE_CHECKING:
+    from superspine.design.design import Design
+
+EXIT_FINDING = 1
+EXIT_INPUT = 2
+EXIT_MACHINE = 3
+LOG_EVERY_S = 5
+MOST_ERRORS = 100
+
+
+class Scope(StrEnum):
+    bag = "bag"
+    all = "all"
+
+
+RegionFile = Annotated[Path, typer.Argument(metavar="REGION", help="The region's YAML file.")]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="PATH=VALUE", help="Change a value of the file. Repeats."),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+OutFolder = Annotated[Path, typer.Option(metavar="DIR", help="The folder to write to.")]
+
+
+def load_design(region: Path, settings: list[str] | None) -> "Design":
+    from superspine.design.inputs import load_inputs
+
+    inputs = load_inputs(region, settings or ())
+    progress.report("Designing")
+    from superspine.design.design import design_region
+
+    return design_region(inputs)
+
+
+def print_json(document: Any) -> None:
+    print(json.dumps(document, indent=2))
+
+
+def finish(findings: Iterable[Finding]) -> NoReturn:
+    raise typer.Exit(EXIT_FINDING if has_error(findings) else 0)
+
+
+@contextmanager
+def working(as_json: bool = False) -> Iterator[None]:
+    """Show progress on stderr, and turn the expected failures into their exit codes."""
+    try:
+        with _spinner() if sys.stderr.isatty() else _log():
+            yield
+    except InputError as error:
+        _fail(error.findings, as_json, EXIT_INPUT)
+    except (MachineError, OSError, MemoryError) as error:
+        message = str(error) or "out of memory"
+        _fail((Finding("machine", "error", message),), as_json, EXIT_MACHINE)
+
+
+def _fail(findings: tuple[Finding, ...], as_json: bool, code: int) -> NoReturn:
+    for finding in findings[:MOST_ERRORS]:
+        print(finding, file=sys.stderr)
+    if len(findings) > MOST_ERRORS:
+        print(f"and {len(findings) - MOST_ERRORS:,} more", file=sys.stderr)
+    if as_json:
+        print_json({"findings": [finding.to_json() for finding in findings]})
+    raise typer.Exit(code)
+
+
+def _describe(task: str, done: int, total: int) -> str:
+    return f"{task}: {done:,} of {total:,}" if total else task
+
+
+@contextmanager
+def _spinner() -> Iterator[None]:
+    from rich.console import Console
+    from rich.text import Text
+
+    with Console(stderr=True).status("Reading") as status:
+        progress.listener.set(lambda *step: status.update(Text(_describe(*step))))
+        yield
+
+
+@contextmanager
+def _log() -> Iterator[None]:
+    last = time.monotonic()
+
+    def tell(task: str, done: int, total: int) -> None:
+        nonlocal last
+        if time.monotonic() - last >= LOG_EVERY_S:
+            last = time.monotonic()
+            print(_describe(task, done, total), file=sys.stderr, flush=True)
+
+    progress.listener.set(tell)
+    yield

@@ -1,0 +1,44 @@
+"""The `superspine` command."""
+
+import io
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from superspine.cli import planning
+
+# Plain help, as Rich's takes longer to import than the rest takes to run.
+app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
+
+for command in (planning.init, planning.schema, planning.plan, planning.check, planning.whatif):
+    app.command()(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"superspine {version('superspine')}")
+        raise typer.Exit
+
+
+@app.callback()
+def main(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Design and prove the network that joins GPU fabrics into one training cluster.
+
+    Example: superspine init > region.yaml && superspine plan region.yaml --out plan
+    """
+
+
+def run() -> None:
+    # Unwind on SIGTERM as on Ctrl-C, so that scratch folders and workers are cleared away.
+    signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    app(prog_name="superspine")

@@ -1,0 +1,139 @@
+"""Commands that design and question a region."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from superspine import progress
+from superspine.cli.common import (
+    AsJson,
+    OutFolder,
+    RegionFile,
+    Scope,
+    Settings,
+    finish,
+    load_design,
+    print_json,
+    working,
+)
+from superspine.findings import refusal, suggest
+
+EXAMPLES = Path(__file__).parent.parent / "examples"
+
+
+def example_names() -> list[str]:
+    return sorted(path.stem for path in EXAMPLES.glob("*.yaml"))
+
+
+def init(
+    example: Annotated[
+        str, typer.Argument(help=f"One of: {', '.join(example_names())}.")
+    ] = "starter",
+) -> None:
+    """Print a commented region file to start from.
+
+    Example: superspine init prometheus > region.yaml
+    """
+    with working():
+        if example not in example_names():
+            hint = suggest(example, example_names())
+            raise refusal("unknown-name", f"there is no example {example!r}", hint)
+    print((EXAMPLES / f"{example}.yaml").read_text("utf-8"), end="")
+
+
+def schema() -> None:
+    """Print the region file's JSON Schema, for editors.
+
+    Example: superspine schema > region.schema.json
+    """
+    from superspine.catalog.schema import region_schema
+
+    print_json(region_schema())
+
+
+def plan(
+    region: RegionFile,
+    out: OutFolder = Path("plan"),
+    scope: Annotated[
+        Scope, typer.Option(help="List the cables that touch a BAG switch, or all.")
+    ] = Scope.bag,
+    settings: Settings = None,
+    as_json: AsJson = False,
+) -> None:
+    """Design the network, check it, and write its tables and report.
+
+    Example: superspine plan region.yaml --out plan
+    """
+    with working(as_json):
+        from superspine.files import check_folder
+
+        check_folder(out)
+        design = load_design(region, settings)
+        from superspine.analysis.study import Study
+        from superspine.report.folder import write_plan
+        from superspine.report.summary import summarise
+
+        study = Study(design)
+        summary = summarise(study)
+        progress.report("Writing files")
+        write_plan(study, out, "all" if scope is Scope.all else "bag")
+    _show(summary, as_json, out / "report.html")
+    finish(study.findings)
+
+
+def check(region: RegionFile, settings: Settings = None, as_json: AsJson = False) -> None:
+    """Run the checks of plan and write nothing. Exits 1 on an error.
+
+    Example: superspine check region.yaml --set routing.weights=equal
+    """
+    with working(as_json):
+        design = load_design(region, settings)
+        from superspine.analysis.study import Study
+        from superspine.report.summary import summarise
+
+        study = Study(design)
+        summary = summarise(study)
+    _show(summary, as_json, None)
+    finish(study.findings)
+
+
+def _show(summary: dict[str, object], as_json: bool, report: Path | None) -> None:
+    from superspine.cli.screens import show_summary
+
+    if as_json:
+        print_json(summary)
+    else:
+        show_summary(summary, report)
+
+
+def whatif(
+    region: RegionFile,
+    fail: Annotated[
+        list[str] | None, typer.Option(metavar="SEL", help="Something that is down. Repeats.")
+    ] = None,
+    drain: Annotated[
+        list[str] | None, typer.Option(metavar="SEL", help="Something that is drained. Repeats.")
+    ] = None,
+    settings: Settings = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show what the ring delivers in one scenario. Exits 1 if that is short of the demand.
+
+    Selectors: device:NAME (or a glob), cable:ID, cage:DEVICE/PORT, link:DEVICE,DEVICE,
+    card:DEVICE/SLOT, plane:SITE/N, hall:SITE/N, power:SITE/N, route:SITE,SITE/N, pod:FABRIC/N,
+    fabric:NAME, site:NAME.
+
+    Example: superspine whatif region.yaml --drain plane:hub/1 --fail route:hub,far/2
+    """
+    with working(as_json):
+        design = load_design(region, settings)
+        from superspine.analysis.study import Study
+        from superspine.cli.screens import show_whatif
+
+        result = Study(design).what_if(fail or (), drain or ())
+    if as_json:
+        print_json(result.to_json())
+    else:
+        show_whatif(result)
+    finish(result.findings)

@@ -1,0 +1,1 @@
+"""From a region file to a Network: sizing, wiring, ports, optics, addresses and buffers."""

@@ -1,0 +1,157 @@
+"""PFC headroom and XON for every lossless port, and their sum on each chip."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from superspine.catalog.hardware import Chip
+from superspine.design.arrays import Floats, Ints, ceil_div
+from superspine.design.cages import dealing_order, links_per_cage
+from superspine.design.network import Network, Trunk
+from superspine.design.ports import gpu_links
+
+MTU_BYTES = 9216
+# Fixed steps, so that a new length elsewhere never changes a live port's profile.
+PROFILE_STEPS_M = (
+    *(50, 100, 300, 500),
+    *(1000 * km for km in (1, 2, 3, 10, 20, 40, 60, 80, 100, 120, 160, 200, 300, 500, 750, 1000)),
+)
+
+
+def round_trip_bytes(gbps: float, length_m: float, delay_ns_per_m: float) -> float:
+    return gbps * 2 * length_m * delay_ns_per_m / 8
+
+
+def headroom_bytes(chip: Chip, gbps: float, length_m: float, delay_ns_per_m: float) -> int:
+    """What may still arrive after a port has sent PAUSE, as the chip stores it."""
+    fit = chip.headroom
+    gbps = max(gbps, fit.min_speed_gbps)
+    in_flight = round_trip_bytes(gbps, max(length_m, fit.min_length_m), delay_ns_per_m)
+    return math.ceil(fit.factor * in_flight + fit.fixed_bytes + fit.per_gbps_bytes * gbps)
+
+
+@dataclass(frozen=True, order=True)
+class Profile:
+    chip: str
+    gbps: int
+    length_m: int
+    headroom_bytes: int
+    xon_bytes: int
+    """A round trip's worth, so that the queue does not run dry before data flows again."""
+
+    @property
+    def name(self) -> str:
+        length = f"{self.length_m // 1000}K" if self.length_m % 1000 == 0 else f"{self.length_m}M"
+        return f"{self.gbps}G-{length}"
+
+    @property
+    def xoff_bytes(self) -> int:
+        return self.xon_bytes + 2 * MTU_BYTES
+
+
+def make_profile(network: Network, chip: str, gbps: int, length_m: float) -> Profile:
+    delay = network.catalog.fibre.delay_ns_per_m
+    whole_m = math.ceil(length_m)
+    headroom = headroom_bytes(network.catalog.chips[chip], gbps, whole_m, delay)
+    xon = math.ceil(round_trip_bytes(gbps, whole_m, delay)) + 2 * MTU_BYTES
+    return Profile(chip, gbps, whole_m, headroom, xon)
+
+
+@dataclass(frozen=True, eq=False)
+class PortSet:
+    """Lossless ports that share a profile: one end of a trunk, or a fabric's GPU ports."""
+
+    trunk: Trunk
+    """For GPU ports, the tier above them."""
+    end: int | None
+    """None for GPU ports."""
+    devices: slice
+    chips: Ints
+    """How many of the ports each chip of those devices has."""
+    profile: Profile
+
+
+@dataclass(frozen=True, eq=False)
+class BufferPlan:
+    network: Network
+    port_sets: list[PortSet]
+    first_chip: Ints
+    """Numbers the region's chips: a device's start here. The last item is the total."""
+
+    def chips_of(self, devices: slice) -> slice:
+        return slice(self.first_chip[devices.start], self.first_chip[devices.stop])
+
+    def profile(self, trunk: Trunk, end: int | None) -> Profile:
+        return next(s.profile for s in self.port_sets if s.trunk is trunk and s.end == end)
+
+    def totals(self, port_sets: list[PortSet] | None = None) -> tuple[Floats, Floats, Floats]:
+        """For each chip: all headroom, all XOFF thresholds, and the largest threshold."""
+        headroom, xoff, largest = np.zeros((3, self.first_chip[-1]))
+        for ports in self.port_sets if port_sets is None else port_sets:
+            at = self.chips_of(ports.devices)
+            queues = ports.chips * self.network.region.lossless.priorities
+            headroom[at] += queues * ports.profile.headroom_bytes
+            xoff[at] += queues * ports.profile.xoff_bytes
+            largest[at] = np.maximum(largest[at], (queues > 0) * ports.profile.xoff_bytes)
+        return headroom, xoff, largest
+
+    def memory_bytes(self, ports: PortSet) -> int:
+        return self.network.catalog.chips[ports.profile.chip].buffer_bytes
+
+    def at_length(self, ports: PortSet, length_m: float) -> PortSet:
+        profile = make_profile(self.network, ports.profile.chip, ports.profile.gbps, length_m)
+        return PortSet(ports.trunk, ports.end, ports.devices, ports.chips, profile)
+
+    def overflowing(self, port_sets: list[PortSet]) -> list[PortSet]:
+        """Sets with a port on a chip that cannot hold its headroom and let one queue fill."""
+        headroom, _, largest = self.totals(port_sets)
+        needed = headroom + largest
+        return [
+            ports
+            for ports in port_sets
+            if needed[self.chips_of(ports.devices)][ports.chips > 0].max()
+            > self.memory_bytes(ports)
+        ]
+
+
+def plan_buffers(network: Network) -> BufferPlan:
+    per_card = [network.catalog.switches[model].chips for model in network.devices.model]
+    first_chip = np.cumsum([0, *(per_card * np.maximum(network.devices.cards, 1))])
+    port_sets = []
+    for trunk in network.trunks:
+        for end in (0, 1) if trunk.pfc else ():
+            devices, cages = network.device_at(trunk.cables, end), network.cables.cage[end]
+            port_sets.append(_ports(network, trunk, end, devices, cages[trunk.cables], trunk.gbps))
+    for fabric in network.fabrics:
+        leaves, tier = fabric.row(fabric.shape.leaves), fabric.tiers[0]
+        switch = network.switch(leaves.start)
+        links, gbps = gpu_links(fabric.shape, network.catalog)
+        lanes = links_per_cage(switch, network.catalog.optics[tier.optic], gbps)
+        order = dealing_order(switch, int(network.devices.cards[leaves.start]))
+        cages = order[np.arange(fabric.shape.leaf_gpus.max() * links) // lanes]
+        devices = np.repeat(np.arange(leaves.start, leaves.stop), len(cages))
+        all_cages = np.tile(cages, fabric.shape.leaves.count)
+        port_sets.append(_ports(network, tier, None, devices, all_cages, gbps))
+
+    # Where rounding up alone would overflow a chip, its ports keep their true lengths.
+    rounded = BufferPlan(network, port_sets, first_chip)
+    tight = rounded.overflowing(port_sets)
+    exact = [rounded.at_length(s, s.trunk.length_m) if s in tight else s for s in port_sets]
+    return BufferPlan(network, exact, first_chip)
+
+
+def _ports(
+    network: Network, trunk: Trunk, end: int | None, devices: Ints, cages: Ints, gbps: int
+) -> PortSet:
+    row = trunk.devices[end or 0]
+    switch = network.switch(row.start)
+    per_device = switch.chips * max(int(network.devices.cards[row.start]), 1)
+    card, port = np.divmod(cages, switch.cages)
+    chip = card * switch.chips + port // ceil_div(switch.cages, switch.chips)
+    chips = np.bincount(
+        (devices - row.start) * per_device + chip, minlength=(row.stop - row.start) * per_device
+    )
+    length_m = max(trunk.length_m, network.catalog.chips[switch.chip].headroom.min_length_m)
+    step_m = next((step for step in PROFILE_STEPS_M if step >= length_m), length_m)
+    return PortSet(trunk, end, row, chips, make_profile(network, switch.chip, gbps, step_m))

@@ -1,0 +1,34 @@
+"""A network together with the plans that follow from it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from superspine.design.addresses import AddressPlan, plan_addresses
+from superspine.design.buffers import BufferPlan, plan_buffers
+from superspine.design.build import build_network
+from superspine.design.inputs import Inputs
+from superspine.design.network import Network
+from superspine.design.parts import Part, count_parts
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    network: Network
+    addresses: AddressPlan
+
+    @cached_property
+    def buffers(self) -> BufferPlan:
+        return plan_buffers(self.network)
+
+    @cached_property
+    def parts(self) -> dict[Part, int]:
+        return count_parts(self.network)
+
+    @property
+    def power_w(self) -> float:
+        return sum(part.power_w * count for part, count in self.parts.items())
+
+
+def design_region(inputs: Inputs) -> Design:
+    network = build_network(inputs)
+    return Design(network, plan_addresses(network))

@@ -1,0 +1,131 @@
+"""Each kind of fabric's shape, derived from being non-blocking."""
+
+import math
+
+import numpy as np
+
+from superspine.catalog.hardware import Catalog
+from superspine.design.arrays import ceil_div, even_shares
+from superspine.design.shape import Row, Shape, Tier
+from superspine.spec.region import LINK_SPEEDS_GBPS, Dsf, LeafSpine, Nsf
+
+DEFAULT_SWITCH = "minipack3"
+DSF_LEAF = "dsf-leaf"
+DSF_FABRIC = "dsf-fabric"
+FASTEST_GBPS = LINK_SPEEDS_GBPS[-1]
+
+
+def shape_of(spec: Nsf | Dsf | LeafSpine, catalog: Catalog) -> Shape:
+    gpu_gbps = spec.gpu_link_gbps or catalog.gpus[spec.gpu].link_gbps
+    if isinstance(spec, Nsf):
+        return _nsf(spec, catalog, gpu_gbps)
+    if isinstance(spec, Dsf):
+        return _dsf(spec, catalog, gpu_gbps)
+    return _leaf_spine(spec, catalog, gpu_gbps)
+
+
+def link_speed_gbps(catalog: Catalog, wanted_gbps: float, *models: str) -> int:
+    """The fastest standard speed within `wanted_gbps` that all the switches have."""
+    limit_gbps = min([wanted_gbps, *(catalog.switches[model].cage_gbps for model in models)])
+    return max((gbps for gbps in LINK_SPEEDS_GBPS if gbps <= limit_gbps), default=100)
+
+
+def _bundle(needed_gbps: float, fastest_gbps: int) -> tuple[int, int]:
+    """Links and their speed to carry `needed_gbps`. 800G splits in two where that wastes less."""
+    speeds = (fastest_gbps, 400) if fastest_gbps == 800 else (fastest_gbps,)
+    options = [(math.ceil(round(needed_gbps / gbps, 9)), gbps) for gbps in speeds]
+    return min(options, key=lambda option: option[0] * option[1])
+
+
+def _nsf(spec: Nsf, catalog: Catalog, gpu_gbps: float) -> Shape:
+    leaf, spine = spec.leaf_model or DEFAULT_SWITCH, spec.spine_model or DEFAULT_SWITCH
+    rtsw = Row("rtsw", spec.pods, spec.leaves_per_pod, leaf, "rtsw-{group}-{index}", "pod")
+    ftsw = Row("ftsw", spec.pods, spec.spine_planes, spine, "ftsw-{group}-{index}", "pod")
+    stsw = Row(
+        "stsw", spec.spine_planes, spec.spines_per_plane, spine, "stsw-{group}-{index}", "plane"
+    )
+    pod_gpus = even_shares(spec.racks_per_pod * spec.gpus_per_rack, spec.leaves_per_pod)
+    fastest_gbps = link_speed_gbps(catalog, gpu_gbps, leaf, spine)
+    lower = _bundle(pod_gpus.max() * gpu_gbps / ftsw.size, fastest_gbps)
+    upper = _bundle(pod_gpus.sum() * gpu_gbps / stsw.count, fastest_gbps)
+    return Shape(
+        kind=spec.kind,
+        rows=(rtsw, ftsw, stsw),
+        tiers=(Tier(rtsw, ftsw, "own-group", *lower), Tier(ftsw, stsw, "own-plane", *upper)),
+        leaf_gpus=np.tile(pod_gpus, spec.pods),
+        gpu_gbps=gpu_gbps,
+        uplink_gbps=int(spec.uplink_speed_gbps or fastest_gbps),
+    )
+
+
+def _leaf_spine(spec: LeafSpine, catalog: Catalog, gpu_gbps: float) -> Shape:
+    leaf, spine = spec.leaf_model or DEFAULT_SWITCH, spec.spine_model or DEFAULT_SWITCH
+    label = "rtsw-{group}-{index}" if spec.rails > 1 else "rtsw-{group}"
+    rtsw = Row("rtsw", spec.leaves // spec.rails, spec.rails, leaf, label, "pod")
+    ctsw = Row("ctsw", 1, spec.spines, spine, "ctsw-{index}")
+    fastest_gbps = link_speed_gbps(catalog, gpu_gbps, leaf, spine)
+    bundle = _bundle(spec.gpus_per_leaf * gpu_gbps / spec.spines, fastest_gbps)
+    return Shape(
+        kind=spec.kind,
+        rows=(rtsw, ctsw),
+        tiers=(Tier(rtsw, ctsw, "all", *bundle),),
+        leaf_gpus=np.full(spec.leaves, spec.gpus_per_leaf),
+        gpu_gbps=gpu_gbps,
+        uplink_gbps=int(spec.uplink_speed_gbps or fastest_gbps),
+    )
+
+
+def _dsf(spec: Dsf, catalog: Catalog, gpu_gbps: float) -> Shape:
+    leaf, spine = spec.leaf_model or DSF_LEAF, spec.spine_model or DSF_FABRIC
+    edge = spec.edge_pod
+    fastest_gbps = link_speed_gbps(catalog, FASTEST_GBPS, leaf, spine)
+    uplink_gbps = int(spec.uplink_speed_gbps or fastest_gbps)
+    rdsw = Row("rdsw", spec.zones, spec.rdsw_per_zone, leaf, "rdsw-{group}-{index}", "pod")
+    fdsw = Row("fdsw", spec.zones, spec.fdsw_per_zone, spine, "fdsw-{group}-{index}", "pod")
+    sdsw = Row("sdsw", 1, spec.sdsw, spine, "sdsw-{index}")
+    edsw = Row("edsw", 1, edge.edsw, leaf, "edsw-{index}")
+
+    rdsw_gbps = spec.gpus_per_rdsw * gpu_gbps
+    uplinks = uplinks_asked(spec, rdsw.count * rdsw_gbps, uplink_gbps) or 0
+    edsw_gbps = (edge.uplinks_per_edsw or ceil_div(uplinks, edge.edsw)) * uplink_gbps
+    edge_fdsws = edge.fdsw or _fewest_edge_fdsws(spec, catalog, spine, edsw_gbps, fastest_gbps)
+    edge_fdsw = Row("fdsw", 1, edge_fdsws, spine, "fdsw-edge-{index}")
+
+    zone_up = _bundle(rdsw_gbps * rdsw.size / (fdsw.size * sdsw.size), fastest_gbps)
+    edge_up = _bundle(edsw_gbps * edsw.size / (edge_fdsws * sdsw.size), fastest_gbps)
+    tiers = (
+        Tier(rdsw, fdsw, "own-group", *_bundle(rdsw_gbps / fdsw.size, fastest_gbps)),
+        Tier(fdsw, sdsw, "all", *zone_up),
+        Tier(edge_fdsw, sdsw, "all", *edge_up),
+        Tier(edsw, edge_fdsw, "all", *_bundle(edsw_gbps / edge_fdsws, fastest_gbps)),
+    )
+    return Shape(
+        kind=spec.kind,
+        rows=(rdsw, fdsw, sdsw, edge_fdsw, edsw),
+        tiers=tiers,
+        leaf_gpus=np.full(rdsw.count, spec.gpus_per_rdsw),
+        gpu_gbps=gpu_gbps,
+        uplink_gbps=uplink_gbps,
+    )
+
+
+def _fewest_edge_fdsws(
+    spec: Dsf, catalog: Catalog, model: str, edsw_gbps: int, fastest_gbps: int
+) -> int:
+    """Two at least, so that one can fail."""
+    switch = catalog.switches[model]
+    edsws = spec.edge_pod.edsw
+    count = 2
+    for count in range(2, 1024):
+        down = math.prod(_bundle(edsw_gbps / count, fastest_gbps)) * edsws
+        up = math.prod(_bundle(edsw_gbps * edsws / count / spec.sdsw, fastest_gbps)) * spec.sdsw
+        if down + up <= switch.max_cages * switch.cage_gbps:
+            break
+    return count
+
+
+def uplinks_asked(spec: Nsf | Dsf | LeafSpine, gpus_gbps: float, uplink_gbps: int) -> int | None:
+    """The total that the file gives as a count or a ratio, if it does."""
+    if spec.oversubscription is not None:
+        return math.ceil(round(gpus_gbps / spec.oversubscription / uplink_gbps, 9))
+    return spec.uplinks

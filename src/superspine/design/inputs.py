@@ -1,0 +1,42 @@
+"""A region file, read and checked."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from superspine.catalog.hardware import Catalog
+from superspine.catalog.load import load_catalog
+from superspine.findings import InputError
+from superspine.spec.document import Document, read_document
+from superspine.spec.fields import validate
+from superspine.spec.overrides import apply_override
+from superspine.spec.references import check_references
+from superspine.spec.region import Region
+
+
+@dataclass(frozen=True)
+class Inputs:
+    region: Region
+    catalog: Catalog
+    document: Document
+
+
+def load_inputs(path: Path, settings: Iterable[str] = ()) -> Inputs:
+    return inputs_from(read_document(path), settings)
+
+
+def inputs_from(document: Document, settings: Iterable[str] = ()) -> Inputs:
+    if not isinstance(document.data, dict):
+        hint = "`superspine init` prints one to start from."
+        raise document.refusal((), "bad-value", "this is not a region file", hint)
+    for setting in settings:
+        try:
+            apply_override(document, setting)
+        except InputError as error:
+            document.problems.extend(error.findings)
+    catalog = load_catalog(document)
+    region = validate(Region, document.data, document)
+    problems = [*document.problems, *check_references(document)]
+    if problems or region is None or catalog is None:
+        raise InputError(sorted(dict.fromkeys(problems), key=lambda found: found.line or 0))
+    return Inputs(region, catalog, document)

@@ -1,0 +1,51 @@
+"""Optics by length, loss budgets, and fibre counts."""
+
+from superspine.catalog.hardware import Fibre, Optic
+from superspine.design.arrays import ceil_div
+from superspine.design.inputs import Inputs
+from superspine.spec.document import KeyPath
+from superspine.units import show_length
+
+GREY_PAIR_GBPS = 400
+MACSEC_BYTES = 32
+# Preamble and gap 20, Ethernet 18, IPv6 40, UDP 8, RoCE transport header 12 and checksum 4.
+HEADER_BYTES = 102
+
+
+def choose_optic(inputs: Inputs, length_m: float, path: KeyPath) -> str:
+    """The optic with the shortest reach that covers the length."""
+    optics = inputs.catalog.optics
+    by_reach = sorted(optics, key=lambda name: optics[name].reach_m)
+    for name in by_reach:
+        if length_m <= optics[name].reach_m:
+            return name
+    longest = by_reach[-1]
+    raise inputs.document.refusal(
+        path,
+        "no-optic",
+        f"no optic reaches {show_length(length_m)}; "
+        f"{longest} reaches {show_length(optics[longest].reach_m)}",
+        "Shorten the path, or add an optic under catalog.optics.",
+    )
+
+
+def loss_margin_db(
+    optic: Optic, fibre: Fibre, length_m: float, connectors: int, protected: bool
+) -> float | None:
+    if optic.loss_budget_db is None:
+        return None
+    loss_db = length_m / 1000 * fibre.loss_db_per_km + connectors * fibre.connector_loss_db
+    if protected:
+        loss_db += fibre.protection_loss_db
+    return round(optic.loss_budget_db - loss_db, 2)
+
+
+def fibre_pairs(optic: Optic, links: int, gbps: int) -> int:
+    if optic.wavelengths_per_pair:
+        return ceil_div(links, optic.wavelengths_per_pair)
+    return links * ceil_div(gbps, GREY_PAIR_GBPS)
+
+
+def payload_share(payload_bytes: int, macsec: bool) -> float:
+    """The share of line rate that is left for RoCE payload."""
+    return payload_bytes / (payload_bytes + HEADER_BYTES + MACSEC_BYTES * macsec)

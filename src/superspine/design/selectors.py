@@ -1,0 +1,229 @@
+"""Selectors, such as `plane:hub/1`: the cables that each one stands for."""
+
+import fnmatch
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+import numpy as np
+
+from superspine.design.arrays import Ints, indices, joined, sorted_once
+from superspine.design.network import ID_SEPARATOR, Fabric, Network, Site, Span
+from superspine.design.sizing import for_each
+from superspine.findings import listed, refusal, suggest
+
+FORMS = {
+    "device": "NAME",
+    "cable": "ID",
+    "cage": "DEVICE/PORT",
+    "link": "DEVICE,DEVICE",
+    "card": "DEVICE/SLOT",
+    "plane": "SITE/N",
+    "hall": "SITE/N",
+    "power": "SITE/N",
+    "route": "SITE,SITE/N",
+    "pod": "FABRIC/N",
+    "fabric": "NAME",
+    "site": "NAME",
+}
+
+Named = TypeVar("Named", Site, Fabric)
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    cables: Ints
+    """In order, each once."""
+    devices: Ints = field(default_factory=lambda: joined([]))
+    """Those that are selected whole."""
+    protected_routes: frozenset[tuple[int, int]] = frozenset()
+    """(span, route) for spans that lose nothing until both routes are lost."""
+
+
+class _NoMatchError(Exception):
+    def __init__(self, cause: str, hint: str) -> None:
+        self.cause, self.hint = cause, hint
+
+
+def select(network: Network, selectors: Iterable[str]) -> Selection:
+    return union(network, for_each(lambda selector: _select_one(network, selector), selectors))
+
+
+def union(network: Network, selections: Sequence[Selection]) -> Selection:
+    routes = frozenset(route for part in selections for route in part.protected_routes)
+    cables = [part.cables for part in selections]
+    for span, route in routes:
+        if route == 1 and (span, 2) in routes:
+            cables.append(indices(network.spans[span].trunk.cables))
+    devices = joined([part.devices for part in selections])
+    return Selection(sorted_once(joined(cables)), sorted_once(devices), routes)
+
+
+def _select_one(network: Network, selector: str) -> Selection:
+    kind, colon, target = (part.strip() for part in selector.partition(":"))
+    kind = kind.lower()
+    try:
+        if not colon or kind not in FORMS:
+            forms = ", ".join(f"{kind}:{form}" for kind, form in FORMS.items())
+            raise _NoMatchError("it is not a selector", f"Use one of {forms}.")
+        if kind in _PARTS:
+            return _PARTS[kind](network, target)
+        devices = _devices(network, kind, target)
+        return Selection(network.cables_at(devices), devices)
+    except _NoMatchError as error:
+        message = f"{selector!r} matches nothing: {error.cause}"
+        raise refusal("bad-selector", message, error.hint) from None
+
+
+def _named(items: Sequence[Named], name: str, what: str) -> Named:
+    for item in items:
+        if item.name.lower() == name.strip().lower():
+            return item
+    raise _NoMatchError(f"there is no {what} {name!r}", suggest(name, [i.name for i in items]))
+
+
+def _number(text: str, count: int, what: str) -> int:
+    if not re.fullmatch(r"[0-9]{1,9}", text.strip()) or not 1 <= int(text) <= count:
+        raise _NoMatchError(f"there is no {what} {text!r}", f"End it with /1 up to /{count}.")
+    return int(text)
+
+
+def find_device(network: Network, name: str) -> int:
+    return int(select(network, [f"device:{_literal(name)}"]).devices[0])
+
+
+def _literal(name: str) -> str:
+    return re.sub(r"([*?\[])", r"[\1]", name)
+
+
+def _device(network: Network, name: str) -> int:
+    device = network.device_ids.get(name.strip().lower())
+    if device is None:
+        stem = name.lower().split("-")[0]
+        alike = [known for known in network.devices.name if known.lower().startswith(stem)]
+        raise _NoMatchError(
+            f"there is no device {name!r}", suggest(name, (alike or network.devices.name)[:3000])
+        )
+    return device
+
+
+def _devices(network: Network, kind: str, target: str) -> Ints:
+    devices = network.devices
+    if kind == "device":
+        if not re.search(r"[*?\[]", target):
+            return np.array([_device(network, target)])
+        names = fnmatch.filter(network.device_ids, target.lower())
+        if not names:
+            hint = f"Names look like {devices.name[0]} and {devices.name[-1]}."
+            raise _NoMatchError("no device's name fits", hint)
+        return np.array([network.device_ids[name] for name in names])
+    if kind == "fabric":
+        return indices(_named(network.fabrics, target, "fabric").devices)
+    if kind == "site":
+        site = network.sites.index(_named(network.sites, target, "site"))
+        return np.flatnonzero(devices.site == site)
+
+    name, _, number = target.partition("/")
+    if kind == "pod":
+        among, column = indices(_named(network.fabrics, name, "fabric").devices), devices.pod
+    elif kind == "plane":
+        among, column = indices(_named(network.sites, name, "site").devices), devices.plane
+    else:
+        among = _devices(network, "site", name)
+        column = devices.hall if kind == "hall" else devices.feed
+    wanted = _number(number, int(column[among].max()), kind)
+    chosen: Ints = among[column[among] == wanted]
+    if not len(chosen):
+        raise _NoMatchError(f"no switch is on {kind} {wanted}", "See devices.csv.")
+    return chosen
+
+
+def _link(network: Network, target: str) -> Selection:
+    first, _, second = target.partition(",")
+    near, far = _device(network, first), _device(network, second)
+    cables = network.cables_at(np.array([near]))
+    between = cables[network.device_at(cables, 0) + network.device_at(cables, 1) == near + far]
+    if not len(between):
+        raise _NoMatchError("no cable joins them", "See cables.csv, from plan --scope all.")
+    return Selection(between)
+
+
+def _cable(network: Network, target: str) -> Selection:
+    parts = target.split(ID_SEPARATOR)
+    if len(parts) != 3:
+        example = network.cable_id(len(network.cables.bundle) - 1)
+        raise _NoMatchError("it is not a cable's id", f"Ids look like {example}.")
+    cables = _link(network, ",".join(parts[:2])).cables
+    chosen = cables[network.cables.number[cables].astype(str) == parts[2]]
+    if not len(chosen):
+        ids = listed(network.cable_id(cable) for cable in cables)
+        raise _NoMatchError("no cable has that number", f"These exist: {ids}.")
+    return Selection(chosen)
+
+
+def ports_of(network: Network, device: int) -> tuple[Ints, Ints, Ints]:
+    """The device's cables, which end of each it is, and the cage there."""
+    cables = network.cables_at(np.array([device]))
+    end = (network.device_at(cables, 1) == device).astype(np.int64)
+    cage = np.where(end, network.cables.cage[1][cables], network.cables.cage[0][cables])
+    return cables, end, cage
+
+
+def _cage(network: Network, target: str) -> Selection:
+    name, _, port = target.partition("/")
+    cables, ends, cages = ports_of(network, _device(network, name))
+    names = [network.port_name(cable, end) for cable, end in zip(cables, ends, strict=True)]
+    wanted = re.findall(r"\d+", port)
+    for known, cage in zip(names, cages, strict=True):
+        numbers = re.findall(r"\d+", known)
+        if wanted and wanted in (numbers, numbers[:-1]):
+            return Selection(cables[cages == cage])
+    raise _NoMatchError(f"no cable is in port {port!r}", f"In use: {listed(sorted(names))}.")
+
+
+def _card(network: Network, target: str) -> Selection:
+    name, _, slot = target.partition("/")
+    device = _device(network, name)
+    switch, cards = network.switch(device), int(network.devices.cards[device])
+    if not cards:
+        raise _NoMatchError(f"{name} is a fixed switch", f"Use device:{name}.")
+    try:
+        card = _number(slot, cards, "card")
+    except _NoMatchError as error:
+        if switch.first_slot > 1:
+            error.hint += f" Card 1 holds the ports of slot {switch.first_slot} in port names."
+        raise
+    cables, _, cages = ports_of(network, device)
+    return Selection(cables[cages // switch.cages == card - 1])
+
+
+def find_span(network: Network, sites: Iterable[str]) -> Span | None:
+    wanted = {site.strip().lower() for site in sites}
+    for span in network.spans:
+        if {site.lower() for site in span.spec.between} == wanted:
+            return span
+    return None
+
+
+def _route(network: Network, target: str) -> Selection:
+    names, _, number = target.partition("/")
+    span = find_span(network, names.split(","))
+    if span is None:
+        choices = [span.name for span in network.spans]
+        raise _NoMatchError("no span joins those sites", suggest(names, choices))
+    route = _number(number, 2, "route")
+    if span.spec.protection == "optical":
+        routes = frozenset([(network.spans.index(span), route)])
+        return Selection(joined([]), protected_routes=routes)
+    cables = indices(span.trunk.cables)
+    return Selection(cables[network.cables.route[cables] == route])
+
+
+_PARTS: dict[str, Callable[[Network, str], Selection]] = {
+    "cable": _cable,
+    "cage": _cage,
+    "link": _link,
+    "card": _card,
+    "route": _route,
+}

@@ -1,0 +1,185 @@
+"""The design as the tables that users see."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from superspine.design.arrays import Ints
+from superspine.design.cages import first_lane, port_name
+from superspine.design.design import Design
+from superspine.design.network import ID_SEPARATOR, Network, Trunk
+
+Scope = Literal["bag", "all"]
+
+
+def _from_one(values: Ints) -> pl.Series:
+    """A column in which 0 stands for none."""
+    return pl.Series(values, dtype=pl.Int64).replace(0, None)
+
+
+def devices_table(design: Design) -> pl.DataFrame:
+    network, devices = design.network, design.network.devices
+    fabric_names = [None, *(fabric.name for fabric in network.fabrics)]
+    routed = design.addresses.asn > 0
+    return pl.DataFrame(
+        {
+            "name": devices.name,
+            "role": devices.role,
+            "site": pl.Series([site.name for site in network.sites]).gather(devices.site),
+            "fabric": pl.Series(fabric_names).gather(devices.fabric + 1),
+            "pod": _from_one(devices.pod),
+            "plane": _from_one(devices.plane),
+            "hall": _from_one(devices.hall),
+            "power": _from_one(devices.feed),
+            "model": devices.model,
+            "asn": _from_one(design.addresses.asn),
+            "loopback": [str(design.addresses.loopback(d)) for d in range(network.size)],
+            "router_id": [
+                str(design.addresses.router_id(d)) if routed[d] else None
+                for d in range(network.size)
+            ],
+        }
+    )
+
+
+def _trunks(network: Network, scope: Scope) -> list[Trunk]:
+    return [trunk for trunk in network.trunks if scope == "all" or trunk.kind != "inside"]
+
+
+def _names(network: Network, trunk: Trunk, end: int) -> pl.Series:
+    row = trunk.devices[end]
+    devices = network.device_at(trunk.cables, end)
+    return pl.Series(network.devices.name[row]).gather(devices - row.start)
+
+
+def _ports(network: Network, trunk: Trunk, end: int) -> pl.Series:
+    switch = network.switch(trunk.devices[end].start)
+    lanes = network.links_per_cage(trunk, end)
+    names = [
+        port_name(switch, cage, first_lane(switch, trunk.gbps, lane))
+        for cage in range(switch.max_cages)
+        for lane in range(lanes)
+    ]
+    cage, lane = network.cables.cage[end][trunk.cables], network.cables.lane[end][trunk.cables]
+    return pl.Series(names).gather(cage * lanes + lane)
+
+
+def _cards(network: Network, trunk: Trunk, end: int) -> pl.Series:
+    switch = network.switch(trunk.devices[end].start)
+    card = network.cables.cage[end][trunk.cables] // switch.cages + 1
+    return _from_one(card * bool(switch.slots))
+
+
+def _addresses(design: Design, trunk: Trunk, end: int) -> pl.Series | pl.Expr:
+    if not trunk.pfc:
+        return pl.lit(None, pl.String)
+    row = trunk.devices[0]
+    # Printing each block once, with a last group of 1 to cut off, keeps IPv6's short form.
+    blocks = [str(design.addresses.link_block(d) + 1)[:-1] for d in range(row.start, row.stop)]
+    hosts = design.addresses.link_hosts(trunk.cables) + end
+    endings = pl.Series([f"{host:x}/127" for host in range(hosts.max() + 1)])
+    devices = design.network.device_at(trunk.cables, 0)
+    return pl.Series(blocks).gather(devices - row.start) + endings.gather(hosts)
+
+
+def _lengths_m(network: Network, trunk: Trunk) -> tuple[pl.Series, float | None]:
+    """Each cable's own length, and that of the path which protects it."""
+    lengths = np.full(trunk.links, trunk.length_m)
+    span = next((span.spec for span in network.spans if span.trunk is trunk), None)
+    if span is None:
+        return pl.Series(lengths), None
+    second_m = span.backup_distance_m or span.distance_m
+    lengths = np.where(network.cables.route[trunk.cables] == 2, second_m, span.distance_m)
+    return pl.Series(lengths), second_m if span.protection == "optical" else None
+
+
+def cable_frames(design: Design, scope: Scope) -> Iterator[pl.DataFrame]:
+    """One frame a trunk, so that millions of rows need never be held at once."""
+    network = design.network
+    for trunk in _trunks(network, scope):
+        a, b = _names(network, trunk, 0), _names(network, trunk, 1)
+        number = pl.Series(network.cables.number[trunk.cables]).cast(pl.String)
+        lengths_m, backup_m = _lengths_m(network, trunk)
+        yield pl.select(
+            id=a + ID_SEPARATOR + b + ID_SEPARATOR + number,
+            a_device=a,
+            a_port=_ports(network, trunk, 0),
+            b_device=b,
+            b_port=_ports(network, trunk, 1),
+            gbps=trunk.gbps,
+            length_m=lengths_m,
+            optic=pl.lit(trunk.optic),
+            route=_from_one(network.cables.route[trunk.cables]),
+            macsec=trunk.macsec,
+            a_address=_addresses(design, trunk, 0),
+            b_address=_addresses(design, trunk, 1),
+            a_mode=pl.lit(f"{network.links_per_cage(trunk, 0)}x{trunk.gbps}G"),
+            b_mode=pl.lit(f"{network.links_per_cage(trunk, 1)}x{trunk.gbps}G"),
+            a_card=_cards(network, trunk, 0),
+            b_card=_cards(network, trunk, 1),
+            backup_length_m=pl.lit(backup_m, pl.Float64),
+        )
+
+
+def buffer_frames(design: Design, scope: Scope) -> Iterator[pl.DataFrame]:
+    network = design.network
+    trunks = _trunks(network, scope)
+    for ports in design.buffers.port_sets:
+        if ports.end is None or ports.trunk not in trunks:
+            continue
+        yield pl.select(
+            device=_names(network, ports.trunk, ports.end),
+            port=_ports(network, ports.trunk, ports.end),
+            chip=pl.lit(ports.profile.chip),
+            profile=pl.lit(ports.profile.name),
+            gbps=ports.trunk.gbps,
+            length_m=pl.lit(ports.trunk.length_m, pl.Float64),
+            headroom_bytes=pl.lit(ports.profile.headroom_bytes, pl.Int64),
+            xon_bytes=pl.lit(ports.profile.xon_bytes, pl.Int64),
+            xoff_bytes=pl.lit(ports.profile.xoff_bytes, pl.Int64),
+        )
+
+
+def bom_table(design: Design) -> pl.DataFrame:
+    prices = design.network.region.prices
+    rows = [
+        (part.site, part.kind, part.name, count, part.power_w * count, prices.get(part.name))
+        for part, count in design.parts.items()
+    ]
+    schema = {
+        "site": pl.String,
+        "kind": pl.String,
+        "part": pl.String,
+        "quantity": pl.Int64,
+        "power_w": pl.Float64,
+        "unit_price": pl.Float64,
+    }
+    table = pl.DataFrame(rows, schema, orient="row")
+    return table.with_columns(cost=pl.col("quantity") * pl.col("unit_price"))
+
+
+def prefixes_table(design: Design) -> pl.DataFrame:
+    network, plan = design.network, design.addresses
+    rows: list[tuple[object, str, str, str | None, int | None, str | None]] = []
+    for site in network.sites:
+        rows.append((plan.site_prefix(site), "site", site.name, None, None, None))
+        rows.append((plan.infrastructure_prefix(site, None), "links", site.name, None, None, None))
+    for fabric in network.fabrics:
+        site, leaves = network.sites[fabric.site], fabric.shape.leaves
+        where = (site.name, fabric.name)
+        rows.append((plan.fabric_prefix(fabric), "fabric", *where, None, None))
+        rows.append((plan.infrastructure_prefix(site, fabric), "links", *where, None, None))
+        for pod in range(1, leaves.groups + 1):
+            rows.append((plan.pod_prefix(fabric, pod), "pod", *where, pod, None))
+            first = fabric.devices.start + (pod - 1) * leaves.size
+            for leaf in range(first, first + leaves.size):
+                name = network.devices.name[leaf]
+                rows.append((plan.leaf_prefix(leaf), "hosts", *where, pod, name))
+    schema = dict.fromkeys(("prefix", "kind", "site", "fabric"), pl.String())
+    return pl.DataFrame(
+        [(str(prefix), *rest) for prefix, *rest in rows],
+        {**schema, "pod": pl.Int64(), "device": pl.String()},
+        orient="row",
+    )

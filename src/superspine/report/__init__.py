@@ -1,0 +1,1 @@
+"""What a plan hands to its reader: the summary, the tables and the HTML report."""

@@ -1,0 +1,71 @@
+"""report.html: one file that needs no network and runs no script."""
+
+from collections import Counter
+from functools import cache
+from typing import Any
+
+import polars as pl
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from superspine import units
+from superspine.analysis.assumptions import sources_used
+from superspine.analysis.buffer_checks import ChipBudget, chip_budgets
+from superspine.analysis.study import Study
+from superspine.design.tables import bom_table
+from superspine.findings import listed
+from superspine.report import drawings
+
+
+@cache
+def _templates() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("superspine.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        gbps=units.show_gbps,
+        metres=units.show_length,
+        bytes=units.show_bytes,
+        watts=units.show_power,
+        us=units.show_us,
+        plural=units.plural,
+        listed=listed,
+        n=lambda number: f"{number:,.0f}",
+        percent=lambda share, digits=1: f"{share:.{digits}%}",
+    )
+    return environment
+
+
+def render_report(study: Study, summary: dict[str, Any]) -> str:
+    network, design = study.network, study.design
+    bom = bom_table(design)
+    parts = bom.group_by("kind", "part").agg(pl.col("quantity", "power_w", "cost").sum())
+    profiles: Counter[Any] = Counter()
+    for ports in design.buffers.port_sets:
+        profiles[ports.profile] += int(ports.chips.sum())
+    return (
+        _templates()
+        .get_template("report.html")
+        .render(
+            s=summary,
+            region=network.region,
+            counts=Counter(finding.severity for finding in study.findings),
+            findings=study.findings,
+            map=drawings.site_map(network),
+            wirings=drawings.wirings(network),
+            shapes={fabric.type: fabric.shape for fabric in network.fabrics},
+            profiles=sorted(profiles.items()),
+            budgets=_distinct(chip_budgets(design.buffers)),
+            parts=parts.sort("kind", "part").to_dicts(),
+            sources=sources_used(network),
+        )
+    )
+
+
+def _distinct(budgets: list[ChipBudget]) -> list[ChipBudget]:
+    """Like fabrics have like budgets; the fullest chips come first."""
+    kept = {(b.chip, b.headroom_bytes, b.xoff_bytes): b for b in reversed(budgets)}
+    return sorted(kept.values(), key=lambda b: -(b.headroom_bytes + b.xoff_bytes) / b.memory_bytes)

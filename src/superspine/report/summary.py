@@ -1,0 +1,104 @@
+"""summary.json, which the terminal summary and the report are also drawn from."""
+
+from dataclasses import asdict
+from typing import Any
+
+from superspine.analysis.assumptions import sources_used
+from superspine.analysis.checks import trunk_margin_db
+from superspine.analysis.latency import ring_latencies
+from superspine.analysis.study import Study
+from superspine.design.design import Design
+from superspine.design.network import Fabric, Network, Site, Span
+from superspine.design.optics import payload_share
+from superspine.design.parts import span_fibre_pairs
+
+SUMMARY_VERSION = 1
+
+
+def summarise(study: Study) -> dict[str, Any]:
+    network, region = study.network, study.network.region
+    encrypted = any(span.trunk.macsec for span in network.spans)
+    share = payload_share(region.lossless.payload_bytes, encrypted)
+    ring_gbps = study.healthy.ring_gbps
+    return {
+        "version": SUMMARY_VERSION,
+        "name": region.name,
+        "gpus": network.gpus,
+        "switches": network.size,
+        "cables": len(network.cables.bundle),
+        "power_w": study.design.power_w,
+        "cost": total_cost(study.design),
+        "demand_gbps": region.demand.ring_gbps,
+        "ring_gbps": ring_gbps,
+        "ring_payload_gbps": None if ring_gbps is None else round(ring_gbps * share, 1),
+        "bound_gbps": study.healthy.bound_gbps,
+        "bottlenecks": [asdict(item) for item in study.healthy.bottlenecks],
+        "findings": [finding.to_json() for finding in study.findings],
+        "sites": {site.name: _site(network, site) for site in network.sites},
+        "fabrics": {fabric.name: _fabric(network, fabric) for fabric in network.fabrics},
+        "spans": [_span(network, span) for span in network.spans],
+        "ring_edges": [asdict(edge) for edge in ring_latencies(network)],
+        "assumed": [asdict(source) for source in sources_used(network) if source.assumed],
+    }
+
+
+def total_cost(design: Design) -> float | None:
+    """Of the parts that have a price."""
+    prices = design.network.region.prices
+    costs = [
+        count * prices[part.name] for part, count in design.parts.items() if part.name in prices
+    ]
+    return round(sum(costs), 2) if costs else None
+
+
+def _site(network: Network, site: Site) -> dict[str, Any]:
+    fabrics = [fabric for fabric in network.fabrics if network.sites[fabric.site] is site]
+    return {
+        "gpus": sum(fabric.shape.gpus for fabric in fabrics),
+        "fabrics": [fabric.name for fabric in fabrics],
+        "planes": site.grid.planes,
+        "per_plane": site.grid.per_plane,
+        "chassis": site.model,
+        "cards": site.cards,
+        "ports_used": site.cages_used,
+        "ports": network.catalog.switches[site.model].max_cages,
+    }
+
+
+def _fabric(network: Network, fabric: Fabric) -> dict[str, Any]:
+    return {
+        "site": network.sites[fabric.site].name,
+        "type": fabric.type,
+        "kind": fabric.shape.kind,
+        "gpus": fabric.shape.gpus,
+        "switches": fabric.shape.switches,
+        "uplinks": fabric.uplinks.links,
+        "uplink_gbps": fabric.uplink_gbps,
+        "needed_gbps": network.region.demand.buffered_gbps,
+        "oversubscription": round(fabric.oversubscription, 4),
+        "length_m": fabric.uplinks.length_m,
+        "optic": fabric.uplinks.optic,
+    }
+
+
+def _span(network: Network, span: Span) -> dict[str, Any]:
+    trunk, payload_bytes = span.trunk, network.region.lossless.payload_bytes
+    share, clear_share = (payload_share(payload_bytes, macsec) for macsec in (trunk.macsec, False))
+    coherent = network.catalog.optics[trunk.optic].wavelengths_per_pair is not None
+    return {
+        "between": list(span.spec.between),
+        "links": trunk.links,
+        "gbps": span.gbps,
+        "needed_gbps": span.needed_gbps,
+        "ring_edges": span.ring_edges,
+        "wiring": span.wiring,
+        "protection": span.spec.protection,
+        "length_m": trunk.length_m,
+        "optic": trunk.optic,
+        "loss_margin_db": trunk_margin_db(network, trunk),
+        "fibre_pairs": span_fibre_pairs(network, span),
+        "wavelengths": trunk.links if coherent else None,
+        "macsec": trunk.macsec,
+        "macsec_overhead": round(1 - share / clear_share, 5),
+        "payload_gbps": round(span.gbps * share, 1),
+    }

@@ -1,0 +1,1 @@
+"""The routing policy as data, and the engine that evaluates it."""

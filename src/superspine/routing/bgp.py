@@ -1,0 +1,136 @@
+"""One step of BGP between two sets of switches, and the traffic that follows it back."""
+
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+
+from superspine.design.arrays import Floats, Ints, indices
+from superspine.design.network import Network, Trunk
+from superspine.routing.arithmetic import Rule
+from superspine.routing.kernels import NO_ROUTE, select_paths, split_flow
+from superspine.routing.state import Links
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Routes:
+    """What each of some switches advertises for one prefix."""
+
+    rank: Ints
+    value: Floats
+
+    @classmethod
+    def origin(cls, count: int, at: int | slice) -> "Routes":
+        rank = np.full(count, NO_ROUTE)
+        rank[at] = 1
+        return cls(rank, np.ones(count))
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Arcs:
+    """Bundles on which `receivers` switches hear routes from `senders` switches."""
+
+    receiver: Ints
+    sender: Ints
+    receivers: int
+    senders: int
+    bundle: Ints
+    live: Ints
+    clean: Ints
+    copies: Ints
+    """How many like bundles each stands for at its sender; more than 1 in a folded fabric."""
+    receiver_end: int
+    """0 if the receiver is the bundle's end a."""
+
+    def reversed(self) -> "Arcs":
+        return Arcs(
+            self.sender,
+            self.receiver,
+            self.senders,
+            self.receivers,
+            self.bundle,
+            self.live,
+            self.clean,
+            ones(len(self.bundle)),
+            1 - self.receiver_end,
+        )
+
+    def with_links(self, live: Ints, clean: Ints) -> "Arcs":
+        return replace(self, live=live, clean=clean)
+
+
+@cache
+def ones(count: int) -> Ints:
+    return np.ones(count, np.int64)
+
+
+def trunk_arcs(network: Network, trunk: Trunk, links: Links) -> Arcs:
+    """End a hears from end b."""
+    lower, upper = trunk.devices
+    return Arcs(
+        receiver=network.bundles.a[trunk.bundles].astype(np.int64) - lower.start,
+        sender=network.bundles.b[trunk.bundles].astype(np.int64) - upper.start,
+        receivers=lower.stop - lower.start,
+        senders=upper.stop - upper.start,
+        bundle=indices(trunk.bundles),
+        live=links.live,
+        clean=links.clean,
+        copies=ones(len(links.live)),
+        receiver_end=0,
+    )
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Choice:
+    """The next hops that each receiver has chosen."""
+
+    arcs: Arcs
+    rank: Ints
+    total: Floats
+    """The sum of its paths' bandwidth; their count, where it does not weight."""
+    paths: Ints
+    best_sender: Ints
+    links: Ints
+    weight: Floats
+    """With `links`, for each arc: the links in use, and the weight of each."""
+    weight_sum: Floats
+
+    def advertise(self, value: Floats | None = None, prepends: Ints | int = 0) -> Routes:
+        return Routes(self.rank + (1 + prepends), self.total if value is None else value)
+
+    def forward(self, flow: Floats) -> tuple[Floats, Floats]:
+        """The flow on one link of each arc, and the flow that reaches each sender."""
+        arcs = self.arcs
+        return split_flow(
+            arcs.receiver,
+            arcs.sender,
+            self.links,
+            self.weight,
+            self.weight_sum,
+            arcs.copies,
+            flow,
+            arcs.senders,
+        )
+
+
+def choose(arcs: Arcs, offered: Routes, weighted: bool, rule: Rule) -> Choice:
+    rank, total, paths, best_sender, links, weight = select_paths(
+        arcs.receiver,
+        arcs.sender,
+        arcs.live,
+        arcs.clean,
+        offered.rank,
+        offered.value if weighted else np.ones(arcs.senders),
+        arcs.receivers,
+        rule.max_paths,
+    )
+    if rule.rounding == "exact" or not weighted:
+        return Choice(arcs, rank, total, paths, best_sender, links, weight, total)
+
+    whole = total
+    if rule.rounding == "share-of-largest":
+        whole = np.zeros(arcs.receivers)
+        np.maximum.at(whole, arcs.receiver, weight * (links > 0))
+    weight = np.maximum(1, weight * rule.steps // np.maximum(whole, 1)[arcs.receiver])
+    weight_sum = np.bincount(arcs.receiver, weight * links, arcs.receivers).astype(np.float64)
+    return Choice(arcs, rank, total, paths, best_sender, links, weight, weight_sum)

@@ -1,0 +1,149 @@
+"""The inside of a DSF: one router to BGP, and a cell fabric to traffic.
+
+Cells between an RDSW and an EDSW are sprayed evenly over all their paths. Assumed: a drained
+cell link carries nothing while its fabric is whole without it, and an EDSW that has lost every
+RDSW withdraws its routes.
+"""
+
+import numpy as np
+
+from superspine.design.arrays import Bools, Floats, Ints, alike, joined
+from superspine.routing.bgp import Arcs, Choice, Routes, ones
+from superspine.routing.interior import Drop, FlowGraph, Tally
+from superspine.routing.kernels import NO_ROUTE, components
+from superspine.routing.speakers import Speakers
+from superspine.routing.state import Links
+
+
+def core_arcs(live: Bools, clean: Bools) -> Arcs:
+    """From the one router that a DSF appears as to each of its EDSWs."""
+    count = len(live)
+    edsws = np.arange(count)
+    counts = live.astype(np.int64), clean.astype(np.int64)
+    return Arcs(edsws * 0, edsws, 1, count, edsws, *counts, ones(count), 0)
+
+
+class Dsf:
+    def __init__(self, speakers: Speakers, fabric: int, links: list[Links]) -> None:
+        self.speakers = speakers
+        self.id = fabric
+        self.fabric = speakers.network.fabrics[fabric]
+        self.links = links
+        shape = self.fabric.shape
+        zone = np.arange(shape.leaves.count) // shape.leaves.size
+        state = (links[0].live << 16 | links[0].clean).reshape(len(zone), -1)
+        members = alike(np.column_stack((zone, state)))
+        self.classes = [self.fabric.devices.start + np.array(group) for group in members]
+        self.sizes = np.array([len(group) for group in members])
+        self.kept = np.array([group[0] for group in members])
+
+        live = self._stages([tier.live for tier in links])
+        self.stages, self.paths = live, _product(live)
+        reachable = clean_reach = self.paths > 0
+        if any((tier.live != tier.clean).any() for tier in links):
+            clean = self._stages([tier.clean for tier in links])
+            clean_reach = _product(clean) > 0
+            in_use = clean_reach.any(axis=0)
+            if in_use.any() and (clean_reach == reachable)[:, in_use].all():
+                self.stages, self.paths = clean, _product(clean)
+        self.component = components(*self._graph(live))
+
+        self.core = core_arcs(reachable.sum(axis=0) > 0, clean_reach.sum(axis=0) > 0)
+        self.heard = speakers.in_fabric(fabric, self.core.reversed(), Routes.origin(1, 0))
+        self.aggregate = speakers.top_to_bag(fabric, self.heard, aggregate=True)
+        self.specifics = [self.aggregate] * len(members)
+        self.outward = [self._arcs(tier, upward=True) for tier in range(4)]
+        self.inward = [self._arcs(tier, upward=False) for tier in range(4)]
+
+    def _stages(self, counts: list[Ints]) -> list[Floats]:
+        """Link counts as matrices: RDSW class, FDSW, SDSW, edge FDSW, EDSW."""
+        tiers = self.fabric.shape.tiers
+        rdsw, zone, edge, edsw = (
+            count.reshape(tier.lower.count, -1) for count, tier in zip(counts, tiers, strict=True)
+        )
+        first = np.zeros((len(self.kept), tiers[0].upper.groups, tiers[0].fan_up))
+        first[np.arange(len(self.kept)), self.kept // tiers[0].lower.size] = rdsw[self.kept]
+        return [first.reshape(len(self.kept), -1), zone * 1.0, edge.T * 1.0, edsw.T * 1.0]
+
+    @staticmethod
+    def _graph(stages: list[Floats]) -> tuple[int, Ints, Ints, Ints]:
+        a, b, size = [], [], 0
+        for stage in stages:
+            near, far = np.nonzero(stage)
+            a.append(size + near)
+            size += len(stage)
+            b.append(size + far)
+        counts = joined([stage[stage > 0].astype(np.int64) for stage in stages])
+        return size + stages[-1].shape[1], joined(a), joined(b), counts
+
+    def _arcs(self, tier: int, upward: bool) -> Arcs:
+        """Names the bundles whose loads `_spray` tallies. Cell links carry no routes."""
+        links, none = self.links[tier], joined([])
+        bundles = self.fabric.tiers[tier].bundles
+        towards_edge_from_a = tier < 2
+        end = int(towards_edge_from_a != upward)
+        all_bundles = np.arange(bundles.start, bundles.stop)
+        if tier == 0:
+            fan = self.fabric.shape.tiers[0].fan_up
+            all_bundles = all_bundles.reshape(-1, fan)[self.kept].ravel()
+        return Arcs(none, none, 0, 0, all_bundles, links.live, links.clean, none, end)
+
+    def attached(self, has_uplink: Bools) -> tuple[Bools, Bools]:
+        tops = self.component[-len(has_uplink) :]
+        leaves = self.component[: len(self.classes)]
+        return np.isin(leaves, tops[has_uplink]), tops < len(self.classes)
+
+    def send(self, target: int, at_tops: Choice, shares: Floats, tally: Tally) -> Floats:
+        routes = self.speakers.downward(self.id, 1, target, at_tops)
+        choice = self.speakers.in_core(self.core, routes)
+        if choice.rank[0] >= NO_ROUTE:
+            leaves = joined([self.classes[at] for at in np.flatnonzero(shares)])
+            tally.drops.append(Drop(leaves, None, shares.sum(), False))
+        flow = choice.forward(np.ones(1))[1]
+        self._spray(np.outer(shares, flow), self.outward, tally)
+        return flow * float(shares.sum())
+
+    def receive(self, leaf_class: int, flow: Floats, tally: Tally) -> None:
+        demand = np.zeros_like(self.paths)
+        demand[leaf_class] = flow
+        self._spray(demand, self.inward, tally)
+
+    def _spray(self, demand: Floats, arcs: list[Arcs], tally: Tally) -> None:
+        """`demand` is the flow between each class and each EDSW."""
+        stranded = (demand > 0) & (self.paths == 0)
+        for at in np.flatnonzero(stranded.any(axis=1)):
+            share = float(demand[at, stranded[at]].sum())
+            if arcs is self.outward:
+                tally.drops.append(Drop(self.classes[at], None, share, False))
+            else:
+                edsws = self.fabric.uplinks.devices[0].start + np.flatnonzero(stranded[at])
+                tally.drops.append(Drop(edsws, self.classes[at], share, True))
+
+        # A link carries the flow of every path through it: paths before it times paths after it.
+        behind = [demand / np.maximum(self.paths, 1)]
+        for stage in self.stages[:0:-1]:
+            behind.insert(0, behind[0] @ stage.T)
+        fan = self.fabric.shape.tiers[0].fan_up
+        own = behind[0] * (self.stages[0] > 0) / self.sizes[:, None]
+        loads = [own.reshape(len(own), -1, fan).sum(axis=1)]
+        before = self.stages[0]
+        for tier in (1, 2, 3):
+            load = (before.T @ behind[tier]) * (self.stages[tier] > 0)
+            loads.append(load if tier == 1 else load.T)
+            before = before @ self.stages[tier]
+        for tier_arcs, load, trunk in zip(arcs, loads, self.fabric.tiers, strict=True):
+            tally.add(tier_arcs, load.ravel() / trunk.gbps)
+
+    def flow_graph(self) -> FlowGraph:
+        stages = self._stages([tier.clean for tier in self.links])
+        stages[0] = stages[0] * self.sizes[:, None]
+        gbps = [stage * trunk.gbps for stage, trunk in zip(stages, self.fabric.tiers, strict=True)]
+        size, a, b, capacity = self._graph(gbps)
+        return FlowGraph(size, len(self.classes), a, b, capacity)
+
+
+def _product(stages: list[Floats]) -> Floats:
+    paths = stages[0]
+    for stage in stages[1:]:
+        paths = paths @ stage
+    return paths

@@ -1,0 +1,88 @@
+"""A fabric with its uplinks, as one end of a ring edge."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from superspine.design.arrays import Floats
+from superspine.routing.bgp import Arcs, Choice, Routes
+from superspine.routing.interior import Drop, Interior, Tally
+from superspine.routing.kernels import NO_ROUTE
+from superspine.routing.speakers import Speakers
+
+
+@dataclass(frozen=True, eq=False)
+class Announcement:
+    """A prefix that leaves the site, and the leaf classes behind it."""
+
+    routes: Routes
+    classes: list[int]
+    share: float
+
+
+class Endpoint:
+    def __init__(self, speakers: Speakers, fabric: int, interior: Interior, uplinks: Arcs) -> None:
+        self.speakers = speakers
+        self.id = fabric
+        self.fabric = speakers.network.fabrics[fabric]
+        self.interior = interior
+        self.up, self.down = uplinks, uplinks.reversed()
+
+        has_uplink = np.bincount(uplinks.receiver, uplinks.live, uplinks.receivers) > 0
+        self.live_classes, self.live_tops = interior.attached(has_uplink)
+        leaves = np.array([len(members) for members in interior.classes]) * self.live_classes
+        self.shares: Floats = leaves / max(leaves.sum(), 1)
+        gpus = speakers.network.devices.gpus
+        self.live_gpus = sum(int(gpus[interior.classes[c]].sum()) for c in np.flatnonzero(leaves))
+
+    @cached_property
+    def _at_bag(self) -> dict[Routes, Choice]:
+        offers = dict.fromkeys([self.interior.aggregate, *self.interior.specifics])
+        return {offer: self.speakers.in_bag(self.down, offer) for offer in offers}
+
+    @cached_property
+    def announcements(self) -> list[Announcement]:
+        live = np.flatnonzero(self.live_classes).tolist()
+        groups = [(self.interior.specifics[at], [at]) for at in live]
+        if self.speakers.policy.aggregated:
+            groups = [(self.interior.aggregate, live)]
+        return [
+            Announcement(
+                self.speakers.bag_onward(self.id, self._at_bag[offer]),
+                classes,
+                float(self.shares[classes].sum()),
+            )
+            for offer, classes in groups
+        ]
+
+    def send(self, target: int, offered: Routes, share: float, tally: Tally) -> Floats:
+        """Carry `share` of the fabric's traffic up; the flow that reaches each BAG switch."""
+        choice = self.speakers.in_fabric(self.id, self.up, offered)
+        at_tops = self.interior.send(target, choice, self.shares * share, tally)
+        on_link, at_bag = choice.forward(at_tops)
+        tally.add(self.up, on_link / self.fabric.uplinks.gbps)
+        return at_bag
+
+    def receive(self, announcement: Announcement, at_bag: Floats, tally: Tally) -> None:
+        for leaf_class in announcement.classes:
+            flow = at_bag * (self.shares[leaf_class] / announcement.share)
+            choice = self._at_bag[self.interior.specifics[leaf_class]]
+            on_link, at_tops = choice.forward(flow)
+            tally.add(self.down, on_link / self.fabric.uplinks.gbps)
+            self.interior.receive(leaf_class, at_tops, tally)
+            lost = flow * (choice.rank >= NO_ROUTE)
+            if lost.any():
+                tally.drops.append(self._follow_aggregate(leaf_class, lost))
+
+    def _follow_aggregate(self, leaf_class: int, lost: Floats) -> Drop:
+        """With no longer match, traffic follows the aggregate to a top switch's discard route."""
+        at_tops = self._at_bag[self.interior.aggregate].forward(lost)[1]
+        tops, bags = self.fabric.uplinks.devices
+        return Drop(
+            devices=tops.start + np.flatnonzero(at_tops),
+            leaves=self.interior.classes[leaf_class],
+            share=float(lost.sum()),
+            behind_aggregate=True,
+            attractors=bags.start + np.flatnonzero(lost),
+        )

@@ -1,0 +1,200 @@
+"""The ring's traffic over the routing, in any state. A change recomputes only what it touches."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from superspine.design.arrays import Floats, Ints, joined
+from superspine.design.backbone import SPAN_GBPS, ring_edges
+from superspine.design.network import Network
+from superspine.routing.arithmetic import EXACT, Arithmetic
+from superspine.routing.bgp import trunk_arcs
+from superspine.routing.clos import Clos
+from superspine.routing.corridor import Corridor, Lane
+from superspine.routing.dsf import Dsf
+from superspine.routing.endpoint import Endpoint
+from superspine.routing.interior import Interior, Tally
+from superspine.routing.kernels import components
+from superspine.routing.policy import Policy, make_policy
+from superspine.routing.speakers import Speakers
+from superspine.routing.state import NONE, State
+
+Edge = tuple[int, int]
+
+# Digits kept of a rate, so that the order of floating-point sums cannot show in a result.
+SIGNIFICANT_DIGITS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class EdgeFlow:
+    """One ring edge at 1 Gb/s. Loads are shares of a link's capacity."""
+
+    tally: Tally
+    peak: float
+    """In its two fabrics. Spans are shared with other edges, and are summed later."""
+    lanes: dict[Lane, Floats]
+
+
+class Engine:
+    def __init__(
+        self, network: Network, policy: Policy | None = None, arithmetic: Arithmetic = EXACT
+    ) -> None:
+        self.network = network
+        self.speakers = Speakers(network, policy or make_policy(network), arithmetic)
+        self._healthy_state = State.healthy(network)
+        self._corridors: dict[Edge | None, Corridor] = {}
+
+    @cached_property
+    def healthy(self) -> "Routed":
+        state = self._healthy_state
+        endpoints = [self._endpoint(state, at, None) for at in range(len(self.network.fabrics))]
+        return self._routed(state, endpoints, self._ring_members(state, endpoints), {})
+
+    def corridor(self, edge: Edge) -> Corridor | None:
+        source, target = (self.network.fabrics[end].site for end in edge)
+        if source == target:
+            return None
+        key = (source, target) if len(self.network.spans) < len(self.network.sites) else None
+        if key not in self._corridors:
+            state = self._healthy_state
+            corridor = Corridor.between(state, *key) if key else Corridor.everywhere(state)
+            self._corridors[key] = corridor
+        return self._corridors[key]
+
+    def change(self, before: "Routed", state: State) -> "Routed":
+        """Route `state`, in which nothing is up that is down in `before`."""
+        changed = {t for t, links in state.links.items() if links is not before.state.links[t]}
+        endpoints = list(before.endpoints)
+        for at, fabric in enumerate(self.network.fabrics):
+            if not changed.isdisjoint(fabric.tiers):
+                endpoints[at] = self._endpoint(state, at, None)
+            elif fabric.uplinks in changed:
+                endpoints[at] = self._endpoint(state, at, endpoints[at])
+        untouched = {
+            edge: flow
+            for edge, flow in before.flows.items()
+            if all(endpoints[end] is before.endpoints[end] for end in edge)
+            and not any(trunk in changed for trunk, _ in flow.lanes)
+        }
+        # A ring of all the fabrics that drops nothing proves that none is cut off.
+        if not before.cut_off and all(endpoint.live_gpus for endpoint in endpoints):
+            routed = self._routed(state, endpoints, before.members, untouched)
+            if not routed.drops_traffic:
+                return routed
+            untouched = routed.flows
+        return self._routed(state, endpoints, self._ring_members(state, endpoints), untouched)
+
+    def _endpoint(self, state: State, at: int, same_inside: Endpoint | None) -> Endpoint:
+        fabric = self.network.fabrics[at]
+        links = state.links[fabric.uplinks]
+        if same_inside is not None:
+            uplinks = replace(same_inside.up, live=links.live, clean=links.clean)
+            return Endpoint(self.speakers, at, same_inside.interior, uplinks)
+        kind = Dsf if fabric.shape.kind == "dsf" else Clos
+        interior: Interior = kind(self.speakers, at, [state.links[tier] for tier in fabric.tiers])
+        return Endpoint(
+            self.speakers, at, interior, trunk_arcs(self.network, fabric.uplinks, links)
+        )
+
+    def _ring_members(self, state: State, endpoints: list[Endpoint]) -> list[int]:
+        """The connected group of fabrics with the most GPUs; ties go to file order."""
+        network = self.network
+        # BAG switches are the first devices. Each fabric becomes one more node after them.
+        first_fabric = network.sites[-1].devices.stop
+        a: list[Ints] = []
+        b: list[Ints] = []
+        live: list[Ints] = []
+        for at, endpoint in enumerate(endpoints):
+            arcs = endpoint.up
+            a.append(np.full(len(arcs.live), first_fabric + at))
+            b.append(arcs.sender + endpoint.fabric.uplinks.devices[1].start)
+            live.append(arcs.live * endpoint.live_tops[arcs.receiver])
+        for span in network.spans:
+            a.append(network.bundles.a[span.trunk.bundles])
+            b.append(network.bundles.b[span.trunk.bundles])
+            live.append(state.links[span.trunk].live)
+        group = components(first_fabric + len(endpoints), joined(a), joined(b), joined(live))
+        group = group[first_fabric:]
+        gpus = np.bincount(group, [endpoint.live_gpus for endpoint in endpoints])[group]
+        return [int(at) for at in np.flatnonzero((group == group[gpus.argmax()]) & (gpus > 0))]
+
+    def _routed(
+        self,
+        state: State,
+        endpoints: list[Endpoint],
+        members: list[int],
+        known: dict[Edge, EdgeFlow],
+    ) -> "Routed":
+        flows = {}
+        for source, target in ring_edges(len(members)):
+            edge = (members[source], members[target])
+            flows[edge] = known.get(edge) or self.flow(state, *(endpoints[end] for end in edge))
+        return Routed(self, state, endpoints, members, flows)
+
+    def flow(self, state: State, source: Endpoint, target: Endpoint) -> EdgeFlow:
+        corridor = self.corridor((source.id, target.id))
+        sites = (source.fabric.site, target.fabric.site)
+        tally = Tally()
+        span_loads = []
+        for prefix in target.announcements:
+            if corridor is None:
+                arriving = source.send(target.id, prefix.routes, prefix.share, tally)
+            else:
+                crossing = corridor.cross(self.speakers, state, target.id, prefix.routes)
+                offered = corridor.at(crossing, sites[0])
+                entering = source.send(target.id, offered, prefix.share, tally)
+                on_link, arriving = corridor.carry(crossing, *sites, entering)
+                span_loads.append(on_link)
+            target.receive(prefix, arriving, tally)
+
+        lanes: dict[Lane, Floats] = {}
+        if corridor is not None:
+            load = sum(span_loads[1:], span_loads[0]) / SPAN_GBPS
+            lanes = {lane: load[arcs] for lane, arcs in corridor.lanes.items()}
+        return EdgeFlow(tally, max(load.max() for load in tally.loads.values()), lanes)
+
+
+@dataclass(frozen=True, eq=False)
+class Routed:
+    engine: Engine
+    state: State
+    endpoints: list[Endpoint]
+    members: list[int]
+    """The fabrics that the ring keeps."""
+    flows: dict[Edge, EdgeFlow]
+
+    def after(self, failed: Ints = NONE, drained: Ints = NONE) -> "Routed":
+        return self.engine.change(self, self.state.after(failed, drained))
+
+    @cached_property
+    def cut_off(self) -> list[int]:
+        return sorted(set(range(len(self.endpoints))).difference(self.members))
+
+    @property
+    def gpus_in_ring(self) -> int:
+        return sum(self.endpoints[at].live_gpus for at in self.members)
+
+    @cached_property
+    def drops_traffic(self) -> bool:
+        return any(flow.tally.drops for flow in self.flows.values())
+
+    @cached_property
+    def lane_loads(self) -> dict[Lane, Floats]:
+        loads: dict[Lane, Floats] = {}
+        for flow in self.flows.values():
+            for lane, load in flow.lanes.items():
+                loads[lane] = loads[lane] + load if lane in loads else load
+        return loads
+
+    @cached_property
+    def peak(self) -> float:
+        """The fullest link's load when the ring runs at 1 Gb/s."""
+        peaks = [flow.peak for flow in self.flows.values()]
+        return float(max(peaks + [load.max() for load in self.lane_loads.values()], default=0))
+
+    @property
+    def ring_gbps(self) -> float | None:
+        if not self.flows:
+            return None
+        return 0.0 if self.drops_traffic else float(f"{1 / self.peak:.{SIGNIFICANT_DIGITS}g}")

@@ -1,0 +1,67 @@
+"""What the engine needs to know of the inside of a fabric, whatever its kind."""
+
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from superspine.design.arrays import Bools, Floats, Ints
+from superspine.routing.bgp import Arcs, Choice, Routes
+
+
+@dataclass(frozen=True, eq=False)
+class Drop:
+    """Traffic that is lost."""
+
+    devices: Ints
+    leaves: Ints | None
+    """The leaves it was for; None for the whole of the target fabric."""
+    share: float
+    """Of its ring edge."""
+    behind_aggregate: bool
+    """Whether an aggregate drew it there; if not, the devices have no route at all."""
+    attractors: Ints | None = None
+    """The BAG switches that followed the aggregate."""
+
+
+@dataclass(eq=False)
+class Tally:
+    """One ring edge's loads and drops, for a ring rate of 1 Gb/s."""
+
+    loads: dict[Arcs, Floats] = field(default_factory=dict)
+    """The share of one link's capacity, for each arc."""
+    drops: list[Drop] = field(default_factory=list)
+
+    def add(self, arcs: Arcs, load: Floats) -> None:
+        self.loads[arcs] = self.loads[arcs] + load if arcs in self.loads else load
+
+
+@dataclass(frozen=True, eq=False)
+class FlowGraph:
+    """Capacities for max-flow. Leaves are the first nodes, and top switches the last."""
+
+    size: int
+    leaves: int
+    a: Ints
+    b: Ints
+    gbps: Ints
+
+
+class Interior(Protocol):
+    """Leaves that routing cannot tell apart form one class."""
+
+    classes: list[Ints]
+    """Each class's leaves, as devices."""
+    aggregate: Routes
+    """What the top switches advertise for the aggregate."""
+    specifics: list[Routes]
+    """The same for one leaf of each class."""
+
+    def attached(self, has_uplink: Bools) -> tuple[Bools, Bools]:
+        """The classes with a physical path to an uplink, and the tops with one to a leaf."""
+
+    def send(self, target: int, at_tops: Choice, shares: Floats, tally: Tally) -> Floats:
+        """Carry each class's share of the traffic up; the flow that reaches each top."""
+
+    def receive(self, leaf_class: int, flow: Floats, tally: Tally) -> None:
+        """Carry the flow at each top down to the class's leaves."""
+
+    def flow_graph(self) -> FlowGraph: ...

@@ -1,0 +1,160 @@
+"""Every router's forwarding table, from the same BGP steps as the engine but with nothing folded.
+
+It lists each link, so it suits regions of a few thousand switches at most.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from ipaddress import IPv6Network
+
+import numpy as np
+
+from superspine.design.addresses import AddressPlan
+from superspine.design.arrays import Bools, Ints, contains, indices
+from superspine.routing.bgp import Arcs, Choice, Routes, trunk_arcs
+from superspine.routing.corridor import Corridor
+from superspine.routing.dsf import Dsf
+from superspine.routing.engine import Routed
+from superspine.routing.kernels import DRAINED, NO_ROUTE
+
+
+@dataclass(frozen=True)
+class Core:
+    """The one router that a DSF appears as, behind its EDSWs."""
+
+    fabric: int
+
+
+@dataclass(frozen=True)
+class CoreLink:
+    edsw: int
+
+
+Router = int | Core
+NextHops = dict[int | CoreLink, float]
+"""The weight of each cable. Empty for a discard route."""
+Tables = dict[Router, dict[IPv6Network, NextHops]]
+
+
+def forwarding_tables(routed: Routed, addresses: AddressPlan) -> Tables:
+    """Routes that BGP installs, and discard routes; not a leaf's connected prefix."""
+    writer = _Writer(routed)
+    for at, fabric in enumerate(addresses.network.fabrics):
+        if routed.engine.speakers.policy.aggregated:
+            writer.announce(at, addresses.fabric_prefix(fabric), None)
+        for leaf in range(fabric.shape.leaves.count):
+            writer.announce(at, addresses.leaf_prefix(fabric.devices.start + leaf), leaf)
+    return dict(writer.tables)
+
+
+class _Writer:
+    def __init__(self, routed: Routed) -> None:
+        self.routed, self.state = routed, routed.state
+        self.network, self.speakers = routed.engine.network, routed.engine.speakers
+        self.arcs = {t: trunk_arcs(self.network, t, links) for t, links in self.state.links.items()}
+        self.corridor = Corridor.everywhere(self.state) if self.network.spans else None
+        self.tables: Tables = defaultdict(dict)
+
+    def announce(self, fabric: int, prefix: IPv6Network, leaf: int | None) -> None:
+        """Spread one leaf's prefix, or with None the fabric's aggregate."""
+        own = self.network.fabrics[fabric]
+        at_tops = self._rise(fabric, prefix, leaf)
+        offered = self.speakers.top_to_bag(fabric, at_tops, aggregate=leaf is None)
+        at_bag = self.speakers.in_bag(self.arcs[own.uplinks].reversed(), offered)
+        self._install(prefix, at_bag, indices(own.uplinks.devices[1]))
+        if leaf is None:
+            for top in indices(own.uplinks.devices[0]).tolist():
+                self.tables[top][prefix] = {}
+        elif self.speakers.policy.aggregated:
+            return
+
+        by_site = {own.site: self.speakers.bag_onward(fabric, at_bag)}
+        if self.corridor is not None:
+            crossing = self.corridor.cross(self.speakers, self.state, fabric, by_site[own.site])
+            sites = [self.network.sites[site] for site in self.corridor.nodes]
+            self._install(
+                prefix, crossing.choice, np.concatenate([indices(s.devices) for s in sites])
+            )
+            by_site = {site: self.corridor.at(crossing, site) for site in self.corridor.nodes}
+        for at, other in enumerate(self.network.fabrics):
+            if at != fabric:
+                choice = self.speakers.in_fabric(at, self.arcs[other.uplinks], by_site[other.site])
+                self._install(prefix, choice, indices(other.uplinks.devices[0]))
+                self._descend(at, fabric, prefix, choice)
+
+    def _rise(self, at: int, prefix: IPv6Network, leaf: int | None) -> Choice:
+        fabric, interior = self.network.fabrics[at], self.routed.endpoints[at].interior
+        if isinstance(interior, Dsf):
+            first = fabric.uplinks.devices[0].start
+            for edsw in (first + np.flatnonzero(interior.heard.paths)).tolist():
+                self.tables[edsw][prefix] = {CoreLink(edsw): 1}
+            if leaf is None:
+                self.tables[Core(at)][prefix] = {}
+            return interior.heard
+
+        leaves = fabric.shape.leaves
+        routes = Routes.origin(leaves.count, slice(None) if leaf is None else leaf)
+        steps = []
+        for trunk in fabric.tiers:
+            steps.append(self.speakers.in_fabric(at, self.arcs[trunk].reversed(), routes))
+            self._install(prefix, steps[-1], indices(trunk.devices[1]))
+            routes = steps[-1].advertise()
+        if leaf is None:
+            for device in indices(fabric.row(leaves)).tolist():
+                self.tables[device][prefix] = {}
+        else:
+            self._spread_inside(at, prefix, leaf, steps)
+        return steps[-1]
+
+    def _spread_inside(self, at: int, prefix: IPv6Network, leaf: int, steps: list[Choice]) -> None:
+        """Down to the rest of the leaf's own fabric. Its own AS and its pod's refuse the route."""
+        fabric = self.network.fabrics[at]
+        routes = steps[-1].advertise()
+        for tier in reversed(range(len(fabric.tiers))):
+            trunk = fabric.tiers[tier]
+            devices = indices(trunk.devices[0])
+            refuses = devices == fabric.devices.start + leaf
+            if tier:
+                refuses = self.network.devices.group[devices] == leaf // fabric.shape.leaves.size
+            choice = self.speakers.in_fabric(at, _without(self.arcs[trunk], refuses), routes)
+            self._install(prefix, choice, devices)
+            routes = choice.advertise()
+            if tier:
+                risen = steps[tier - 1].advertise()
+                routes.rank[refuses], routes.value[refuses] = (
+                    risen.rank[refuses],
+                    risen.value[refuses],
+                )
+
+    def _descend(self, at: int, target: int, prefix: IPv6Network, choice: Choice) -> None:
+        fabric, interior = self.network.fabrics[at], self.routed.endpoints[at].interior
+        if isinstance(interior, Dsf):
+            routes = self.speakers.downward(at, 1, target, choice)
+            choice = self.speakers.in_core(interior.core, routes)
+            first = fabric.uplinks.devices[0].start
+            used = np.flatnonzero(choice.links).tolist()
+            if used:
+                hops: NextHops = {CoreLink(first + e): float(choice.weight[e]) for e in used}
+                self.tables[Core(at)][prefix] = hops
+            return
+        for tier in reversed(range(len(fabric.tiers))):
+            routes = self.speakers.downward(at, tier + 1, target, choice)
+            choice = self.speakers.in_fabric(at, self.arcs[fabric.tiers[tier]], routes)
+            self._install(prefix, choice, indices(fabric.tiers[tier].devices[0]))
+
+    def _install(self, prefix: IPv6Network, choice: Choice, devices: Ints) -> None:
+        used = np.flatnonzero(choice.links)
+        bundles = choice.arcs.bundle[used]
+        cables = self.network.cables_in(bundles)
+        arcs = np.repeat(used, self.network.bundles.links[bundles])
+        rank = choice.rank[choice.arcs.receiver[arcs]]
+        usable = ~contains(self.state.failed, cables) & (rank < NO_ROUTE)
+        usable &= (rank >= DRAINED) | ~contains(self.state.drained, cables)
+        for cable, arc in zip(cables[usable].tolist(), arcs[usable].tolist(), strict=True):
+            hops = self.tables[int(devices[choice.arcs.receiver[arc]])].setdefault(prefix, {})
+            hops[cable] = float(choice.weight[arc])
+
+
+def _without(arcs: Arcs, refuses: Bools) -> Arcs:
+    keeps = ~refuses[arcs.receiver]
+    return arcs.with_links(arcs.live * keeps, arcs.clean * keeps)

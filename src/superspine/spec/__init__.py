@@ -1,0 +1,1 @@
+"""What users write, read into frozen, typed models."""

@@ -1,0 +1,177 @@
+"""Field types shared by all file formats, and validation that reports by file and line."""
+
+import re
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    WithJsonSchema,
+    model_validator,
+)
+
+from superspine import units
+from superspine.findings import Finding, nearest, suggest
+from superspine.spec.document import Document, KeyPath
+from superspine.units import UnitError
+
+MAX_NAME_LENGTH = 40
+_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]*")
+
+
+def from_text(parse: Callable[[str], Any]) -> BeforeValidator:
+    def validate(value: Any) -> Any:
+        if not isinstance(value, str):
+            raise UnitError("this should be a single value", "Write one value after the colon.")
+        return parse(value)
+
+    return BeforeValidator(validate)
+
+
+def parse_name(text: str) -> str:
+    """Names end up in host names, file names, configs and selectors, so they are kept plain."""
+    if _NAME.fullmatch(text) and len(text) <= MAX_NAME_LENGTH:
+        return text
+    raise UnitError(
+        f"{text[:60]!r} cannot be a name",
+        f"Use up to {MAX_NAME_LENGTH} letters (A to Z), digits, '-', '_' and '.', "
+        "starting with a letter or a digit.",
+    )
+
+
+def _parse_line(text: str) -> str:
+    # Joiners and selectors do not print, but they are part of emoji and of several scripts.
+    visible = re.sub("[\u200c\u200d\ufe0f]", "", text)
+    if not visible.strip() or not visible.isprintable() or len(text) > 200:
+        raise UnitError(
+            f"{text[:60]!r} is not one line of text", "Use 1 to 200 printable characters."
+        )
+    return text
+
+
+def _written_as(*kinds: str, example: str) -> WithJsonSchema:
+    return WithJsonSchema({"type": list(kinds), "examples": [example]})
+
+
+def _parse_version(text: str) -> int:
+    version = units.parse_count(text)
+    if version != 1:
+        hint = "This Superspine reads version 1. A higher one needs a newer Superspine."
+        raise UnitError(f"format version {version} is not known", hint)
+    return version
+
+
+Folded = from_text(lambda text: text.strip().lower())
+Version = Annotated[int, from_text(_parse_version), WithJsonSchema({"const": 1})]
+Name = Annotated[str, from_text(parse_name), _written_as("string", "number", example="east")]
+Text = Annotated[str, from_text(_parse_line), _written_as("string", "number", example="text")]
+Whole = Annotated[int, Field(ge=0, le=10**7), from_text(units.parse_count)]
+Count = Annotated[int, Field(ge=1, le=10**7), from_text(units.parse_count)]
+Number = Annotated[float, from_text(units.parse_number)]
+Gbps = Annotated[
+    float, Field(gt=0), from_text(units.parse_gbps), _written_as("string", example="800G")
+]
+Metres = Annotated[
+    float, Field(gt=0), from_text(units.parse_length_m), _written_as("string", example="2km")
+]
+Seconds = Annotated[
+    float, Field(gt=0), from_text(units.parse_time_s), _written_as("string", example="2ms")
+]
+Bytes = Annotated[int, from_text(units.parse_bytes), _written_as("string", example="12GiB")]
+Watts = Annotated[float, from_text(units.parse_power_w), _written_as("string", example="15W")]
+Share = Annotated[
+    float, from_text(units.parse_share), _written_as("string", "integer", example="40%")
+]
+Ratio = Annotated[
+    float, from_text(units.parse_ratio), _written_as("string", "number", example="5:1")
+]
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _prepare(cls, data: Any, info: ValidationInfo) -> Any:
+        if not isinstance(data, dict):
+            return data
+        keys = [field.alias or name for name, field in cls.model_fields.items()]
+        if info.context is not None:
+            info.context[id(data)] = keys
+        # A known key with nothing after it means the same as no key.
+        return {key: value for key, value in data.items() if value is not None or key not in keys}
+
+
+M = TypeVar("M", bound=Model)
+
+
+def validate(model: type[M], data: Any, document: Document, at: KeyPath = ()) -> M | None:
+    """The model, or None with every cause added to the document's problems."""
+    valid_keys: dict[int, list[str]] = {}
+    try:
+        return model.model_validate(data, context=valid_keys)
+    except ValidationError as failure:
+        errors = failure.errors()
+
+    misspelt = set()
+    found: list[tuple[KeyPath, Finding]] = []
+    for error in errors:
+        path, parent = _written_path(data, error["loc"])
+        keys = valid_keys.get(id(parent), [])
+        if error["type"] == "extra_forbidden":
+            misspelt.add((*path[:-1], nearest(str(path[-1]), keys)))
+        code, message, hint = _explain(error, at + path, keys)
+        found.append((path, document.finding(at + path, code, message, hint)))
+    for path, finding in found:
+        if finding.code != "missing-key" or path not in misspelt:
+            document.problems.append(finding)
+    return None
+
+
+def _written_path(data: Any, location: KeyPath) -> tuple[KeyPath, Any]:
+    """Pydantic's location without the steps that it adds for unions and keys."""
+    path: KeyPath = ()
+    parent = None
+    for position, step in enumerate(location):
+        in_list = isinstance(data, list) and isinstance(step, int) and step < len(data)
+        if in_list or (isinstance(data, dict) and step in data):
+            parent, data, path = data, data[step], (*path, step)
+        elif position == len(location) - 1 and isinstance(data, dict):
+            is_tag = step == "[key]" or step == str(data.get("kind")).lower()
+            if not is_tag:
+                parent, path = data, (*path, step)
+    return path, parent
+
+
+def _explain(error: Any, path: KeyPath, keys: list[str]) -> tuple[str, str, str]:
+    kind, value, context = error["type"], error["input"], error.get("ctx", {})
+    where = ".".join(_printable(step) for step in path) or "the file"
+    if kind == "extra_forbidden":
+        return "unknown-key", f"unknown key '{where}'", suggest(str(path[-1]), keys)
+    if kind == "missing":
+        return "missing-key", f"'{where}' is missing", "Add it; `superspine init` shows how."
+    if isinstance(context.get("error"), UnitError):
+        return "bad-value", f"{where}: {_printable(context['error'])}", context["error"].hint
+    if kind == "literal_error":
+        choices = re.findall(r"'([^']*)'", context["expected"])
+        return "bad-value", f"{where}: {value!r} is not a choice", suggest(str(value), choices)
+    if kind in ("model_type", "dict_type", "model_attributes_type"):
+        return "bad-value", f"{where} should hold keys and values", "Write 'key: value' lines."
+    if kind in ("tuple_type", "list_type"):
+        return "bad-value", f"{where} should be a list", "Write it like [a, b]."
+    if kind == "too_short":
+        return "bad-value", f"{where} has too few items", f"Give {context['min_length']} or more."
+    if kind == "too_long":
+        return "bad-value", f"{where} has too many items", f"Give {context['max_length']} at most."
+    message = error["msg"].replace("Input", "the value")
+    return "bad-value", f"{where}: {message}", "`superspine schema` lists what each key takes."
+
+
+def _printable(value: object) -> str:
+    text = str(value)
+    return text if text.isprintable() else repr(text)[1:-1]

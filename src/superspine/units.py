@@ -1,0 +1,208 @@
+"""Quantities as people type them, and as people like to read them."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+from decimal import Decimal
+
+MAX_ASN = 2**32 - 2
+
+_QUANTITY = re.compile(r"([-+]?[\d.,][\d.,_' ]*(?:[eE][-+]?\d{1,3})?)\s*(.*)", re.ASCII)
+_RATE_UNIT = re.compile(r"([mgtp])(|b|be|e|bps|b/s|bits?|bits?/s)", re.IGNORECASE)
+_RATE_GBPS = {"m": "0.001", "g": "1", "t": "1e3", "p": "1e6"}
+_LENGTH_M = {
+    **dict.fromkeys(("m", "meter", "meters", "metre", "metres"), "1"),
+    **dict.fromkeys(("km", "kilometer", "kilometers", "kilometre", "kilometres"), "1000"),
+    **dict.fromkeys(("mi", "mile", "miles"), "1609.344"),
+    **dict.fromkeys(("ft", "feet"), "0.3048"),
+    "cm": "0.01",
+}
+_TIME_S = {
+    **dict.fromkeys(("us", "μs"), "1e-6"),
+    **dict.fromkeys(("s", "sec"), "1"),
+    **dict.fromkeys(("h", "hour", "hours"), "3600"),
+    **dict.fromkeys(("d", "day", "days"), "86400"),
+    **dict.fromkeys(("y", "year", "years"), "31557600"),
+    "ns": "1e-9",
+    "ms": "1e-3",
+    "min": "60",
+}
+_SIZE_BYTES = {
+    **{"b": "1", "kb": "1e3", "mb": "1e6", "gb": "1e9", "tb": "1e12"},
+    **{"kib": str(2**10), "mib": str(2**20), "gib": str(2**30), "tib": str(2**40)},
+}
+_POWER_W = {"w": "1", "kw": "1e3", "mw": "1e6", "gw": "1e9"}
+
+
+class UnitError(ValueError):
+    def __init__(self, message: str, hint: str) -> None:
+        super().__init__(message)
+        self.hint = hint
+
+
+def _number(digits: str, text: str) -> Decimal:
+    digits = digits.strip()
+    if re.search(r" (?!\d{3}(?!\d))", digits):
+        raise UnitError(f"'{text}' is not one number", "Remove the space between the digits.")
+    digits = re.sub(r"[_' ]", "", digits)
+    if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", digits):
+        whole, decimal = digits.replace(",", ""), digits.replace(",", ".").rstrip("0").rstrip(".")
+        raise UnitError(
+            f"'{text}' is ambiguous: the comma may mark thousands or decimals",
+            f"Write {whole} or {decimal}.",
+        )
+    if re.fullmatch(r"[-+]?\d{1,3}(,\d{3}){2,}|[-+]?\d{1,3}(,\d{3})+\.\d+", digits):
+        digits = digits.replace(",", "")
+    elif re.fullmatch(r"[-+]?\d{1,3}(\.\d{3})+,\d+", digits):
+        digits = digits.replace(".", "")
+    try:
+        number = Decimal(digits.replace(",", "."))
+    except ArithmeticError:
+        raise UnitError(f"'{text}' is not a number", "Write digits, such as 1.5.") from None
+    if number < 0:
+        raise UnitError(f"'{text}' is negative", "Write a value of zero or more.")
+    if number > Decimal("1e18") or 0 < number < Decimal("1e-12"):
+        raise UnitError(f"'{text}' is out of range", "Check the number and its unit.")
+    return number
+
+
+def _split(text: str, example: str) -> tuple[Decimal, str]:
+    # NFKC turns no-break spaces and full-width digits into plain ones.
+    match = _QUANTITY.fullmatch(unicodedata.normalize("NFKC", text).strip())
+    if match is None:
+        raise UnitError(f"'{text}' does not start with a number", f"Write it like {example}.")
+    return _number(match[1], text), match[2]
+
+
+def _scaled(text: str, units: Mapping[str, str], what: str, example: str) -> float:
+    number, unit = _split(text, example)
+    if not unit:
+        raise UnitError(f"'{text}' is ambiguous: {what} needs a unit", f"Write it like {example}.")
+    if unit.lower() not in units:
+        raise UnitError(f"'{unit}' is not a unit of {what}", f"Write it like {example}.")
+    return float(number * Decimal(units[unit.lower()]))
+
+
+def parse_gbps(text: str) -> float:
+    number, unit = _split(text, "800G or 1.1Pbps")
+    if not unit:
+        raise UnitError(f"'{text}' is ambiguous: a rate needs a unit", "Write it like 800G.")
+    match = _RATE_UNIT.fullmatch(unit.replace(" ", ""))
+    if match is None:
+        raise UnitError(f"'{unit}' is not a unit of rate", "Write it like 800G or 1.1Pbps.")
+    if match[2] in ("B", "Bps", "B/s", "B/S"):
+        prefix = match[1].upper()
+        raise UnitError(
+            f"'{text}' is ambiguous: a capital B means bytes, and rates are in bits",
+            f"Write {number:f}{prefix}bps for bits, or {number * 8:f}{prefix}bps for bytes.",
+        )
+    return float(number * Decimal(_RATE_GBPS[match[1].lower()]))
+
+
+def parse_length_m(text: str) -> float:
+    """A length, or the sum of a path's segments: `200m + 10km + 200m`."""
+    segments = re.split(r"(?<=[a-zA-Z]{2})\s*\+|(?<=[mM])\s*\+", text)
+    return sum(_scaled(part, _LENGTH_M, "length", "200m or 2km") for part in segments)
+
+
+def parse_time_s(text: str) -> float:
+    return _scaled(text, _TIME_S, "time", "500us, 2ms or 4h")
+
+
+def parse_bytes(text: str) -> int:
+    if re.search(r"[KMGT]b$", text.strip()):
+        raise UnitError(f"'{text}' is ambiguous: a small b means bits", "Write bytes, like 16MB.")
+    return round(_scaled(text, _SIZE_BYTES, "size", "4096B or 12GiB"))
+
+
+def parse_power_w(text: str) -> float:
+    return _scaled(text, _POWER_W, "power", "15W or 1.1kW")
+
+
+def parse_number(text: str) -> float:
+    number, rest = _split(text, "1.5")
+    if rest:
+        raise UnitError(f"'{text}' is not a plain number", f"Remove '{rest}'.")
+    return float(number)
+
+
+def parse_count(text: str) -> int:
+    # A count has no decimals, so its comma can only mark thousands.
+    plain = text.replace(",", "") if re.fullmatch(r"\d{1,3}(,\d{3})+", text.strip()) else text
+    if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", plain.strip()):
+        raise UnitError(
+            f"'{text}' is ambiguous: the point may mark thousands or decimals",
+            "Write the digits alone.",
+        )
+    number = parse_number(plain)
+    if not number.is_integer():
+        raise UnitError(f"'{text}' is not a whole number", "Write a count, such as 8.")
+    return int(number)
+
+
+def parse_share(text: str) -> float:
+    number, unit = _split(text, "40%")
+    if unit == "%" or (not unit and number == 0):
+        return float(number / 100)
+    raise UnitError(
+        f"'{text}' is ambiguous: it may be a fraction or a percentage", "Write it like 40%."
+    )
+
+
+def parse_ratio(text: str) -> float:
+    """An oversubscription: `5:1`, or plain `5`."""
+    down, _, up = text.partition(":")
+    top, bottom = parse_number(down), parse_number(up or "1")
+    if top == 0 or bottom == 0:
+        raise UnitError(f"'{text}' has a zero in it", "Write it like 5:1.")
+    if top < bottom:
+        raise UnitError(
+            f"'{text}' is ambiguous: it reads as more uplink than GPU bandwidth",
+            f"Write {bottom / top:g}:1 for an oversubscribed fabric, or give 'uplinks' instead.",
+        )
+    return top / bottom
+
+
+def parse_asn(text: str) -> int:
+    """An AS number in plain or dotted (RFC 5396) notation."""
+    match = re.fullmatch(r"(?:AS ?)?(\d{1,10})(?:\.(\d{1,5}))?", text.strip(), re.I | re.ASCII)
+    if match is None:
+        raise UnitError(f"'{text}' is not an AS number", "Write it like 4200000000 or 65000.100.")
+    asn = int(match[1]) if match[2] is None else int(match[1]) * 65536 + int(match[2])
+    if not 1 <= asn <= MAX_ASN or int(match[2] or 0) > 65535:
+        raise UnitError(f"'{text}' is out of range", f"AS numbers run from 1 to {MAX_ASN}.")
+    return asn
+
+
+def _prefixed(value: float, units: tuple[str, ...]) -> str:
+    for unit in units:
+        if abs(value) < 999.5 or unit == units[-1]:
+            break
+        value /= 1000
+    return f"{value:,.0f} {unit}" if abs(value) >= 999.5 else f"{value:.3g} {unit}"
+
+
+def show_gbps(gbps: float | None) -> str:
+    return "none" if gbps is None else _prefixed(gbps, ("Gbps", "Tbps", "Pbps"))
+
+
+def show_length(length_m: float) -> str:
+    return _prefixed(length_m, ("m", "km"))
+
+
+def show_bytes(size_bytes: float) -> str:
+    return _prefixed(size_bytes, ("B", "kB", "MB", "GB", "TB"))
+
+
+def show_power(power_w: float) -> str:
+    return _prefixed(power_w, ("W", "kW", "MW", "GW"))
+
+
+def show_us(time_us: float) -> str:
+    return _prefixed(time_us, ("µs", "ms", "s"))
+
+
+def plural(count: int, noun: str) -> str:
+    if count == 1:
+        return f"1 {noun}"
+    return f"{count:,} {noun}es" if noun.endswith(("ch", "ss", "x")) else f"{count:,} {noun}s"
