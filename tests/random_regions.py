@@ -1,0 +1,121 @@
+"""Small, lopsided regions and scenarios from a seed."""
+
+import random
+from itertools import combinations
+
+
+def fabric_type(rng):
+    kind = rng.choice(["nsf", "nsf", "leaf-spine", "dsf"])
+    if kind == "nsf":
+        spec = {
+            "gpu": rng.choice(["gb300", "h100"]),
+            "gpus_per_rack": rng.choice([4, 7, 8, 12]),
+            "pods": rng.randint(1, 3),
+            "racks_per_pod": 1,
+            "leaves_per_pod": rng.randint(1, 3),
+            "spine_planes": rng.randint(1, 3),
+            "spines_per_plane": rng.randint(2, 4),
+        }
+        if rng.random() < 0.3:
+            spec["uplinks"] = rng.randint(9, 20)
+    elif kind == "leaf-spine":
+        rails = rng.choice([1, 2])
+        spec = {
+            "gpu": rng.choice(["gb300", "h100"]),
+            "rails": rails,
+            "leaves": rails * rng.randint(1, 3),
+            "gpus_per_leaf": rng.randint(2, 8),
+            "spines": rng.randint(2, 4),
+            "uplinks": rng.randint(9, 20),
+            "spine_model": rng.choice(["minipack3", "minipack3n", "arista-7804r4"]),
+        }
+    else:
+        spec = {
+            "gpu": "gb200",
+            "zones": rng.randint(1, 2),
+            "rdsw_per_zone": 2,
+            "gpus_per_rdsw": rng.randint(2, 6),
+            "fdsw_per_zone": 2,
+            "sdsw": 2,
+            "edge_pod": {"edsw": rng.randint(2, 3)},
+            "uplinks": rng.randint(9, 14),
+        }
+    return {"kind": kind, **spec}
+
+
+def span(rng, a, b):
+    distance_m = rng.choice([300, 2500, 9000, 40000, 300000])
+    spec = {
+        "between": [a, b],
+        "distance": f"{distance_m}m",
+        "protection": rng.choice(["none", "optical"]),
+    }
+    if rng.random() < 0.3:
+        spec["backup_distance"] = f"{distance_m * 2}m"
+    return spec
+
+
+def region(seed):
+    rng = random.Random(seed)
+    names = rng.sample(["w", "x", "y", "z", "v"], rng.randint(1, 5))
+    types = {f"t{i}": fabric_type(rng) for i in range(rng.randint(1, 3))}
+    sites = {}
+    for name in names:
+        count = rng.randint(2, 3) if len(names) == 1 else rng.choice([1, 1, 2])
+        fabrics = {
+            f"{name}{i}": {"type": rng.choice(list(types)), "distance": f"{rng.choice([80, 900])}m"}
+            for i in range(count)
+        }
+        sites[name] = {"fabrics": fabrics}
+        if rng.random() < 0.25:
+            sites[name]["bag"] = {rng.choice(["planes", "per_plane"]): rng.randint(1, 3)}
+
+    topology = rng.choice(["hub-spoke", "hub-spoke", "mesh", "ring"])
+    pairs = [(names[0], name) for name in names[1:]]
+    if topology == "mesh":
+        pairs = list(combinations(names, 2))
+    elif topology == "ring" and len(names) > 2:
+        pairs = list(zip(names, names[1:] + names[:1], strict=True))
+    wiring = rng.choice(["planar", "spread"])
+    spans = [span(rng, a, b) for a, b in pairs]
+    for spec in spans:
+        if rng.random() < 0.15:
+            spec["wiring"] = rng.choice(["planar", "spread"])
+    return {
+        "version": 1,
+        "name": f"random {seed}",
+        "demand": {"ring": f"{rng.choice([1, 3, 7])}Tbps", "maintenance_buffer": "20%"},
+        "fabric_types": types,
+        "bag": {
+            "planes": rng.randint(1, 3),
+            "per_plane": rng.randint(1, 3),
+            "halls": rng.randint(1, 2),
+            "power_feeds": rng.randint(1, 3),
+        },
+        "sites": sites,
+        "backbone": {"topology": topology, "wiring": wiring, "spans": spans},
+        "routing": {
+            "weights": rng.choice(["bandwidth", "bandwidth", "bag-only", "equal"]),
+            "aggregation": rng.choice(["conditional", "conditional", "always", "none"]),
+            "across_spans": rng.choice(["sum", "sum", "bottleneck"]),
+        },
+    }
+
+
+def selectors(rng, devices, cables, count):
+    """Some selectors over the given rows of devices.csv and cables.csv."""
+    bags = [device for device in devices if device["role"] == "bag"]
+    chosen = []
+    for _ in range(count):
+        cable, bag = rng.choice(cables), rng.choice(bags)
+        options = [
+            f"cable:{cable['id']}",
+            f"link:{cable['a_device']},{cable['b_device']}",
+            f"link:{cable['a_device']},{cable['b_device']}",
+            f"cage:{cable['a_device']}/{cable['a_port']}",
+            f"device:{rng.choice(devices)['name']}",
+            f"card:{bag['name']}/{rng.randint(1, 2)}",
+            f"plane:{bag['site']}/{bag['plane']}",
+        ]
+        chosen.append(rng.choice(options))
+    return chosen

@@ -1,0 +1,282 @@
+"""A small, slow BGP: routers pass messages with AS paths over every cable until none changes.
+
+It knows the design only through the public tables, and the policy only from docs/routing.md.
+"""
+
+from collections import Counter, defaultdict, deque
+from dataclasses import dataclass, replace
+from ipaddress import ip_address, ip_network
+
+import networkx as nx
+
+TIER = {"rtsw": 0, "core": 0, "ftsw": 1, "stsw": 2, "ctsw": 2, "edsw": 2, "bag": 3}
+CELL_ORDER = ["rdsw", "fdsw", "sdsw", "edge", "edsw"]
+
+
+@dataclass(frozen=True)
+class Route:
+    path: tuple
+    bandwidth: float
+    shutdown: bool = False
+
+
+class SlowBgp:
+    def __init__(self, plan, routing, failed=(), drained=()):
+        self.routing = routing
+        self.devices = {row["name"]: row for row in plan.devices().to_dicts()}
+        self.all_cables = plan.cables("all").to_dicts()
+        self.cables = {row["id"]: row for row in self.all_cables if row["id"] not in failed}
+        self.drained = set(drained)
+        self.gpus = dict(zip(self.devices, plan._study.network.devices.gpus.tolist(), strict=True))
+        self.ring_order = list(dict.fromkeys(d["fabric"] for d in self.devices.values()))[1:]
+        self.oversubscription = {f.name: f.oversubscription for f in plan._study.network.fabrics}
+        self.prefixes = plan.prefixes().to_dicts()
+        self.graph = nx.Graph()
+        self.graph.add_nodes_from(self.devices)
+        self.graph.add_edges_from((c["a_device"], c["b_device"]) for c in self.cables.values())
+        self.routers = {n: d for n, d in self.devices.items() if d["role"] in TIER}
+        self.sessions = defaultdict(dict)
+        for name, cable in self.cables.items():
+            if cable["a_address"]:
+                self._connect(name, cable["a_device"], cable["b_device"])
+        self._add_dsf_cores()
+        self.tables = defaultdict(dict)
+        for row in self.prefixes:
+            aggregated = routing["aggregation"] != "none"
+            if row["kind"] == "hosts" or (row["kind"] == "fabric" and aggregated):
+                self._converge(row)
+
+    def _connect(self, name, a, b):
+        self.sessions[a][name] = b
+        self.sessions[b][name] = a
+
+    def members(self, fabric, *roles):
+        return [n for n, d in self.devices.items() if d["fabric"] == fabric and d["role"] in roles]
+
+    def _add_dsf_cores(self):
+        for fabric in self.ring_order:
+            core = f"{fabric}-core"
+            for edsw in self.members(fabric, "edsw"):
+                self.routers[core] = {"role": "core", "fabric": fabric, "asn": core}
+                if any(self.cell_paths(rdsw, edsw) for rdsw in self.members(fabric, "rdsw")):
+                    self._connect(f"core:{edsw}", core, edsw)
+
+    def cell_paths(self, rdsw, edsw):
+        def stage(name):
+            return CELL_ORDER.index("edge" if "-edge-" in name else self.devices[name]["role"])
+
+        paths = [(rdsw, ())]
+        for step in range(1, 5):
+            paths = [
+                (cable[far], (*hops, (name, at, cable[far])))
+                for at, hops in paths
+                for name, cable in self.cables.items()
+                for near, far in (("a_device", "b_device"), ("b_device", "a_device"))
+                if cable[near] == at and not cable["a_address"] and stage(cable[far]) == step
+            ]
+        return [hops for end, hops in paths if end == edsw]
+
+    # Policy
+
+    def _weights(self, router):
+        role = self.routers[router]["role"]
+        if role == "core":
+            return True
+        if self.routing["weights"] == "bag-only":
+            return role in ("bag", "edsw")
+        return self.routing["weights"] == "bandwidth"
+
+    def _bundles(self, fabric):
+        inside = [c for c in self.all_cables if self.devices[c["b_device"]]["fabric"] == fabric]
+        return Counter((c["a_device"], c["b_device"]) for c in inside)
+
+    def _counts_uplinks(self, fabric):
+        if self.members(fabric, "edsw") or self.routing["weights"] != "bandwidth":
+            return True
+        ratio = self.oversubscription[fabric]
+        return all(n == 1 or ratio >= n / (n - 1) for n in self._bundles(fabric).values())
+
+    def _prepends(self, top, paths):
+        below = [n for (_, b), n in self._bundles(self.devices[top]["fabric"]).items() if b == top]
+        return min((sum(below) - paths) // below[0], 8)
+
+    def _export(self, router, peer, row, best, paths):
+        me, other = self.routers[router], self.routers[peer]
+        own = me["fabric"] == row["fabric"]
+        upward = TIER[other["role"]] > TIER[me["role"]]
+        if upward and not own:
+            return None
+        if own and not upward and row["kind"] == "fabric":
+            return None
+        if me["role"] == "bag" and row["kind"] == "hosts" and self.routing["aggregation"] != "none":
+            return None
+
+        bandwidth = sum(r.bandwidth if self._weights(router) else 1 for r in paths.values()) or 1
+        prepends = 0
+        if own and other["role"] == "bag":
+            if self._counts_uplinks(row["fabric"]):
+                bandwidth = 1
+            gated = self.routing["aggregation"] == "conditional" and me["role"] != "edsw"
+            if gated and row["kind"] == "fabric":
+                prepends = self._prepends(router, len(paths))
+        if me["role"] == "bag" and me["site"] != row["site"] and self._bottleneck(row["fabric"]):
+            uplink = next(c for c in self.all_cables if self._is_uplink(c, row["fabric"]))
+            bandwidth = min(len(paths) * 800 // uplink["gbps"], best.bandwidth)
+        return Route((me["asn"],) * (1 + prepends) + best.path, bandwidth, best.shutdown)
+
+    def _is_uplink(self, cable, fabric):
+        a, b = self.devices[cable["a_device"]], self.devices[cable["b_device"]]
+        return a["fabric"] == fabric and b["role"] == "bag"
+
+    def _bottleneck(self, fabric):
+        return self.routing.get("bottleneck_applies") and self._counts_uplinks(fabric)
+
+    # Protocol
+
+    def _converge(self, row):
+        fabric, prefix = row["fabric"], ip_network(row["prefix"])
+        origins = [row["device"]] if row["device"] else self.members(fabric, "rtsw")
+        if self.members(fabric, "edsw"):
+            origins = [f"{fabric}-core"]
+        heard = defaultdict(dict)
+        chosen = {}
+        queue = deque(origins)
+        while queue:
+            router = queue.popleft()
+            best, paths = (Route((), 1), {}) if router in origins else self._decide(router, heard)
+            chosen[router] = paths
+            for name, peer in self.sessions[router].items():
+                route = best and self._export(router, peer, row, best, paths)
+                if route and self.routers[peer]["asn"] in route.path:
+                    route = None
+                if route and name in self.drained:
+                    route = replace(route, shutdown=True)
+                if heard[peer].get(name) != route:
+                    heard[peer][name] = route
+                    if peer not in queue:
+                        queue.append(peer)
+
+        for router, paths in chosen.items():
+            if paths:
+                weights = {n: r.bandwidth if self._weights(router) else 1 for n, r in paths.items()}
+                self.tables[router][prefix] = weights
+        if row["kind"] == "fabric":
+            for router in origins + self.members(fabric, "stsw", "ctsw", "edsw"):
+                self.tables[router][prefix] = {}
+
+    def _decide(self, router, heard):
+        routes = {name: route for name, route in heard[router].items() if route}
+        if not routes:
+            return None, {}
+        rank = min((route.shutdown, len(route.path)) for route in routes.values())
+        paths = {n: r for n, r in routes.items() if (r.shutdown, len(r.path)) == rank}
+
+        def router_id(name):
+            return ip_address(self.routers[self.sessions[router][name]].get("router_id", 0))
+
+        return paths[min(paths, key=router_id)], paths
+
+    # Traffic
+
+    def live_leaves(self, fabric):
+        own = [n for n, d in self.devices.items() if d["fabric"] == fabric or d["role"] == "bag"]
+        graph = self.graph.subgraph(own)
+        return [
+            leaf
+            for leaf in self.members(fabric, "rtsw", "rdsw")
+            if any(
+                self.devices[n]["role"] == "bag" for n in nx.node_connected_component(graph, leaf)
+            )
+        ]
+
+    def ring_members(self):
+        live = {fabric: self.live_leaves(fabric) for fabric in self.ring_order}
+        graph = self.graph.copy()
+        for fabric, leaves in live.items():
+            graph.add_node(fabric)
+            graph.add_edges_from((fabric, leaf) for leaf in leaves)
+        # A switch that has lost all its own leaves joins nothing to anything.
+        for fabric in self.ring_order:
+            own = [n for n, d in self.devices.items() if d["fabric"] == fabric]
+            for part in list(nx.connected_components(self.graph.subgraph(own))):
+                if not part & set(live[fabric]):
+                    graph.remove_nodes_from(part)
+        groups = [
+            [
+                other
+                for other in self.ring_order
+                if live[other] and nx.has_path(graph, fabric, other)
+            ]
+            for fabric in self.ring_order
+        ]
+        return max(groups, key=lambda group: sum(self.gpus[n] for f in group for n in live[f]))
+
+    def ring_edges(self):
+        members = self.ring_members()
+        return list(zip(members, members[1:] + members[:1], strict=True)) if members[1:] else []
+
+    def ring_gbps(self):
+        if not self.ring_edges():
+            return None
+        self.load = Counter()
+        self.dropped = 0
+        self.sprayed = {}
+        hosts = {row["device"]: ip_network(row["prefix"]) for row in self.prefixes if row["device"]}
+        for source, target in self.ring_edges():
+            senders, receivers = self.live_leaves(source), self.live_leaves(target)
+            for sender in senders:
+                for receiver in receivers:
+                    self._send(sender, receiver, hosts[receiver], 1 / len(senders) / len(receivers))
+        if self.dropped:
+            return 0
+        return min(
+            self.cables[name]["gbps"] / load for (name, _), load in self.load.items() if load
+        )
+
+    def _send(self, sender, receiver, prefix, share):
+        def router(leaf):
+            return leaf if leaf in self.routers else f"{self.devices[leaf]['fabric']}-core"
+
+        flows = {router(sender): share}
+        for _ in range(20):
+            flows.pop(router(receiver), None)
+            following = Counter()
+            for at, flow in flows.items():
+                matches = [known for known in self.tables[at] if prefix.subnet_of(known)]
+                hops = self.tables[at][max(matches, key=lambda p: p.prefixlen)] if matches else {}
+                self.dropped += not hops
+                for name, weight in hops.items():
+                    part = flow * weight / sum(hops.values())
+                    following[self.sessions[at][name]] += part
+                    if not name.startswith("core:"):
+                        self.load[name, at] += part
+                    elif at.endswith("-core"):
+                        self._spray(sender, name[5:], part, outward=True)
+                    else:
+                        self._spray(receiver, at, part, outward=False)
+            flows = following
+        assert not flows, "a forwarding loop"
+
+    def _spray(self, rdsw, edsw, flow, outward):
+        if (rdsw, edsw) not in self.sprayed:
+            self.sprayed[rdsw, edsw] = self.cell_paths(rdsw, edsw)
+        paths = self.sprayed[rdsw, edsw]
+        self.dropped += not paths
+        for hops in paths:
+            for name, near, far in hops:
+                self.load[name, near if outward else far] += flow / len(paths)
+
+    def bound_gbps(self):
+        flows = []
+        for source, target in self.ring_edges():
+            graph = nx.DiGraph()
+            for name, cable in self.cables.items():
+                a, b = cable["a_device"], cable["b_device"]
+                if name not in self.drained and self.devices[a]["fabric"] in (source, target, None):
+                    for near, far in ((a, b), (b, a)):
+                        before = graph.get_edge_data(near, far, {"capacity": 0})["capacity"]
+                        graph.add_edge(near, far, capacity=before + cable["gbps"])
+            graph.add_edges_from(("in", leaf) for leaf in self.members(source, "rtsw", "rdsw"))
+            graph.add_edges_from((leaf, "out") for leaf in self.members(target, "rtsw", "rdsw"))
+            flows.append(nx.maximum_flow_value(graph, "in", "out"))
+        return min(flows, default=None)
