@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test test-quick lint programs benchmark
+.PHONY: demo test test-quick lint programs benchmark benchmark-netgraph
 
 demo: $(VENV)/.product
 	$(BIN)/superspine plan examples/prometheus.yaml --out plan
@@ -25,6 +25,12 @@ programs:
 
 benchmark: $(VENV)/.dev
 	$(BIN)/python benchmarks/planning.py
+
+# NetGraph gets an environment of its own, as it is no dependency of Superspine.
+benchmark-netgraph: $(VENV)/.dev
+	$(PYTHON) -m venv .tools/netgraph
+	.tools/netgraph/bin/pip install --quiet 'ngraph==0.24.*'
+	$(BIN)/python benchmarks/netgraph.py .tools/netgraph/bin/python
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -1,18 +1,59 @@
-"""Designing, routing and planning the large examples."""
+"""Designing, routing and planning the large examples, and how that grows with size."""
 
+import json
 import sys
+import tempfile
+from pathlib import Path
 
-from measure import EXAMPLES, SUPERSPINE, Scoreboard, measure
+import yaml
+from measure import EXAMPLES, SUPERSPINE, Scoreboard, Usage, measure
 
 DESIGN_AND_ROUTE = "import sys, superspine; p = superspine.plan(sys.argv[1]); p.bound_gbps"
+MILLION = EXAMPLES / "million.yaml"
 
-board = Scoreboard()
-# The first run compiles the kernels, and later runs load them.
-measure([*SUPERSPINE, "check", str(EXAMPLES / "tiny.yaml")])
 
-help_s = sorted(measure([*SUPERSPINE, "--help"]).wall_s for _ in range(5))[2]
-board.show("--help, median of 5", help_s, "s", 0.3)
-usage = measure([sys.executable, "-c", DESIGN_AND_ROUTE, str(EXAMPLES / "million.yaml")])
-board.show("million: design, ring and bound", usage.wall_s, "s", 10)
-board.show("million: design, ring and bound", usage.peak_gb, "GB", 2)
-board.finish()
+def plan(region: Path, folder: Path, *flags: str) -> Usage:
+    return measure([*SUPERSPINE, "plan", str(region), "--out", str(folder), "--json", *flags])
+
+
+def part_of_million(fabrics: int, folder: Path) -> Path:
+    """Two or more of its sites, with that many fabrics between them."""
+    region = yaml.safe_load(MILLION.read_text())
+    names = list(region["sites"])[: max(2, fabrics // 6)]
+    region["sites"] = {name: region["sites"][name] for name in names}
+    while sum(len(site["fabrics"]) for site in region["sites"].values()) > fabrics:
+        max(region["sites"].values(), key=lambda site: len(site["fabrics"]))["fabrics"].popitem()
+    del region["backbone"]["spans"][len(names) - 1 :]
+    path = folder / "part.yaml"
+    path.write_text(yaml.safe_dump(region, sort_keys=False))
+    return path
+
+
+def main(folder: Path) -> None:
+    board = Scoreboard()
+    # The first run compiles the kernels, and later runs load them.
+    plan(EXAMPLES / "tiny.yaml", folder)
+
+    help_s = sorted(measure([*SUPERSPINE, "--help"]).wall_s for _ in range(5))[2]
+    board.show("--help, median of 5", help_s, "s", 0.3)
+    usage = measure([sys.executable, "-c", DESIGN_AND_ROUTE, str(MILLION)])
+    board.show("million: design, ring and bound", usage.wall_s, "s", 10)
+    board.show("million: design, ring and bound", usage.peak_gb, "GB", 2)
+
+    board.show("prometheus: plan", plan(EXAMPLES / "prometheus.yaml", folder).wall_s, "s", 15)
+    for fabrics in (5, 12, 24):
+        usage = plan(part_of_million(fabrics, folder), folder)
+        board.show(f"{fabrics} of million's 48 fabrics: plan", usage.wall_s, "s")
+        board.show(f"{fabrics} of million's 48 fabrics: plan", usage.peak_gb, "GB")
+    planar = plan(MILLION, folder)
+    failures = sum(kind["scenarios"] for kind in json.loads(planar.output)["failures"].values())
+    board.show(f"million: plan, {failures:,} single failures", planar.wall_s, "s", 60)
+    board.show("million: plan", planar.peak_gb, "GB", 4)
+    spread = plan(MILLION, folder, "--set", "backbone.wiring=spread")
+    board.show("million, spread: plan", spread.wall_s, "s", 5 * planar.wall_s)
+    board.finish()
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch))

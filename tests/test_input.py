@@ -168,8 +168,6 @@ def test_a_bad_set_is_blamed_on_the_flag(setting):
 @pytest.mark.parametrize(
     ("setting", "words"),
     [
-        ("backbone.topology=mesh", "needs a span between east and far"),
-        ("backbone.topology=ring", "do not form one ring"),
         ("backbone.hub=east", "does not touch the hub"),
         ("backbone.spans.1.between=[east, hub]", "already have a span"),
         ("sites.far.fabrics.A={type: mini, distance: 1m}", "also used on line"),
@@ -178,6 +176,14 @@ def test_a_bad_set_is_blamed_on_the_flag(setting):
 )
 def test_inconsistent_regions(setting, words):
     assert any(words in problem.message for problem in refused(example("tiny"), setting))
+
+
+@pytest.mark.parametrize(
+    ("topology", "words"), [("mesh", "span between east and far"), ("ring", "not form one ring")]
+)
+def test_spans_must_match_the_written_topology(tmp_path, topology, words):
+    (problem,) = refused(edited(tmp_path, "tiny", ("hub-spoke", topology)))
+    assert words in problem.message
 
 
 def test_schema_accepts_the_examples_and_rejects_a_misspelling():

@@ -73,11 +73,18 @@ class Plan:
         write_plan(self._study, Path(out), scope)
 
 
-def plan(region: str | PathLike[str], *, set: Mapping[str, object] | Iterable[str] = ()) -> Plan:
-    """Design the region in a file. `set` is as `--set`. Raises InputError for bad input."""
+def plan(
+    region: str | PathLike[str],
+    *,
+    set: Mapping[str, object] | Iterable[str] = (),
+    scheduler: str | None = None,
+    exhaustive: bool = False,
+) -> Plan:
+    """Design the region in a file; keywords are as the flags. Raises InputError for bad input."""
     if isinstance(set, Mapping):
         set = [f"{path}={value}" for path, value in set.items()]
-    return Plan(Study(design_region(load_inputs(Path(region), _as_list(set)))))
+    design = design_region(load_inputs(Path(region), _as_list(set)))
+    return Plan(Study(design, scheduler, exhaustive))
 
 
 def _as_list(texts: Iterable[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """Quantities as people type them, and as people like to read them."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Mapping
@@ -200,6 +201,12 @@ def show_power(power_w: float) -> str:
 
 def show_us(time_us: float) -> str:
     return _prefixed(time_us, ("µs", "ms", "s"))
+
+
+def show_share(share: float) -> str:
+    """With enough decimals to show how far it is from 100%, and rounded down."""
+    decimals = 2 if share >= 1 else min(max(math.ceil(-math.log10(1 - share)) - 1, 1), 6)
+    return f"{math.floor(round(share * 10 ** (decimals + 2), 6)) / 10**decimals:.{decimals}f}%"
 
 
 def plural(count: int, noun: str) -> str:

@@ -29,6 +29,7 @@ def check_design(design: Design) -> list[Finding]:
         *_check_routing(network),
         *_check_choices(network),
         *_check_prices(design),
+        *network.inputs.document.notes,
     ]
 
 

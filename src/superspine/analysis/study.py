@@ -4,16 +4,21 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from superspine.analysis.checks import check_design
+from superspine.analysis.resilience import Resilience, resilience_findings, study_resilience
+from superspine.analysis.weights import check_tables
 from superspine.analysis.whatif import WhatIf, what_if
 from superspine.design.design import Design
 from superspine.findings import Finding, by_severity
 from superspine.routing.bound import Bound, find_bound
 from superspine.routing.engine import Engine, Routed
+from superspine.workers import Workers
 
 
 class Study:
-    def __init__(self, design: Design) -> None:
-        self.design = design
+    def __init__(
+        self, design: Design, scheduler: str | None = None, exhaustive: bool = False
+    ) -> None:
+        self.design, self.scheduler, self.exhaustive = design, scheduler, exhaustive
         self.network = design.network
 
     @cached_property
@@ -32,5 +37,16 @@ class Study:
         return self.what_if()
 
     @cached_property
+    def resilience(self) -> Resilience | None:
+        """None where there is no ring to lose."""
+        if self.routed.ring_gbps is None:
+            return None
+        with Workers(self.scheduler) as workers:
+            return study_resilience(self.design, self.bound, workers, self.exhaustive)
+
+    @cached_property
     def findings(self) -> tuple[Finding, ...]:
-        return by_severity([*self.healthy.findings, *check_design(self.design)])
+        found = [*self.healthy.findings, *check_design(self.design), *check_tables(self.network)]
+        if self.resilience:
+            found += resilience_findings(self.design, self.resilience)
+        return by_severity(found)

@@ -35,6 +35,12 @@ Settings = Annotated[
     typer.Option("--set", metavar="PATH=VALUE", help="Change a value of the file. Repeats."),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Route scenarios on this Dask cluster.")
+]
+Exhaustive = Annotated[
+    bool, typer.Option("--exhaustive", help="Sample no double or maintenance failures. Slow.")
+]
 OutFolder = Annotated[Path, typer.Option(metavar="DIR", help="The folder to write to.")]
 
 

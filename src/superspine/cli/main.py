@@ -12,7 +12,14 @@ from superspine.cli import planning
 # Plain help, as Rich's takes longer to import than the rest takes to run.
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 
-for command in (planning.init, planning.schema, planning.plan, planning.check, planning.whatif):
+for command in (
+    planning.init,
+    planning.schema,
+    planning.plan,
+    planning.check,
+    planning.whatif,
+    planning.compare,
+):
     app.command()(command)
 
 

@@ -8,8 +8,10 @@ import typer
 from superspine import progress
 from superspine.cli.common import (
     AsJson,
+    Exhaustive,
     OutFolder,
     RegionFile,
+    Scheduler,
     Scope,
     Settings,
     finish,
@@ -17,7 +19,7 @@ from superspine.cli.common import (
     print_json,
     working,
 )
-from superspine.findings import refusal, suggest
+from superspine.findings import Finding, refusal, suggest
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 
@@ -58,6 +60,8 @@ def plan(
     scope: Annotated[
         Scope, typer.Option(help="List the cables that touch a BAG switch, or all.")
     ] = Scope.bag,
+    scheduler: Scheduler = None,
+    exhaustive: Exhaustive = False,
     settings: Settings = None,
     as_json: AsJson = False,
 ) -> None:
@@ -74,7 +78,7 @@ def plan(
         from superspine.report.folder import write_plan
         from superspine.report.summary import summarise
 
-        study = Study(design)
+        study = Study(design, scheduler, exhaustive)
         summary = summarise(study)
         progress.report("Writing files")
         write_plan(study, out, "all" if scope is Scope.all else "bag")
@@ -82,7 +86,13 @@ def plan(
     finish(study.findings)
 
 
-def check(region: RegionFile, settings: Settings = None, as_json: AsJson = False) -> None:
+def check(
+    region: RegionFile,
+    scheduler: Scheduler = None,
+    exhaustive: Exhaustive = False,
+    settings: Settings = None,
+    as_json: AsJson = False,
+) -> None:
     """Run the checks of plan and write nothing. Exits 1 on an error.
 
     Example: superspine check region.yaml --set routing.weights=equal
@@ -92,7 +102,7 @@ def check(region: RegionFile, settings: Settings = None, as_json: AsJson = False
         from superspine.analysis.study import Study
         from superspine.report.summary import summarise
 
-        study = Study(design)
+        study = Study(design, scheduler, exhaustive)
         summary = summarise(study)
     _show(summary, as_json, None)
     finish(study.findings)
@@ -105,6 +115,32 @@ def _show(summary: dict[str, object], as_json: bool, report: Path | None) -> Non
         print_json(summary)
     else:
         show_summary(summary, report)
+
+
+def compare(
+    regions: Annotated[list[Path], typer.Argument(metavar="REGION...", help="Region files.")],
+    vary: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PATH=A,B", help="Try each of these values. Repeats."),
+    ] = None,
+    scheduler: Scheduler = None,
+    settings: Settings = None,
+    as_json: AsJson = False,
+) -> None:
+    """Set designs side by side. Exits 1 if any of them has an error.
+
+    Example: superspine compare region.yaml --vary backbone.wiring=planar,spread
+    """
+    with working(as_json):
+        from superspine.cli.screens import show_comparison
+        from superspine.report.comparison import compare_designs
+
+        comparison = compare_designs(regions, vary or [], settings or [], scheduler)
+    if as_json:
+        print_json(comparison)
+    else:
+        show_comparison(comparison["designs"])
+    finish(Finding(**found) for design in comparison["designs"] for found in design["findings"])
 
 
 def whatif(
@@ -122,7 +158,7 @@ def whatif(
 
     Selectors: device:NAME (or a glob), cable:ID, cage:DEVICE/PORT, link:DEVICE,DEVICE,
     card:DEVICE/SLOT, plane:SITE/N, hall:SITE/N, power:SITE/N, route:SITE,SITE/N, pod:FABRIC/N,
-    fabric:NAME, site:NAME.
+    fabric:NAME, site:NAME, risk:NAME.
 
     Example: superspine whatif region.yaml --drain plane:hub/1 --fail route:hub,far/2
     """

@@ -1,6 +1,6 @@
 """Results as they appear in a terminal."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +10,9 @@ from rich.text import Text
 
 from superspine.analysis.whatif import WhatIf
 from superspine.findings import Finding, listed
-from superspine.units import plural, show_gbps, show_length, show_power
+from superspine.units import plural, show_gbps, show_power, show_share
 
-MOST_ROWS = 4
-MOST_FINDINGS = 3
+MOST_FINDINGS = 2
 STYLES = {"error": "bold red", "warning": "yellow", "note": "dim"}
 
 console = Console(markup=False, highlight=False, emoji=False)
@@ -53,10 +52,11 @@ def show_summary(summary: dict[str, Any], report: Path | None) -> None:
         "bold",
     )
     say(_rates(summary["ring_gbps"], summary["bound_gbps"], summary["demand_gbps"]))
-    if summary["spans"]:
+    if summary["failures"]:
         say()
-        columns = ["span", ">length", "optic", ">links", ">installed", ">needed"]
-        show_table(columns, [_span_row(span) for span in summary["spans"]], MOST_ROWS)
+        rows = [_failure_row(kind, result) for kind, result in summary["failures"].items()]
+        show_table(["failure", ">cases", ">worst ring", "", "worst"], rows)
+        say(f"Meets the demand {_availability(summary['availability'])}")
     say()
 
     findings = [Finding(**finding) for finding in summary["findings"]]
@@ -71,15 +71,50 @@ def show_summary(summary: dict[str, Any], report: Path | None) -> None:
     say(Text.assemble((verdict, STYLES["error"] if errors else "bold"), where))
 
 
-def _span_row(span: dict[str, Any]) -> list[str]:
-    return [
-        ",".join(span["between"]),
-        show_length(span["length_m"]),
-        span["optic"],
-        f"{span['links']:,}",
-        show_gbps(span["gbps"]),
-        show_gbps(span["needed_gbps"]),
-    ]
+def _failure_row(kind: str, result: dict[str, Any]) -> list[str]:
+    verdict = "short" if result["short"] else "holds"
+    if result["short"] and result["must_survive"]:
+        verdict = "FAILS"
+    ring = show_gbps(result["worst_ring_gbps"])
+    return [kind, f"{result['scenarios']:,}", ring, verdict, result["worst"] or ""]
+
+
+def _availability(availability: dict[str, Any]) -> str:
+    share, low, high = (show_share(availability[key]) for key in ("share", "low", "high"))
+    return f"{share} of the time (95%: {low} to {high}), on part-assumed rates"
+
+
+def show_comparison(designs: list[dict[str, Any]]) -> None:
+    def counted(number: float | None) -> str:
+        return "" if number is None else f"{number:,.0f}"
+
+    def share(availability: dict[str, Any] | None, key: str) -> str:
+        return show_share(availability[key]) if availability else ""
+
+    lines: dict[str, Callable[[dict[str, Any]], str]] = {
+        "GPUs": lambda design: counted(design["gpus"]),
+        "switches": lambda design: counted(design["switches"]),
+        "line cards": lambda design: counted(design["parts"]["card"]),
+        "optics": lambda design: counted(design["parts"]["optic"]),
+        "span links": lambda design: counted(design["span_links"]),
+        "power": lambda design: show_power(design["power_w"]),
+        "cost": lambda design: counted(design["cost"]),
+        "ring": lambda design: show_gbps(design["ring_gbps"]),
+        "worst in survive": lambda design: show_gbps(design["worst_ring_gbps"]),
+        "availability": lambda design: share(design["availability"], "share"),
+        "  at least (95%)": lambda design: share(design["availability"], "low"),
+        "sites a new one touches": lambda design: counted(design["sites_touched_by_new_site"]),
+        "errors": lambda design: counted(design["errors"]),
+    }
+    rows = [[title, *map(line, designs)] for title, line in lines.items()]
+    headings = [">" + design["label"].replace(" ", "\n") for design in designs]
+    show_table(["", *headings], [row for row in rows if any(row[1:])])
+    for design in designs:
+        findings = [Finding(**found) for found in design["findings"]]
+        shown = [f for f in findings if f.severity == "error" or f.code == "assumed-spans"]
+        if shown:
+            say(f"\n{design['label']}", "bold")
+            show_findings(shown[:MOST_FINDINGS])
 
 
 def _rates(ring_gbps: float | None, bound_gbps: float | None, demand_gbps: float) -> str:

@@ -9,6 +9,7 @@ from superspine.design.build import build_network
 from superspine.design.inputs import Inputs
 from superspine.design.network import Network
 from superspine.design.parts import Part, count_parts
+from superspine.design.selectors import check_risks
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,4 +32,5 @@ class Design:
 
 def design_region(inputs: Inputs) -> Design:
     network = build_network(inputs)
+    check_risks(network)
     return Design(network, plan_addresses(network))

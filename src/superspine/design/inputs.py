@@ -1,5 +1,6 @@
 """A region file, read and checked."""
 
+import copy
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,8 +11,9 @@ from superspine.findings import InputError
 from superspine.spec.document import Document, read_document
 from superspine.spec.fields import validate
 from superspine.spec.overrides import apply_override
-from superspine.spec.references import check_references
+from superspine.spec.references import check_references, topology_of
 from superspine.spec.region import Region
+from superspine.spec.reshape import reshape_backbone
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,9 @@ class Inputs:
     region: Region
     catalog: Catalog
     document: Document
+
+    def changed(self, settings: Iterable[str]) -> "Inputs":
+        return inputs_from(copy.deepcopy(self.document), settings)
 
 
 def load_inputs(path: Path, settings: Iterable[str] = ()) -> Inputs:
@@ -29,11 +34,14 @@ def inputs_from(document: Document, settings: Iterable[str] = ()) -> Inputs:
     if not isinstance(document.data, dict):
         hint = "`superspine init` prints one to start from."
         raise document.refusal((), "bad-value", "this is not a region file", hint)
+    written_topology = topology_of(document)
     for setting in settings:
         try:
             apply_override(document, setting)
         except InputError as error:
             document.problems.extend(error.findings)
+    if topology_of(document) != written_topology:
+        reshape_backbone(document)
     catalog = load_catalog(document)
     region = validate(Region, document.data, document)
     problems = [*document.problems, *check_references(document)]

@@ -11,7 +11,8 @@ import numpy as np
 from superspine.design.arrays import Ints, indices, joined, sorted_once
 from superspine.design.network import ID_SEPARATOR, Fabric, Network, Site, Span
 from superspine.design.sizing import for_each
-from superspine.findings import listed, refusal, suggest
+from superspine.findings import InputError, listed, refusal, suggest
+from superspine.spec.document import KeyPath
 
 FORMS = {
     "device": "NAME",
@@ -26,6 +27,7 @@ FORMS = {
     "pod": "FABRIC/N",
     "fabric": "NAME",
     "site": "NAME",
+    "risk": "NAME",
 }
 
 Named = TypeVar("Named", Site, Fabric)
@@ -70,7 +72,10 @@ def _select_one(network: Network, selector: str) -> Selection:
         if kind in _PARTS:
             return _PARTS[kind](network, target)
         devices = _devices(network, kind, target)
-        return Selection(network.cables_at(devices), devices)
+        selection = Selection(network.cables_at(devices), devices)
+        if members := _risk_members(network, f"{kind}:{target}"):
+            return union(network, [selection, select(network, members)])
+        return selection
     except _NoMatchError as error:
         message = f"{selector!r} matches nothing: {error.cause}"
         raise refusal("bad-selector", message, error.hint) from None
@@ -220,10 +225,57 @@ def _route(network: Network, target: str) -> Selection:
     return Selection(cables[network.cables.route[cables] == route])
 
 
+def _risk_members(network: Network, name: str) -> tuple[str, ...]:
+    wanted = name.replace(" ", "").lower()
+    risks = network.region.risks.items()
+    return next((members for key, members in risks if key.replace(" ", "").lower() == wanted), ())
+
+
+def risk_names(network: Network) -> list[str]:
+    """The groups that stand alone, and do not just add to a hall or a feed."""
+    return [name for name in network.region.risks if ":" not in name]
+
+
+def _risk(network: Network, target: str) -> Selection:
+    members = _risk_members(network, target)
+    if not members:
+        raise _NoMatchError(f"there is no risk {target!r}", suggest(target, risk_names(network)))
+    return select(network, members)
+
+
+def check_risks(network: Network) -> None:
+    """Groups are checked in two steps, as following one that holds itself would never end."""
+    document, risks = network.inputs.document, network.region.risks
+    shared = re.compile(r"\s*(hall|power)\s*:", re.IGNORECASE)
+
+    def check_form(name: str) -> None:
+        if ":" in name and not shared.match(name):
+            hint = "Use a plain name, or hall:SITE/N or power:SITE/N to add to one of those."
+            raise document.refusal(("risks", name), "bad-value", f"{name!r} has a colon", hint)
+        for position, member in enumerate(risks[name]):
+            if member.lower().startswith("risk") or (":" in name and shared.match(member)):
+                message = f"{name!r} cannot hold {member!r}"
+                hint = "List that group's members instead."
+                raise document.refusal(("risks", name, position), "bad-value", message, hint)
+
+    def check_match(place: tuple[KeyPath, str]) -> None:
+        try:
+            _select_one(network, place[1])
+        except InputError as error:
+            first = error.findings[0]
+            raise document.refusal(place[0], first.code, first.message, first.hint) from None
+
+    for_each(check_form, risks)
+    members = [(("risks", n, i), member) for n in risks for i, member in enumerate(risks[n])]
+    for_each(check_match, members)
+    for_each(check_match, [(("risks", name), name) for name in risks if ":" in name])
+
+
 _PARTS: dict[str, Callable[[Network, str], Selection]] = {
     "cable": _cable,
     "cage": _cage,
     "link": _link,
     "card": _card,
     "route": _route,
+    "risk": _risk,
 }

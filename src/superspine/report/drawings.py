@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -70,6 +71,44 @@ def _span_line(
     (x1, y1), (x2, y2) = (sites[name] for name in span.spec.between)
     width = round(2 + 10 * span.gbps / widest_gbps, 1)
     return Line(x1, y1, x2, y2, width), ((x1 + x2) / 2, (y1 + y2) / 2)
+
+
+@dataclass(frozen=True)
+class Curve:
+    points: str
+    demand_x: float
+    x_ticks: list[tuple[float, float]]
+    y_ticks: list[tuple[float, float]]
+    """Each tick's place and value."""
+
+
+MOST_NINES = 6
+PLOT_LEFT, PLOT_WIDTH, PLOT_BOTTOM, PLOT_HEIGHT = 80, 870, 250, 220
+
+
+def availability_curve(summary: dict[str, Any]) -> Curve | None:
+    """Rate across, and availability up, in nines."""
+    if not summary["availability"]:
+        return None
+    curve = summary["availability"]["curve"]
+    top_gbps: float = curve[-1][0]
+
+    def x(gbps: float) -> float:
+        return round(PLOT_LEFT + PLOT_WIDTH * gbps / top_gbps, 1)
+
+    def y(share: float) -> float:
+        nines = -math.log10(max(1 - share, 10**-MOST_NINES))
+        return round(PLOT_BOTTOM - PLOT_HEIGHT * nines / MOST_NINES, 1)
+
+    starts = [0, *(gbps for gbps, _ in curve[:-1])]
+    steps = [
+        f"{x(start)},{y(share)} {x(gbps)},{y(share)}"
+        for start, (gbps, share) in zip(starts, curve, strict=True)
+    ]
+    rates = [top_gbps * quarter / 4 for quarter in range(5)]
+    shares = [1 - 10**-nines for nines in range(MOST_NINES + 1)]
+    x_ticks, y_ticks = [(x(gbps), gbps) for gbps in rates], [(y(s), s) for s in shares]
+    return Curve(" ".join(steps), x(summary["demand_gbps"]), x_ticks, y_ticks)
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,8 @@ def _templates() -> Environment:
         us=units.show_us,
         plural=units.plural,
         listed=listed,
+        share=units.show_share,
+        hours=lambda seconds: f"{seconds / 3600:,.0f} h",
         n=lambda number: f"{number:,.0f}",
         percent=lambda share, digits=1: f"{share:.{digits}%}",
     )
@@ -55,6 +57,7 @@ def render_report(study: Study, summary: dict[str, Any]) -> str:
             counts=Counter(finding.severity for finding in study.findings),
             findings=study.findings,
             map=drawings.site_map(network),
+            curve=drawings.availability_curve(summary),
             wirings=drawings.wirings(network),
             shapes={fabric.type: fabric.shape for fabric in network.fabrics},
             profiles=sorted(profiles.items()),

@@ -1,5 +1,6 @@
 """summary.json, which the terminal summary and the report are also drawn from."""
 
+import json
 from dataclasses import asdict
 from typing import Any
 
@@ -34,12 +35,26 @@ def summarise(study: Study) -> dict[str, Any]:
         "bound_gbps": study.healthy.bound_gbps,
         "bottlenecks": [asdict(item) for item in study.healthy.bottlenecks],
         "findings": [finding.to_json() for finding in study.findings],
+        **_resilience(study),
         "sites": {site.name: _site(network, site) for site in network.sites},
         "fabrics": {fabric.name: _fabric(network, fabric) for fabric in network.fabrics},
         "spans": [_span(network, span) for span in network.spans],
         "ring_edges": [asdict(edge) for edge in ring_latencies(network)],
         "assumed": [asdict(source) for source in sources_used(network) if source.assumed],
     }
+
+
+def _resilience(study: Study) -> dict[str, Any]:
+    if study.resilience is None:
+        nothing = dict.fromkeys(("maintenance", "doubles", "availability"))
+        return {"failures": {}, **nothing, "platforms": {}}
+    # Through JSON, so that tuples are lists here as they are in the file.
+    parts: dict[str, Any] = json.loads(json.dumps(asdict(study.resilience)))
+    fixes = parts.pop("fixes")
+    for kind, result in parts["failures"].items():
+        result["must_survive"] = kind in study.network.region.demand.survive
+        result["fix"] = fixes.get(kind)
+    return parts
 
 
 def total_cost(design: Design) -> float | None:

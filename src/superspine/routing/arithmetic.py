@@ -1,16 +1,20 @@
 """How a router's own arithmetic departs from exact weights."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
 from superspine.design.arrays import Floats
 
-Speaker = tuple[int, int]
-"""Switches that advertise alike: (fabric, row), or (-1, site) for a BAG layer."""
+Speaker = tuple[Literal["bag", "down", "up"], int, int]
+"""Switches that advertise alike. One of:
+- "bag", a site, and the site that the route was heard from, or its own;
+- "down", a fabric, and a row that passes remote routes down;
+- "up", a fabric, and 0: its top switches, for its aggregate.
+"""
 
-BAG = -1
 UNLIMITED = 2**30
 
 
@@ -26,29 +30,37 @@ class Rule:
 
 @dataclass(frozen=True)
 class Scale:
-    """Advertise a sum as a whole number from 1 to `levels`, reaching `levels` at `full`."""
+    """Advertise a sum divided by `divisor`, to six binary digits, from 1 up to `most`."""
 
-    full: int
-    levels: int
+    divisor: int
+    most: int
+
+    @cached_property
+    def bands(self) -> list[tuple[int, int]]:
+        """Each band's least sum, and what is advertised for it."""
+        bands, value = [(0, 1)], 1
+        while (following := value + max(1, (1 << value.bit_length()) // 64)) <= self.most:
+            bands.append((((value + following) * self.divisor + 1) // 2, following))
+            value = following
+        return bands
 
     def apply(self, total: Floats) -> Floats:
-        return np.asarray(
-            np.clip((total * self.levels * 2 + self.full) // (2 * self.full), 1, self.levels)
-        )
-
-    def least_total(self, level: int) -> int:
-        return -(-(2 * level - 1) * self.full // (2 * self.levels))
+        least, values = np.array(self.bands, np.float64).T
+        return np.asarray(values[least.searchsorted(total, side="right") - 1])
 
 
 @dataclass(frozen=True)
 class Arithmetic:
     bag: Rule = Rule()
     fabric: Rule = Rule()
-    scales: dict[tuple[Speaker, int], Scale] = field(default_factory=dict)
-    """By who advertises, and the fabric whose prefix it is."""
+    core: Rule = Rule()
+    """A DSF as one router."""
+    scales: dict[Speaker, Scale] = field(default_factory=dict)
+    uplink_units: int = 1
+    """What a top switch advertises on one uplink. More than 1 leaves digits for dividing."""
 
-    def advertised(self, speaker: Speaker, fabric: int, total: Floats) -> Floats:
-        scale = self.scales.get((speaker, fabric))
+    def advertised(self, speaker: Speaker, total: Floats) -> Floats:
+        scale = self.scales.get(speaker)
         return total if scale is None else scale.apply(total)
 
 

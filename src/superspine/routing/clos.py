@@ -109,11 +109,11 @@ class Clos:
         # A component is named by its lowest node, and leaves come first.
         return uplinked[self.component[: len(self.classes)]], tops < len(self.classes)
 
-    def send(self, target: int, at_tops: Choice, shares: Floats, tally: Tally) -> Floats:
+    def send(self, at_tops: Choice, shares: Floats, tally: Tally) -> Floats:
         choices: list[Choice] = []
         choice = at_tops
         for tier in reversed(range(len(self.up))):
-            routes = self.speakers.downward(self.id, tier + 1, target, choice)
+            routes = self.speakers.downward(self.id, tier + 1, choice)
             choice = self.speakers.in_fabric(self.id, self.up[tier], routes)
             choices.insert(0, choice)
 

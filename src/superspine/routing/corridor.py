@@ -8,7 +8,6 @@ import numpy as np
 from superspine.design.arrays import Floats, Ints, joined
 from superspine.design.backbone import shortest_hops
 from superspine.design.network import Network, Trunk
-from superspine.routing.arithmetic import BAG
 from superspine.routing.bgp import Arcs, Choice, Routes, ones, trunk_arcs
 from superspine.routing.kernels import NO_ROUTE
 from superspine.routing.speakers import Speakers
@@ -112,10 +111,16 @@ class Corridor:
         value = choice.total.copy()
         units = speakers.policy.fabrics[fabric].span_link_units
         if units:
-            value = np.minimum(choice.paths * units, heard.value[choice.best_sender])
+            value = np.minimum(
+                choice.paths * units * speakers.arithmetic.uplink_units,
+                heard.value[choice.best_sender],
+            )
         elif speakers.arithmetic.scales:
-            for site, nodes in self.nodes.items():
-                value[nodes] = speakers.arithmetic.advertised((BAG, site), fabric, value[nodes])
+            heard_from = self.site_bit[choice.best_sender]
+            for (kind, site, via), scale in speakers.arithmetic.scales.items():
+                if kind == "bag":
+                    at = (self.site_bit == 1 << site) & (heard_from == 1 << via)
+                    value[at] = scale.apply(value[at])
         routes = choice.advertise(value)
         home = self.nodes[speakers.network.fabrics[fabric].site]
         routes.rank[home], routes.value[home] = heard.rank[home], heard.value[home]

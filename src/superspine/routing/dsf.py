@@ -46,7 +46,9 @@ class Dsf:
             in_use = clean_reach.any(axis=0)
             if in_use.any() and (clean_reach == reachable)[:, in_use].all():
                 self.stages, self.paths = clean, _product(clean)
-        self.component = components(*self._graph(live))
+        self.component: Ints = np.zeros(sum(reachable.shape), np.int64)
+        if not reachable.all():
+            self.component = components(*self._graph(live))
 
         self.core = core_arcs(reachable.sum(axis=0) > 0, clean_reach.sum(axis=0) > 0)
         self.heard = speakers.in_fabric(fabric, self.core.reversed(), Routes.origin(1, 0))
@@ -93,8 +95,8 @@ class Dsf:
         leaves = self.component[: len(self.classes)]
         return np.isin(leaves, tops[has_uplink]), tops < len(self.classes)
 
-    def send(self, target: int, at_tops: Choice, shares: Floats, tally: Tally) -> Floats:
-        routes = self.speakers.downward(self.id, 1, target, at_tops)
+    def send(self, at_tops: Choice, shares: Floats, tally: Tally) -> Floats:
+        routes = self.speakers.downward(self.id, 1, at_tops)
         choice = self.speakers.in_core(self.core, routes)
         if choice.rank[0] >= NO_ROUTE:
             leaves = joined([self.classes[at] for at in np.flatnonzero(shares)])

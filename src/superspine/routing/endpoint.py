@@ -56,10 +56,10 @@ class Endpoint:
             for offer, classes in groups
         ]
 
-    def send(self, target: int, offered: Routes, share: float, tally: Tally) -> Floats:
+    def send(self, offered: Routes, share: float, tally: Tally) -> Floats:
         """Carry `share` of the fabric's traffic up; the flow that reaches each BAG switch."""
         choice = self.speakers.in_fabric(self.id, self.up, offered)
-        at_tops = self.interior.send(target, choice, self.shares * share, tally)
+        at_tops = self.interior.send(choice, self.shares * share, tally)
         on_link, at_bag = choice.forward(at_tops)
         tally.add(self.up, on_link / self.fabric.uplinks.gbps)
         return at_bag

@@ -139,11 +139,11 @@ class Engine:
         span_loads = []
         for prefix in target.announcements:
             if corridor is None:
-                arriving = source.send(target.id, prefix.routes, prefix.share, tally)
+                arriving = source.send(prefix.routes, prefix.share, tally)
             else:
                 crossing = corridor.cross(self.speakers, state, target.id, prefix.routes)
                 offered = corridor.at(crossing, sites[0])
-                entering = source.send(target.id, offered, prefix.share, tally)
+                entering = source.send(offered, prefix.share, tally)
                 on_link, arriving = corridor.carry(crossing, *sites, entering)
                 span_loads.append(on_link)
             target.receive(prefix, arriving, tally)

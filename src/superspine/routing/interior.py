@@ -58,7 +58,7 @@ class Interior(Protocol):
     def attached(self, has_uplink: Bools) -> tuple[Bools, Bools]:
         """The classes with a physical path to an uplink, and the tops with one to a leaf."""
 
-    def send(self, target: int, at_tops: Choice, shares: Floats, tally: Tally) -> Floats:
+    def send(self, at_tops: Choice, shares: Floats, tally: Tally) -> Floats:
         """Carry each class's share of the traffic up; the flow that reaches each top."""
 
     def receive(self, leaf_class: int, flow: Floats, tally: Tally) -> None:

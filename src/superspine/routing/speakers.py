@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from superspine.design.network import Network
-from superspine.routing.arithmetic import BAG, EXACT, Arithmetic
+from superspine.routing.arithmetic import EXACT, Arithmetic
 from superspine.routing.bgp import Arcs, Choice, Routes, choose
 from superspine.routing.policy import Policy
 
@@ -24,19 +24,25 @@ class Speakers:
 
     def in_core(self, arcs: Arcs, offered: Routes) -> Choice:
         """A DSF as one router: each EDSW's share is that of its uplinks together."""
-        return choose(arcs, offered, True, self.arithmetic.fabric)
+        return choose(arcs, offered, True, self.arithmetic.core)
 
     def top_to_bag(self, fabric: int, choice: Choice, aggregate: bool) -> Routes:
         own = self.policy.fabrics[fabric]
-        value = np.ones(len(choice.rank)) if own.counts_uplinks else choice.total
+        value = choice.total
+        if own.counts_uplinks:
+            value = np.full(len(choice.rank), float(self.arithmetic.uplink_units))
+        elif aggregate:
+            value = self.arithmetic.advertised(("up", fabric, 0), value)
         prepends = own.gate.prepends(choice.paths) if aggregate and own.gate else 0
         return choice.advertise(value, prepends)
 
     def bag_onward(self, fabric: int, choice: Choice) -> Routes:
         """From the BAG layer of the prefix's own site."""
-        speaker = (BAG, self.network.fabrics[fabric].site)
-        return choice.advertise(self.arithmetic.advertised(speaker, fabric, choice.total))
+        if self.policy.fabrics[fabric].span_link_units:
+            return choice.advertise()
+        site = self.network.fabrics[fabric].site
+        return choice.advertise(self.arithmetic.advertised(("bag", site, site), choice.total))
 
-    def downward(self, fabric: int, row: int, target: int, choice: Choice) -> Routes:
-        """From a row of `fabric` to the one below, for a prefix of `target`."""
-        return choice.advertise(self.arithmetic.advertised((fabric, row), target, choice.total))
+    def downward(self, fabric: int, row: int, choice: Choice) -> Routes:
+        """From a row of `fabric` to the one below, for another fabric's prefix."""
+        return choice.advertise(self.arithmetic.advertised(("down", fabric, row), choice.total))

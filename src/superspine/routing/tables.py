@@ -80,7 +80,7 @@ class _Writer:
             if at != fabric:
                 choice = self.speakers.in_fabric(at, self.arcs[other.uplinks], by_site[other.site])
                 self._install(prefix, choice, indices(other.uplinks.devices[0]))
-                self._descend(at, fabric, prefix, choice)
+                self._descend(at, prefix, choice)
 
     def _rise(self, at: int, prefix: IPv6Network, leaf: int | None) -> Choice:
         fabric, interior = self.network.fabrics[at], self.routed.endpoints[at].interior
@@ -126,10 +126,10 @@ class _Writer:
                     risen.value[refuses],
                 )
 
-    def _descend(self, at: int, target: int, prefix: IPv6Network, choice: Choice) -> None:
+    def _descend(self, at: int, prefix: IPv6Network, choice: Choice) -> None:
         fabric, interior = self.network.fabrics[at], self.routed.endpoints[at].interior
         if isinstance(interior, Dsf):
-            routes = self.speakers.downward(at, 1, target, choice)
+            routes = self.speakers.downward(at, 1, choice)
             choice = self.speakers.in_core(interior.core, routes)
             first = fabric.uplinks.devices[0].start
             used = np.flatnonzero(choice.links).tolist()
@@ -138,7 +138,7 @@ class _Writer:
                 self.tables[Core(at)][prefix] = hops
             return
         for tier in reversed(range(len(fabric.tiers))):
-            routes = self.speakers.downward(at, tier + 1, target, choice)
+            routes = self.speakers.downward(at, tier + 1, choice)
             choice = self.speakers.in_fabric(at, self.arcs[fabric.tiers[tier]], routes)
             self._install(prefix, choice, indices(fabric.tiers[tier].devices[0]))
 

@@ -28,6 +28,7 @@ class Document:
     data: Any
     lines: Lines
     problems: list[Finding] = field(default_factory=list)
+    notes: list[Finding] = field(default_factory=list)
     overrides: dict[KeyPath, str] = field(default_factory=dict)
 
     def finding(

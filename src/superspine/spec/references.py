@@ -20,6 +20,10 @@ def section(data: Any, *keys: str) -> dict[str, Any]:
     return data if isinstance(data, dict) else {}
 
 
+def topology_of(document: Document) -> str:
+    return str(section(document.data, "backbone").get("topology") or "hub-spoke").strip().lower()
+
+
 def check_references(document: Document) -> Iterator[Finding]:
     if 0 < len(section(document.data, "sites")) <= MAX_SITES:
         yield from _check_fabrics(document)
@@ -112,7 +116,7 @@ def _check_topology(
     document: Document, sites: list[str], pairs: dict[frozenset[str], KeyPath]
 ) -> Iterator[Finding]:
     backbone = section(document.data, "backbone")
-    topology = str(backbone.get("topology") or "hub-spoke").strip().lower()
+    topology = topology_of(document)
     degree = Counter(site for pair in pairs for site in pair)
     at = ("backbone", "spans")
     wanted: list[tuple[str, str]] = []

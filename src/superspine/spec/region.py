@@ -281,6 +281,34 @@ class Lossless(Model):
     """The queue of RoCE's ACK and CNP packets."""
 
 
+def _rejoined(items: Any) -> Any:
+    """Inside brackets, YAML splits `route:hub,far/1` at its comma."""
+    if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
+        return items
+    selectors: list[str] = []
+    for item in items:
+        if selectors and ":" not in item:
+            selectors[-1] += f",{item}"
+        else:
+            selectors.append(item)
+    return selectors
+
+
+Selectors = Annotated[tuple[Text, ...], Field(min_length=1), BeforeValidator(_rejoined)]
+
+
+class Rate(Model):
+    mtbf_s: Seconds | None = Field(default=None, alias="mtbf")
+    """The mean time between failures of one of the kind."""
+    repair_s: Seconds | None = Field(default=None, alias="repair")
+
+
+class Availability(Model):
+    seed: Whole = 1
+    samples: Annotated[Count, Field(ge=20, le=1_000_000)] | None = None
+    rates: dict[FailureKind, Rate] = {}
+
+
 class Region(Model):
     version: Version
     name: Text
@@ -292,6 +320,9 @@ class Region(Model):
     routing: Routing = Routing()
     addressing: Addressing = Addressing()
     lossless: Lossless = Lossless()
+    risks: dict[Text, Selectors] = {}
+    """Things that fail together. A key such as `hall:SITE/N` adds to that hall or feed."""
+    availability: Availability = Availability()
     catalog: dict[str, Any] = {}
     """Hardware to add, and figures to override."""
     prices: dict[Text, Number] = {}

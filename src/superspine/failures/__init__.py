@@ -1,0 +1,1 @@
+"""What the ring delivers under every failure."""

@@ -1,0 +1,65 @@
+"""Spans for a topology that was set on the command line, derived from those in the file."""
+
+from itertools import combinations, product
+from typing import Any
+
+from superspine.findings import listed
+from superspine.spec.document import Document
+from superspine.spec.references import section, topology_of
+from superspine.spec.region import MAX_SITES
+from superspine.units import UnitError, parse_length_m
+
+Known = dict[frozenset[str], tuple[float, dict[str, Any]]]
+
+
+def reshape_backbone(document: Document) -> None:
+    """A new span is assumed to follow the shortest chain of written ones."""
+    backbone, sites = section(document.data, "backbone"), list(section(document.data, "sites"))
+    if ("backbone", "spans") in document.overrides or not 1 < len(sites) <= MAX_SITES:
+        return
+    try:
+        written: Known = {
+            frozenset(span["between"]): (parse_length_m(span["distance"]), span)
+            for span in backbone["spans"]
+        }
+    except (KeyError, TypeError, UnitError):
+        return  # Validation reports these.
+
+    hub = backbone.get("hub") or sites[0]
+    pairs = {
+        "hub-spoke": [(hub, site) for site in sites if site != hub],
+        "mesh": list(combinations(sites, 2)),
+        "ring": list(zip(sites, sites[1:] + sites[: len(sites) > 2], strict=False)),
+    }.get(topology_of(document), [])
+    chains = _shortest_chains(written, sites)
+    if not pairs or hub not in sites or any(frozenset(pair) not in chains for pair in pairs):
+        return
+
+    backbone["spans"], assumed = [], []
+    for pair in pairs:
+        length_m, span = written.get(frozenset(pair)) or chains[frozenset(pair)]
+        if frozenset(pair) not in written:
+            alike = {k: v for k, v in span.items() if k not in ("capacity", "backup_distance")}
+            span = alike | {"between": list(pair), "distance": f"{length_m:.2f}m"}
+            assumed.append(",".join(pair))
+        backbone["spans"].append(span)
+    origin = document.overrides.get(("backbone", "topology"), document.file)
+    document.overrides["backbone", "spans"] = origin
+    if assumed:
+        message = f"the spans {listed(assumed)} are assumed to follow the fibre of written ones"
+        hint = "Write them in a file of their own to give their true lengths."
+        note = document.finding(("backbone", "spans"), "assumed-spans", message, hint, "note")
+        document.notes.append(note)
+
+
+def _shortest_chains(written: Known, sites: list[str]) -> Known:
+    """Floyd and Warshall's method. A chain takes its settings from its longer part."""
+    chains = dict(written)
+    for via, (a, b) in product(sites, combinations(sites, 2)):
+        first, second = chains.get(frozenset((a, via))), chains.get(frozenset((via, b)))
+        if first and second:
+            longer = max(first, second, key=lambda part: part[0])
+            chain = (first[0] + second[0], longer[1])
+            best = chains.get(frozenset((a, b)), chain)
+            chains[frozenset((a, b))] = min(best, chain, key=lambda part: part[0])
+    return chains
