@@ -3,16 +3,23 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test test-quick lint programs benchmark benchmark-netgraph
+.PHONY: demo test test-quick test-frr10 lint programs benchmark benchmark-netgraph
 
 demo: $(VENV)/.product
 	$(BIN)/superspine plan examples/prometheus.yaml --out plan
 
 test: lint programs
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto -m "not lab"
+	$(BIN)/pytest -n 2 -m lab
+
+test-frr10: $(VENV)/.dev programs .tools/frr10/bgpd
+	SUPERSPINE_FRR=$(CURDIR)/.tools/frr10 $(BIN)/pytest -n 2 -m lab
+
+.tools/frr10/bgpd:
+	sh scripts/unpack-frr10.sh .tools/frr10
 
 test-quick: lint
-	$(BIN)/pytest -n auto -m "not slow"
+	$(BIN)/pytest -n auto -m "not slow and not lab"
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -23,8 +30,9 @@ lint: $(VENV)/.dev
 programs:
 	sh scripts/install-programs.sh
 
-benchmark: $(VENV)/.dev
+benchmark: $(VENV)/.dev programs
 	$(BIN)/python benchmarks/planning.py
+	$(BIN)/python benchmarks/configs.py
 
 # NetGraph gets an environment of its own, as it is no dependency of Superspine.
 benchmark-netgraph: $(VENV)/.dev

@@ -111,7 +111,7 @@ FAILURES = [
     ("tiny", ["device:hub-bag-1-1"], [], 4800, 3200, (4800, 4800)),
     ("tiny", ["device:east-bag-2-2"], [], 4800, 3200, (4800, 4800)),
     ("tiny", ["cable:b-stsw-1-1~east-bag-1-2~1"], [], 5600, 3200, (5600, 5600)),
-    ("tiny", ["cable:east-bag-1-1~hub-bag-1-1~2"], [], 5600, 3200, (5600, 5600)),
+    ("tiny", ["cable:east-bag-1-1~hub-bag-1-1~1"], [], 5600, 3200, (5600, 5600)),
     ("tiny", [FAR_CABLE], [], 6400, 6400, (6000, 6400)),
     ("tiny", ["route:hub,far/2"], [], 6400, 6400, (6400, 6400)),
     ("tiny", ["device:a-stsw-2-1"], [], 4800, 3200, (4800, 4800)),
@@ -142,7 +142,7 @@ def test_bottleneck_rule_keeps_load_on_a_span_with_room_to_spare():
     plan = planned("tiny", "routing.across_spans=bottleneck")
     assert plan.whatif(FAR_CABLE).ring_gbps == 6400
     assert plan.whatif("device:hub-bag-1-1").ring_gbps == 4800
-    assert "not-expressible" in {finding.code for finding in plan.findings}
+    assert any("cannot express 'bottleneck'" in finding.message for finding in plan.findings)
 
 
 def pod_cut(pod, plane):

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 from superspine.findings import Finding, InputError, MachineError
 
 if TYPE_CHECKING:
-    from superspine.api import Plan, WhatIf, plan
+    from superspine.api import Export, Plan, WhatIf, plan
 
-__all__ = ["Finding", "InputError", "MachineError", "Plan", "WhatIf", "plan"]
+__all__ = ["Export", "Finding", "InputError", "MachineError", "Plan", "WhatIf", "plan"]
 
 
 def __getattr__(name: str) -> object:

@@ -13,11 +13,12 @@ from superspine.analysis.whatif import WhatIf
 from superspine.design import tables
 from superspine.design.design import design_region
 from superspine.design.inputs import load_inputs
+from superspine.export.targets import Export, export_design
 from superspine.findings import Finding
 from superspine.report.folder import write_plan
 from superspine.report.summary import summarise
 
-__all__ = ["Plan", "WhatIf", "plan"]
+__all__ = ["Export", "Plan", "WhatIf", "plan"]
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,17 @@ class Plan:
     def write(self, out: str | PathLike[str], scope: tables.Scope = "bag") -> None:
         """Write the files of `superspine plan`."""
         write_plan(self._study, Path(out), scope)
+
+    def export(
+        self,
+        to: str,
+        out: str | PathLike[str],
+        only: Iterable[str] = (),
+        macsec_keys: str | PathLike[str] | None = None,
+    ) -> Export:
+        """Write the files of `superspine export`."""
+        key_file = None if macsec_keys is None else Path(macsec_keys)
+        return export_design(self._study.design, to, Path(out), _as_list(only), key_file)
 
 
 def plan(

@@ -148,10 +148,20 @@ def _check_routing(network: Network) -> Iterator[Finding]:
             "If yours do not, see --set routing.weights=bag-only.",
             "note",
         )
+    policy = make_policy(network)
+    gated = [f for f, own in zip(network.fabrics, policy.fabrics, strict=True) if own.gate]
+    tops = {network.catalog.switches[fabric.shape.tops.model].os for fabric in gated}
+    if unable := sorted(tops - {"frr", "sonic"}):
+        yield document.finding(
+            ("routing", "aggregation"),
+            "not-expressible",
+            f"the figures assume the graded gate, for which {listed(unable)} has no public syntax",
+            "Without it the design behaves as with --set routing.aggregation=always.",
+            "note",
+        )
     if routing.across_spans != "bottleneck":
         return
     path = ("routing", "across_spans")
-    policy = make_policy(network)
     summed = [
         f.name
         for f, own in zip(network.fabrics, policy.fabrics, strict=True)

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from superspine.cli import planning
+from superspine.cli import exporting, lab, planning
 
 # Plain help, as Rich's takes longer to import than the rest takes to run.
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -21,6 +21,8 @@ for command in (
     planning.compare,
 ):
     app.command()(command)
+app.command()(exporting.export)
+app.add_typer(lab.app, name="lab")
 
 
 def _print_version(wanted: bool) -> None:

@@ -36,12 +36,12 @@ def show_table(columns: Sequence[str], rows: Sequence[Sequence[str]], most: int 
     console.print(table)
 
 
-def show_findings(findings: Iterable[Finding]) -> None:
+def show_findings(findings: Iterable[Finding], hints: bool = False) -> None:
     for finding in findings:
         place = f" ({finding.place})" if finding.place else ""
         label = (finding.severity, STYLES[finding.severity])
         say(Text.assemble(label, f": {finding.message}", (place, "dim")))
-        if finding.hint and finding.severity == "error":
+        if finding.hint and (hints or finding.severity == "error"):
             say(f"  {finding.hint}")
 
 
@@ -138,4 +138,4 @@ def show_whatif(result: WhatIf) -> None:
         show_table(["bottleneck", "such as", ">full bundles"], rows, 8)
     if result.findings:
         say()
-        show_findings(result.findings)
+        show_findings(result.findings, hints=True)

@@ -33,14 +33,15 @@ def first_lane(switch: Switch, gbps: int, lane: int) -> int:
     return 1 + int(lane * ELECTRICAL_LANES * gbps // switch.cage_gbps)
 
 
-def port_name(switch: Switch, cage: int, lane: int) -> str:
-    """The name that the switch's own system gives the port at electrical `lane` of `cage`."""
+def port_name(switch: Switch, cage: int, lane: int, system: str | None = None) -> str:
+    """The name of the port at electrical `lane` of `cage`, by default on the switch's system."""
+    system = system or switch.os
     card, port = divmod(cage, switch.cages)
-    if switch.os == "sonic":
+    if system == "sonic":
         return f"Ethernet{cage * ELECTRICAL_LANES + lane - 1}"
-    if switch.os == "fboss":
+    if system == "fboss":
         return f"eth{card + switch.first_slot}/{port + 1}/{lane}"
-    if switch.os == "frr":
+    if system == "frr":
         return f"swp{cage + 1}s{lane - 1}"
     if switch.slots:
         return f"Ethernet{card + switch.first_slot}/{port + 1}/{lane}"

@@ -97,30 +97,33 @@ def _lengths_m(network: Network, trunk: Trunk) -> tuple[pl.Series, float | None]
 
 def cable_frames(design: Design, scope: Scope) -> Iterator[pl.DataFrame]:
     """One frame a trunk, so that millions of rows need never be held at once."""
+    return (trunk_frame(design, trunk) for trunk in _trunks(design.network, scope))
+
+
+def trunk_frame(design: Design, trunk: Trunk) -> pl.DataFrame:
     network = design.network
-    for trunk in _trunks(network, scope):
-        a, b = _names(network, trunk, 0), _names(network, trunk, 1)
-        number = pl.Series(network.cables.number[trunk.cables]).cast(pl.String)
-        lengths_m, backup_m = _lengths_m(network, trunk)
-        yield pl.select(
-            id=a + ID_SEPARATOR + b + ID_SEPARATOR + number,
-            a_device=a,
-            a_port=_ports(network, trunk, 0),
-            b_device=b,
-            b_port=_ports(network, trunk, 1),
-            gbps=trunk.gbps,
-            length_m=lengths_m,
-            optic=pl.lit(trunk.optic),
-            route=_from_one(network.cables.route[trunk.cables]),
-            macsec=trunk.macsec,
-            a_address=_addresses(design, trunk, 0),
-            b_address=_addresses(design, trunk, 1),
-            a_mode=pl.lit(f"{network.links_per_cage(trunk, 0)}x{trunk.gbps}G"),
-            b_mode=pl.lit(f"{network.links_per_cage(trunk, 1)}x{trunk.gbps}G"),
-            a_card=_cards(network, trunk, 0),
-            b_card=_cards(network, trunk, 1),
-            backup_length_m=pl.lit(backup_m, pl.Float64),
-        )
+    a, b = _names(network, trunk, 0), _names(network, trunk, 1)
+    number = pl.Series(network.cables.number[trunk.cables]).cast(pl.String)
+    lengths_m, backup_m = _lengths_m(network, trunk)
+    return pl.select(
+        id=a + ID_SEPARATOR + b + ID_SEPARATOR + number,
+        a_device=a,
+        a_port=_ports(network, trunk, 0),
+        b_device=b,
+        b_port=_ports(network, trunk, 1),
+        gbps=trunk.gbps,
+        length_m=lengths_m,
+        optic=pl.lit(trunk.optic),
+        route=_from_one(network.cables.route[trunk.cables]),
+        macsec=trunk.macsec,
+        a_address=_addresses(design, trunk, 0),
+        b_address=_addresses(design, trunk, 1),
+        a_mode=pl.lit(f"{network.links_per_cage(trunk, 0)}x{trunk.gbps}G"),
+        b_mode=pl.lit(f"{network.links_per_cage(trunk, 1)}x{trunk.gbps}G"),
+        a_card=_cards(network, trunk, 0),
+        b_card=_cards(network, trunk, 1),
+        backup_length_m=pl.lit(backup_m, pl.Float64),
+    )
 
 
 def buffer_frames(design: Design, scope: Scope) -> Iterator[pl.DataFrame]:

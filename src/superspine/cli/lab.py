@@ -1,0 +1,201 @@
+"""The `lab` commands."""
+
+import subprocess
+import time
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from superspine import progress
+from superspine.cli.common import (
+    AsJson,
+    RegionFile,
+    Settings,
+    finish,
+    load_design,
+    print_json,
+    working,
+)
+from superspine.findings import Finding
+from superspine.units import plural, show_gbps
+
+if TYPE_CHECKING:
+    from superspine.lab.lab import Lab
+
+CONVERGE_S = 120
+
+app = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
+
+Name = Annotated[str, typer.Option(envvar="SUPERSPINE_LAB", help="Which lab, if you run several.")]
+Selectors = Annotated[list[str], typer.Argument(metavar="SEL...")]
+
+
+@app.callback()
+def lab() -> None:
+    """Run the design on real FRR routers, in Linux namespaces of its own.
+
+    Example: superspine lab up region.yaml && superspine lab verify && superspine lab down
+    """
+
+
+@app.command()
+def up(
+    region: RegionFile,
+    full_size: Annotated[bool, typer.Option("--full-size", help="Do not shrink it.")] = False,
+    name: Name = "default",
+    settings: Settings = None,
+    as_json: AsJson = False,
+) -> None:
+    """Start a router for each switch and a host for each leaf, and wait for BGP to converge.
+
+    Example: superspine lab up examples/tiny.yaml
+    """
+    start = time.monotonic()
+    with working(as_json):
+        design = load_design(region, settings)
+        from superspine.lab.lab import bring_up
+        from superspine.lab.verify import verify
+
+        progress.report("Starting routers")
+        with bring_up(design, name, full_size) as running:
+            result = verify(running, CONVERGE_S, send=False)
+    facts = {
+        "routers": result.routers,
+        "hosts": len(running.topology.hosts),
+        "frr_version": running.sandbox.programs.frr_version,
+        "region": str(running.folder / "region.yaml"),
+        "notes": running.notes,
+        "elapsed_s": round(time.monotonic() - start, 1),
+    }
+    lines = [
+        f"{facts['routers']} routers on FRR {facts['frr_version']} and {facts['hosts']} hosts "
+        f"are up, {'not ' * bool(result.mismatches)}converged after {facts['elapsed_s']} s",
+        *(f"  {note}" for note in running.notes),
+    ]
+    if running.notes:
+        lines.append(f"  the lab's own region file is {facts['region']}")
+    _show(facts, lines, result.findings, as_json)
+
+
+def _show(
+    facts: dict[str, Any], lines: list[str], findings: Sequence[Finding], as_json: bool
+) -> None:
+    from superspine.cli.screens import say, show_findings
+
+    if as_json:
+        print_json(facts | {"findings": [finding.to_json() for finding in findings]})
+    else:
+        show_findings(findings)
+        for line in lines:
+            say(line)
+    finish(findings)
+
+
+@app.command("verify")
+def verify_lab(
+    wait: Annotated[
+        float, typer.Option(metavar="SECONDS", min=0, help="How long routes may take to converge.")
+    ] = 30,
+    name: Name = "default",
+    as_json: AsJson = False,
+) -> None:
+    """Compare every kernel's routes and weights, and real flows, with the model.
+
+    Example: superspine lab verify
+    """
+    with working(as_json):
+        from superspine.lab.lab import open_lab
+        from superspine.lab.verify import verify
+
+        result = verify(open_lab(name), wait)
+    matching = result.routes - sum(wrong.model is not None for wrong in result.mismatches)
+    lines = [
+        f"{matching:,} of {result.routes:,} routes on {result.routers} routers match the model"
+    ]
+    if traffic := result.traffic:
+        lines.append(
+            f"{traffic.delivered:,} of {plural(traffic.sent, 'flow')} arrived, where the model "
+            f"expects {traffic.expected:,}; splits compared on {traffic.links_compared} ports"
+        )
+    _show(result.to_json(), lines, result.findings, as_json)
+
+
+def _change(action: str, selectors: Sequence[str], name: str, as_json: bool) -> None:
+    with working(as_json):
+        from superspine.lab.lab import open_lab
+        from superspine.lab.running import exclusive, lab_folder
+
+        with exclusive(lab_folder(name)):
+            running: Lab = open_lab(name)
+            getattr(running, action)(selectors)
+        ring_gbps = running.model().ring_gbps
+    lines = [
+        f"down: {', '.join(running.failed) or 'nothing'}",
+        f"drained: {', '.join(running.drained) or 'nothing'}",
+        f"the model's ring, with FRR's rounding: {show_gbps(ring_gbps)}",
+    ]
+    facts = {"failed": running.failed, "drained": running.drained, "ring_gbps": ring_gbps}
+    _show(facts, lines, (), as_json)
+
+
+@app.command()
+def fail(selectors: Selectors, name: Name = "default", as_json: AsJson = False) -> None:
+    """Cut the cables of each selector.
+
+    Example: superspine lab fail device:hub-bag-1-1
+    """
+    _change("fail", selectors, name, as_json)
+
+
+@app.command()
+def drain(selectors: Selectors, name: Name = "default", as_json: AsJson = False) -> None:
+    """Put routers into graceful shutdown, with no check that this is safe.
+
+    Example: superspine lab drain plane:hub/1
+    """
+    _change("drain", selectors, name, as_json)
+
+
+@app.command()
+def restore(
+    selectors: Annotated[list[str] | None, typer.Argument(metavar="[SEL]...")] = None,
+    name: Name = "default",
+    as_json: AsJson = False,
+) -> None:
+    """Undo the failures and drains within each selector, or all of them.
+
+    Example: superspine lab restore
+    """
+    _change("restore", selectors or (), name, as_json)
+
+
+@app.command("exec")
+def execute(
+    device: Annotated[str, typer.Argument(help="A router, or a host: LEAF-host.")],
+    command: Annotated[list[str], typer.Argument(metavar="-- COMMAND...")],
+    name: Name = "default",
+) -> None:
+    """Run a command on a router or host, and exit as it does.
+
+    Example: superspine lab exec hub-bag-1-1 -- vtysh -c 'show bgp summary'
+    """
+    with working():
+        from superspine.lab.lab import open_lab
+
+        running = open_lab(name)
+        words = running.sandbox.command(command, running.node(device))
+    raise typer.Exit(subprocess.call(words, env=running.sandbox.environment))
+
+
+@app.command()
+def down(name: Name = "default", as_json: AsJson = False) -> None:
+    """End the lab and all that runs in it.
+
+    Example: superspine lab down
+    """
+    with working(as_json):
+        from superspine.lab.lab import take_down
+
+        was_up = take_down(name)
+    _show({"was_up": was_up}, ["The lab is down." if was_up else "No lab was up."], (), as_json)

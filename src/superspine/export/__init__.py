@@ -1,0 +1,1 @@
+"""Switch configs and files for other tools, one module a target."""

@@ -1,0 +1,269 @@
+"""Arista AVD's structured config for a router, and the EOS CLI text that pyavd makes of it."""
+
+import importlib.util
+from collections.abc import Iterator
+from typing import Any
+
+import yaml
+
+from superspine.design.cages import ELECTRICAL_LANES, first_lane, port_name
+from superspine.export import context as shared
+from superspine.export.context import Context, File, GateTable
+from superspine.export.macsec import REKEY_S, type_7
+from superspine.export.peering import PeerGroup, Prefixes, prefix_lists
+from superspine.export.references import check_eos
+from superspine.export.routers import Port, Router
+from superspine.findings import MachineError
+from superspine.routing.platforms import EOS_MAX_PATHS, FRR_UPLINK_UNITS
+
+Config = dict[str, Any]
+_DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
+
+
+def files(context: Context) -> Iterator[File]:
+    render = _can_render(context)
+    gates = GateTable()
+    headroom = ["device,port,profile,headroom_bytes,xon_bytes,xoff_bytes\n"]
+    for router in context.routers():
+        context.cannot_express(router, "EOS")
+        gates.add(router)
+        structured = structured_config(context, router)
+        check_eos(structured)
+        yield f"{router.name}.yml", yaml.dump(structured, Dumper=_DUMPER, sort_keys=False)
+        if render:
+            yield f"{router.name}.cfg", _cli_text(structured)
+        for port in router.ports:
+            profile = context.profile(port)
+            sizes = f"{profile.headroom_bytes},{profile.xon_bytes},{profile.xoff_bytes}"
+            headroom.append(f"{router.name},{_name(router, port)},{profile.name},{sizes}\n")
+    yield "headroom.csv", "".join(headroom)
+    yield from gates.files()
+    context.tell(
+        "warning",
+        ("lossless",),
+        "not-expressible",
+        "EOS has no public syntax for PFC headroom on these chips, so the configs do not set it",
+        "Apply headroom.csv with Arista's help. Without it, long links drop packets.",
+    )
+
+
+def _can_render(context: Context) -> bool:
+    if importlib.util.find_spec("pyavd") is None:
+        message = "pyavd is not installed, so there is structured config but no CLI text"
+        context.tell("warning", (), "no-extra", message, "Install superspine with [eos].")
+        return False
+    return True
+
+
+def _cli_text(structured: Config) -> str:
+    import pyavd
+
+    result = pyavd.validate_structured_config(structured)
+    if result.validated_data is None:
+        first = result.validation_result.violations[0]
+        raise MachineError(f"pyavd refuses {structured['hostname']}: {first.path}: {first.message}")
+    return str(pyavd.get_device_config(result.validated_data))
+
+
+def _name(router: Router, port: Port) -> str:
+    lane = first_lane(router.switch, port.trunk.gbps, port.lane)
+    return port_name(router.switch, port.cage, lane, "eos")
+
+
+def structured_config(context: Context, router: Router) -> Config:
+    peering = router.peering
+    config = {
+        "hostname": router.name,
+        "service_routing_protocols_model": "multi-agent",
+        "ipv6_unicast_routing": True,
+        "loopback_interfaces": [
+            {"name": "Loopback0", "ipv6_addresses": [f"{router.loopback}/128"]}
+        ],
+        "ethernet_interfaces": [_interface(router, port) for port in router.ports],
+        **_lossless(context, router),
+        **_macsec(context, router),
+        "ipv6_static_routes": [{"prefix": str(p), "interface": "Null0"} for p in peering.discards],
+        "ipv6_prefix_lists": [_prefix_list(prefixes) for prefixes in prefix_lists(peering)],
+        "ip_community_lists": [
+            {"name": "GSHUT", "entries": [{"action": "permit", "communities": ["GSHUT"]}]}
+        ],
+        "route_maps": _route_maps(router),
+        "bgp_groups": [
+            {
+                "name": "ALL",
+                "neighbors": [group.name for group in peering.groups],
+                "bgp_maintenance_profiles": ["DRAIN"],
+            }
+        ],
+        "maintenance": {
+            "bgp_profiles": [{"name": "DRAIN", "initiator": {"route_map_inout": "DRAIN"}}],
+            "units": [{"name": "SWITCH", "groups": {"bgp_groups": ["ALL"]}}],
+        },
+        "router_bgp": _bgp(router),
+    }
+    return {key: value for key, value in config.items() if value != []}
+
+
+def _interface(router: Router, port: Port) -> Config:
+    gbps = port.trunk.gbps
+    interface = {
+        "name": _name(router, port),
+        "description": f"{port.peer} {port.peer_port}",
+        "shutdown": False,
+        "mtu": shared.PORT_MTU_BYTES,
+        "speed": f"{gbps}g-{int(ELECTRICAL_LANES * gbps // router.switch.cage_gbps)}",
+        "switchport": {"enabled": False},
+        "ipv6_enable": True,
+        "ipv6_addresses": [port.address],
+        "service_profile": "ROCE",
+        "bfd": {
+            "interval": shared.BFD_INTERVAL_MS,
+            "min_rx": shared.BFD_INTERVAL_MS,
+            "multiplier": shared.BFD_MULTIPLIER,
+        },
+    }
+    return interface | {"mac_security": {"profile": "SPAN"}} if port.trunk.macsec else interface
+
+
+def _lossless(context: Context, router: Router) -> Config:
+    low_bytes, high_bytes = context.ecn_bytes(router)
+    threshold = {"units": "bytes", "min": low_bytes, "max": high_bytes}
+    threshold["max_probability"] = shared.ECN_PERCENT
+    profile = {
+        "name": "ROCE",
+        "trust": "dscp",
+        "priority_flow_control": {
+            "enabled": True,
+            "priorities": [
+                {"priority": priority, "no_drop": True} for priority in context.lossless
+            ],
+            "watchdog": {"enabled": True, "action": "drop"},
+        },
+        "tx_queues": [
+            {
+                "id": priority,
+                "priority": "no priority",
+                "bandwidth_percent": 95 // len(context.lossless),
+                "random_detect": {"ecn": {"count": True, "threshold": dict(threshold)}},
+            }
+            for priority in context.lossless
+        ],
+    }
+    marks = [f"{dscp} to traffic-class {p}" for dscp, p in context.dscp_priorities.items()]
+    watchdog = {
+        "action": "drop",
+        "timeout": f"{shared.WATCHDOG_DETECT_MS / 1000:.2f}",
+        "polling_interval": f"{shared.WATCHDOG_POLL_MS / 1000:.3f}",
+        "recovery_time": f"{shared.WATCHDOG_RESTORE_MS / 1000:.2f}",
+    }
+    return {
+        "qos": {"map": {"dscp": marks}},
+        "qos_profiles": [profile],
+        "priority_flow_control": {"watchdog": watchdog},
+    }
+
+
+def _macsec(context: Context, router: Router) -> Config:
+    if not any(port.trunk.macsec for port in router.ports):
+        return {}
+    context.need_keys("the MACsec profile has none, and no span is protected until one is added")
+    profile: Config = {
+        "name": "SPAN",
+        "cipher": "aes256-gcm-xpn",
+        "mka": {"session": {"rekey_period": REKEY_S}},
+        "sci": True,
+        "l2_protocols": {"ethernet_flow_control": {"mode": "bypass"}, "lldp": {"mode": "bypass"}},
+    }
+    if keys := context.keys:
+        profile["connection_keys"] = [{"id": keys.ckn, "encrypted_key": type_7(keys.cak)}]
+    return {"mac_security": {"profiles": [profile]}}
+
+
+def _prefix_list(prefixes: Prefixes) -> Config:
+    exact = prefixes.length == prefixes.block.prefixlen
+    actions = [f"permit {prefixes.block}" + ("" if exact else f" eq {prefixes.length}")]
+    if prefixes.without is not None:
+        actions.insert(0, f"deny {prefixes.without} le 128")
+    entries = [{"sequence": 10 * n, "action": action} for n, action in enumerate(actions, 1)]
+    return {"name": prefixes.name, "sequence_numbers": entries}
+
+
+def _route_map(name: str, entries: list[Config]) -> Config:
+    numbered = [
+        {"sequence": 10 * n, "type": "permit", **entry} for n, entry in enumerate(entries, 1)
+    ]
+    return {"name": name, "sequence_numbers": numbered}
+
+
+def _route_maps(router: Router) -> list[Config]:
+    maps = [_route_map("DRAIN", [{"set": ["community GSHUT additive", "local-preference 0"]}])]
+    if router.peering.originates and router.peering.weighted:
+        maps.append(_route_map("ORIGINATE", [{"set": ["extcommunity lbw 1M"]}]))
+    for group in router.peering.groups:
+        inbound: list[Config] = []
+        for prefixes in group.accepts:
+            match = f"ipv6 address prefix-list {prefixes.name}"
+            inbound.append({"match": [match, "community GSHUT"], "set": ["local-preference 0"]})
+            inbound.append({"match": [match]})
+        outbound = [
+            {"match": [f"ipv6 address prefix-list {send.prefixes.name}"]}
+            | (
+                {"set": [f"extcommunity lbw {FRR_UPLINK_UNITS}M"]}
+                if send.bandwidth == "uplink"
+                else {}
+            )
+            for send in group.sends
+        ]
+        maps += [_route_map(f"{group.name}-IN", inbound), _route_map(f"{group.name}-OUT", outbound)]
+    return maps
+
+
+def _communities(router: Router, group: PeerGroup) -> str:
+    if not router.peering.weighted or group.sends[0].bandwidth != "sum":
+        return "standard extended" if group.sends[0].bandwidth == "uplink" else "standard"
+    return "link-bandwidth aggregate"
+
+
+def _bgp(router: Router) -> Config:
+    peering = router.peering
+    origin = {"route_map": "ORIGINATE"} if peering.weighted else {}
+    family: Config = {
+        "peer_groups": [
+            {
+                "name": group.name,
+                "activate": True,
+                "route_map_in": f"{group.name}-IN",
+                "route_map_out": f"{group.name}-OUT",
+            }
+            for group in peering.groups
+        ]
+    }
+    if peering.originates:
+        family["networks"] = [{"prefix": str(prefix), **origin} for prefix in peering.originates]
+    bgp = {
+        "as": str(router.asn),
+        "router_id": router.router_id,
+        "bgp": {"default": {"ipv4_unicast": False}},
+        "maximum_paths": {"paths": EOS_MAX_PATHS, "ecmp": EOS_MAX_PATHS},
+        "updates": {"wait_install": True},
+        "peer_groups": [
+            {
+                "name": group.name,
+                "bfd": True,
+                "maximum_routes": 0,
+                "send_community": _communities(router, group),
+            }
+            for group in peering.groups
+        ],
+        "neighbors": [
+            {
+                "ip_address": port.peer_address,
+                "peer_group": port.group,
+                "remote_as": str(port.peer_asn),
+            }
+            for port in router.ports
+        ],
+        "address_family_ipv6": family,
+    }
+    # AVD has no key for weighted forwarding.
+    return bgp | {"eos_cli": "ucmp mode 1"} if peering.weighted else bgp

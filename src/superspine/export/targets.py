@@ -1,0 +1,103 @@
+"""Writing a design for one target."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from superspine.analysis.checks import check_design
+from superspine.design.arrays import Bools
+from superspine.design.design import Design
+from superspine.design.selectors import select
+from superspine.export.context import Context
+from superspine.export.macsec import read_keys
+from superspine.export.routers import routed_devices
+from superspine.files import staged_folder
+from superspine.findings import Finding, by_severity, refusal, suggest
+from superspine.routing.platforms import FRR_MAX_PATHS, most_links
+
+TARGETS = ("frr", "eos", "sonic", "fboss", "containerlab")
+# Lists what the last full export wrote, so that the next can remove what it no longer writes.
+MANIFEST = ".superspine-files"
+
+
+@dataclass(frozen=True)
+class Export:
+    """What an export wrote."""
+
+    target: str
+    devices: int
+    files: int
+    findings: tuple[Finding, ...]
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def export_design(
+    design: Design,
+    target: str,
+    folder: Path,
+    only: Sequence[str] = (),
+    key_file: Path | None = None,
+) -> Export:
+    if target not in TARGETS:
+        raise refusal("unknown-name", f"there is no target {target!r}", suggest(target, TARGETS))
+    keys = read_keys(key_file) if target in ("eos", "sonic") else None
+    context = Context(design, _chosen(design, target, only), keys)
+    if target in ("frr", "sonic", "containerlab"):
+        _check_paths(context)
+
+    manifest = folder / f"{MANIFEST}-{target}"
+    earlier = manifest.read_text("utf-8").splitlines() if manifest.is_file() else []
+    names = []
+    with staged_folder(folder) as stage:
+        for name, content in import_module(f"superspine.export.{target}").files(context):
+            path = stage / name
+            if "/" in name:
+                path.parent.mkdir(exist_ok=True)
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+            if keys:
+                path.chmod(0o600)
+            names.append(name)
+        listed = sorted({*names, *(earlier if only else ())})
+        (stage / manifest.name).write_text("".join(f"{name}\n" for name in listed), "utf-8")
+    for name in set(earlier).difference(listed):
+        if (folder / name).resolve().is_relative_to(folder.resolve()) and (folder / name).is_file():
+            (folder / name).unlink()
+    checks = [found for found in check_design(design) if found.severity != "note"]
+    findings = by_severity([*checks, *context.findings.values()])
+    return Export(target, int(context.chosen.sum()), len(names), findings)
+
+
+def _chosen(design: Design, target: str, only: Sequence[str]) -> Bools:
+    network, chosen = design.network, routed_devices(design)
+    if only:
+        wanted = np.zeros(network.size, bool)
+        for selector in only:
+            devices = select(network, [selector]).devices
+            if not chosen[devices].any():
+                hint = "Choose whole switches that speak BGP, such as device:NAME or plane:SITE/1."
+                raise refusal("bad-selector", f"{selector!r} holds no routed switch", hint)
+            wanted[devices] = True
+        return chosen & wanted
+    if target == "eos":
+        on_eos = [network.catalog.switches[model].os == "eos" for model in network.devices.model]
+        return np.asarray(chosen & ((network.devices.fabric < 0) | on_eos))
+    return chosen
+
+
+def _check_paths(context: Context) -> None:
+    network = context.design.network
+    for trunk in network.trunks:
+        if trunk.pfc and max(most_links(network, trunk, end) for end in (0, 1)) > FRR_MAX_PATHS:
+            message = (
+                f"{trunk.name}: a switch has more than the {FRR_MAX_PATHS} paths that FRR can use"
+            )
+            hint = (
+                "The rest stay idle, and a gate would take them for lost. Use fewer links a switch."
+            )
+            context.tell("warning", trunk.path, "not-expressible", message, hint)

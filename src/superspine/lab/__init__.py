@@ -1,0 +1,1 @@
+"""The design on real FRR routers, in Linux namespaces."""

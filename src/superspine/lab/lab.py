@@ -1,0 +1,213 @@
+"""A running lab: its design, what is down in it, and the model of that state."""
+
+import json
+import re
+import shlex
+import shutil
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import yaml
+
+from superspine.design.arrays import contains
+from superspine.design.design import Design, design_region
+from superspine.design.inputs import load_inputs
+from superspine.design.selectors import select
+from superspine.export.context import Context
+from superspine.export.routers import CORE_PORT, core_name, core_port, kernel_name, routed_devices
+from superspine.export.topology import End, Topology, build_topology
+from superspine.findings import listed, refusal, suggest
+from superspine.lab.programs import Programs, find_programs
+from superspine.lab.running import Sandbox, exclusive, lab_folder, starting
+from superspine.lab.shrink import fits, shrink
+from superspine.routing.dsf import Dsf
+from superspine.routing.engine import Engine, Routed
+from superspine.routing.platforms import FRR_8, FRR_10, frr_arithmetic
+from superspine.routing.policy import make_policy
+
+MOST_ROUTERS = 200
+
+
+@dataclass
+class Lab:
+    folder: Path
+    design: Design
+    sandbox: Sandbox
+    notes: list[str]
+    """How the lab differs from the region."""
+    failed: list[str] = field(default_factory=list)
+    drained: list[str] = field(default_factory=list)
+
+    @cached_property
+    def topology(self) -> Topology:
+        return _topology(self.design)
+
+    @property
+    def routers(self) -> list[str]:
+        return [name for name, node in self.topology.nodes.items() if node.config]
+
+    @cached_property
+    def _healthy(self) -> Routed:
+        network = self.design.network
+        policy = make_policy(network)
+        old = int(self.sandbox.programs.frr_version.partition(".")[0]) < 10
+        arithmetic = frr_arithmetic(network, policy, FRR_8 if old else FRR_10)
+        return Engine(network, policy, arithmetic).healthy
+
+    def model(self) -> Routed:
+        """What these routers should do now, with their own rounding."""
+        failed, drained = (select(self.design.network, s) for s in (self.failed, self.drained))
+        return self._healthy.after(failed.cables, drained.cables)
+
+    def node(self, name: str) -> str:
+        for known in self.topology.nodes:
+            if known.lower() == name.lower():
+                return known
+        hint = suggest(name, self.topology.nodes)
+        raise refusal("unknown-name", f"the lab has no router or host {name!r}", hint)
+
+    def cable_ends(self, cable: int) -> list[End]:
+        network = self.design.network
+        devices = [int(network.device_at(slice(cable, cable + 1), end)[0]) for end in (0, 1)]
+        ports = [kernel_name(network.port_name(cable, end)) for end in (0, 1)]
+        return [(network.devices.name[d], port) for d, port in zip(devices, ports, strict=True)]
+
+    def core_ends(self, edsw: int) -> list[End]:
+        devices = self.design.network.devices
+        core = core_name(self.design.network.fabrics[devices.fabric[edsw]].name)
+        return [(core, core_port(int(devices.index[edsw]))), (devices.name[edsw], CORE_PORT)]
+
+    def fail(self, selectors: Sequence[str]) -> None:
+        select(self.design.network, selectors)
+        self._change([*dict.fromkeys([*self.failed, *selectors])], self.drained)
+
+    def drain(self, selectors: Sequence[str]) -> None:
+        routed = routed_devices(self.design)
+        for selector in selectors:
+            devices = select(self.design.network, [selector]).devices
+            if not len(devices) or not routed[devices].all():
+                hint = "Drain routers whole, such as device:NAME or plane:SITE/1."
+                raise refusal("bad-selector", f"{selector!r} is not a set of routers", hint)
+        self._change(self.failed, [*dict.fromkeys([*self.drained, *selectors])])
+
+    def restore(self, selectors: Sequence[str]) -> None:
+        """Undo each failure and drain that lies within one of the selectors; with none, all."""
+        undone = set() if selectors else {*self.failed, *self.drained}
+        for selector in selectors:
+            within = [s for s in (*self.failed, *self.drained) if self._within(s, selector)]
+            if not within:
+                hint = f"Down or drained: {listed([*self.failed, *self.drained], 20) or 'nothing'}."
+                raise refusal("bad-selector", f"{selector!r} covers nothing that was failed", hint)
+            undone.update(within)
+        self._change(
+            *([s for s in part if s not in undone] for part in (self.failed, self.drained))
+        )
+
+    def _within(self, inner: str, outer: str) -> bool:
+        small, large = (select(self.design.network, [selector]) for selector in (inner, outer))
+        routes_within = small.protected_routes <= large.protected_routes
+        return routes_within and bool(contains(large.cables, small.cables).all())
+
+    def _down_ends(self) -> set[End]:
+        network, model = self.design.network, self.model()
+        cables = [c for c in model.state.failed.tolist() if network.trunk_of(c).pfc]
+        ends = {end for cable in cables for end in self.cable_ends(cable)}
+        for endpoint in model.endpoints:
+            if isinstance(endpoint.interior, Dsf):
+                first = endpoint.fabric.uplinks.devices[0].start
+                for edsw in np.flatnonzero(endpoint.interior.core.live == 0).tolist():
+                    ends.update(self.core_ends(first + edsw))
+        return ends
+
+    def _drained_routers(self) -> set[str]:
+        network = self.design.network
+        return {network.devices.name[device] for device in select(network, self.drained).devices}
+
+    def _change(self, failed: list[str], drained: list[str]) -> None:
+        was_down, was_drained = self._down_ends(), self._drained_routers()
+        self.failed, self.drained = failed, drained
+        down, now_drained = self._down_ends(), self._drained_routers()
+        commands = defaultdict(list)
+        for node, port in sorted(down ^ was_down):
+            commands[node].append(f"link set dev {port} {'down' if (node, port) in down else 'up'}")
+        script = [
+            f"printf '%s\\n' {shlex.join(lines)} | ip -netns {node} -batch -"
+            for node, lines in commands.items()
+        ]
+        self.sandbox.run(["sh", "-e"], text="\n".join(script))
+        for router in sorted(now_drained ^ was_drained):
+            line = "bgp graceful-shutdown" if router in now_drained else "no bgp graceful-shutdown"
+            self.sandbox.run(["vtysh", "-c", "configure", "-c", "router bgp", "-c", line], router)
+        self.save()
+
+    def save(self) -> None:
+        state = {"sandbox": asdict(self.sandbox), "notes": self.notes}
+        state |= {"failed": self.failed, "drained": self.drained}
+        (self.folder / "state.new").write_text(json.dumps(state))
+        (self.folder / "state.new").replace(self.folder / "state.json")
+
+
+def _topology(design: Design) -> Topology:
+    return build_topology(Context(design, routed_devices(design), None))
+
+
+def find_sandbox(folder: Path) -> Sandbox | None:
+    if not (folder / "state.json").exists():
+        return None
+    saved = json.loads((folder / "state.json").read_text())["sandbox"]
+    sandbox = Sandbox(saved["pid"], saved["started_at"], Programs(**saved["programs"]))
+    return sandbox if sandbox.alive else None
+
+
+@contextmanager
+def bring_up(design: Design, name: str, full_size: bool) -> Iterator[Lab]:
+    """The lab stays up only if the block ends well."""
+    programs, folder = find_programs(), lab_folder(name)
+    notes: list[str] = []
+    if not full_size and not fits(design.network):
+        inputs, notes = shrink(design.network)
+        design = design_region(inputs)
+    if any(fabric.shape.kind == "dsf" for fabric in design.network.fabrics):
+        notes.append("a DSF is one router, FABRIC-core, behind its EDSWs")
+    if (count := int(routed_devices(design).sum())) > MOST_ROUTERS:
+        message = f"the lab would have {count:,} routers, and its limit is {MOST_ROUTERS}"
+        raise refusal("limit", message, "Leave out some sites, or --full-size.")
+
+    with exclusive(folder):
+        if find_sandbox(folder):
+            hint = "End it with `superspine lab down`, or give another --name."
+            raise refusal("lab-running", f"a lab called {name!r} is already up", hint)
+        with starting(folder, _topology(design), programs) as sandbox:
+            region = yaml.safe_dump(design.network.inputs.document.data, sort_keys=False)
+            (folder / "region.yaml").write_text(re.sub(r" null$", "", region, flags=re.MULTILINE))
+            lab = Lab(folder, design, sandbox, notes)
+            lab.save()
+            yield lab
+
+
+def open_lab(name: str) -> Lab:
+    folder = lab_folder(name)
+    sandbox = find_sandbox(folder)
+    if sandbox is None:
+        raise refusal(
+            "no-lab", f"no lab called {name!r} is up", "Start one with `superspine lab up`."
+        )
+    state = json.loads((folder / "state.json").read_text())
+    design = design_region(load_inputs(folder / "region.yaml"))
+    return Lab(folder, design, sandbox, state["notes"], state["failed"], state["drained"])
+
+
+def take_down(name: str) -> bool:
+    """Whether there was a lab to end."""
+    folder = lab_folder(name)
+    with exclusive(folder):
+        sandbox = find_sandbox(folder)
+        if sandbox:
+            sandbox.stop()
+        shutil.rmtree(folder, ignore_errors=True)
+    return sandbox is not None

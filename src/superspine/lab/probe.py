@@ -1,0 +1,81 @@
+"""Runs inside the lab as a script: reads the kernels, and sends flows between hosts.
+
+A request comes as JSON on stdin, and the answer goes to stdout.
+"""
+
+import json
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+from superspine.lab.init import network_of
+
+PORT = 4791
+SETTLE_S = 0.5
+
+
+def routes(request: dict[str, Any]) -> dict[str, Any]:
+    command = ["-6", "-json", "route"]
+    return {
+        node: json.loads(subprocess.check_output(["ip", "-netns", node, *command]))
+        for node in request["nodes"]
+    }
+
+
+def sent_bytes(nodes: list[str]) -> dict[str, dict[str, int]]:
+    counts = {}
+    for node in nodes:
+        with network_of(node):
+            rows = Path("/proc/thread-self/net/dev").read_text().splitlines()[2:]
+        ports = (row.split(":") for row in rows)
+        counts[node] = {name.strip(): int(columns.split()[8]) for name, columns in ports}
+    return counts
+
+
+def flows(request: dict[str, Any]) -> dict[str, Any]:
+    """One UDP packet a flow, each with its own source port, at `rate_pps` over all pairs."""
+    receivers, senders = {}, {}
+    for host, address in request["hosts"].items():
+        with network_of(host):
+            receivers[host] = socket.socket(socket.AF_INET6, socket.SOCK_DGRAM)
+            senders[host] = socket.socket(socket.AF_INET6, socket.SOCK_RAW, socket.IPPROTO_UDP)
+        receivers[host].bind((address, PORT))
+        receivers[host].setblocking(False)
+        # A raw socket sets any source port; the kernel fills in the checksum at offset 6.
+        senders[host].setsockopt(socket.IPPROTO_IPV6, socket.IPV6_CHECKSUM, 6)
+
+    pairs, size = request["pairs"], request["payload_bytes"]
+    delivered = [0] * len(pairs)
+
+    def collect(host: str) -> None:
+        try:
+            while True:
+                delivered[int.from_bytes(receivers[host].recv(4))] += 1
+        except BlockingIOError:
+            return
+
+    before = sent_bytes(request["routers"])
+    start = time.monotonic()
+    for count in range(request["each"] * len(pairs)):
+        turn, pair = divmod(count, len(pairs))
+        source, target = pairs[pair]
+        header = (1024 + turn % 64_000).to_bytes(2) + PORT.to_bytes(2) + (8 + size).to_bytes(2)
+        packet = header + bytes(2) + pair.to_bytes(4) + bytes(size - 4)
+        senders[source].sendto(packet, (request["hosts"][target], 0))
+        collect(target)
+        if (early_s := start + count / request["rate_pps"] - time.monotonic()) > 0.001:
+            time.sleep(early_s)
+    elapsed_s = time.monotonic() - start
+    time.sleep(SETTLE_S)
+    for host in receivers:
+        collect(host)
+    after = sent_bytes(request["routers"])
+    grown = {n: {p: after[n][p] - count for p, count in before[n].items()} for n in before}
+    return {"delivered": delivered, "sent_bytes": grown, "elapsed_s": elapsed_s}
+
+
+if __name__ == "__main__":
+    print(json.dumps({"routes": routes, "flows": flows}[sys.argv[1]](json.load(sys.stdin))))

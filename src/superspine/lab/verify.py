@@ -1,0 +1,229 @@
+"""The lab's kernels and packets against the model."""
+
+import math
+import time
+from collections import defaultdict
+from dataclasses import asdict, dataclass
+from ipaddress import IPv6Network
+from itertools import permutations
+from pathlib import Path
+from typing import Any
+
+from superspine import progress
+from superspine.design.arrays import joined
+from superspine.export.routers import core_name
+from superspine.export.topology import SEED_SETTING, End, Host
+from superspine.findings import Finding
+from superspine.lab.lab import Lab
+from superspine.routing.tables import Core, CoreLink, forwarding_tables
+from superspine.units import plural
+
+Table = dict[str, dict[str, int]]
+"""Each prefix's weight on each interface; empty for a discard route."""
+
+POLL_S = 0.3
+MOST_SHOWN = 10
+FLOWS = 6000
+RATE_PPS = 6000
+# Large, so that BGP's and BFD's own packets hardly show in the byte counters.
+PAYLOAD_BYTES = 8000
+FRAME_BYTES = PAYLOAD_BYTES + 62
+SIGMAS = 5.5
+MOST_HOPS = 32
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    router: str
+    prefix: str
+    model: dict[str, int] | None
+    kernel: dict[str, int] | None
+
+
+@dataclass(frozen=True)
+class Traffic:
+    sent: int
+    delivered: int
+    expected: int
+    links_compared: int
+    findings: tuple[Finding, ...]
+
+
+@dataclass(frozen=True)
+class Verification:
+    routers: int
+    routes: int
+    mismatches: tuple[Mismatch, ...]
+    traffic: Traffic | None
+    findings: tuple[Finding, ...]
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def model_tables(lab: Lab) -> dict[str, Table]:
+    network = lab.design.network
+    tables: dict[str, Table] = {router: {} for router in lab.routers}
+    for key, table in forwarding_tables(lab.model(), lab.design.addresses).items():
+        name = (
+            core_name(network.fabrics[key.fabric].name)
+            if isinstance(key, Core)
+            else network.devices.name[key]
+        )
+        for prefix, hops in table.items():
+            weights = {}
+            for hop, weight in hops.items():
+                ends = lab.core_ends(hop.edsw) if isinstance(hop, CoreLink) else lab.cable_ends(hop)
+                # The kernel keeps no weight for a lone next hop.
+                weights[dict(ends)[name]] = int(weight) if len(hops) > 1 else 1
+            tables[name][str(prefix)] = weights
+    return tables
+
+
+def kernel_tables(lab: Lab) -> dict[str, Table]:
+    """Read from the kernel, as FRR can show a next hop that it has not installed."""
+    tables: dict[str, Table] = {}
+    for router, routes in lab.sandbox.probe("routes", {"nodes": lab.routers}).items():
+        tables[router] = {}
+        for route in sorted(routes, key=lambda route: -route.get("metric", 0)):
+            if route.get("protocol") == "kernel":
+                continue
+            hops = [] if route.get("type") == "blackhole" else route.get("nexthops", [route])
+            tables[router][route["dst"]] = {hop["dev"]: hop.get("weight", 1) for hop in hops}
+    return tables
+
+
+def wait_for_routes(lab: Lab, model: dict[str, Table], wait_s: float) -> list[Mismatch]:
+    """Until the kernels equal the model twice running; else how they differ when time is up."""
+    deadline, agreed = time.monotonic() + wait_s, False
+    while True:
+        kernel = kernel_tables(lab)
+        mismatches = [
+            Mismatch(router, prefix, table.get(prefix), kernel[router].get(prefix))
+            for router, table in model.items()
+            for prefix in sorted({*table, *kernel[router]})
+            if table.get(prefix) != kernel[router].get(prefix)
+        ]
+        if (agreed and not mismatches) or (mismatches and time.monotonic() > deadline):
+            return mismatches
+        agreed = not mismatches
+        progress.report(f"Waiting for {plural(len(mismatches), 'route')} to converge")
+        time.sleep(POLL_S)
+
+
+def verify(lab: Lab, wait_s: float, send: bool = True) -> Verification:
+    model = model_tables(lab)
+    mismatches = wait_for_routes(lab, model, wait_s)
+    findings = [
+        Finding(
+            "route-differs",
+            "error",
+            f"{wrong.router} has {_show(wrong.kernel)} for {wrong.prefix}, "
+            f"and the model has {_show(wrong.model)}",
+            f"See: superspine lab exec {wrong.router} -- vtysh -c 'show bgp ipv6 {wrong.prefix}'",
+        )
+        for wrong in mismatches[:MOST_SHOWN]
+    ]
+    traffic = _check_traffic(lab, model) if send else None
+    findings += traffic.findings[:MOST_SHOWN] if traffic else ()
+    routes = sum(len(table) for table in model.values())
+    return Verification(len(model), routes, tuple(mismatches), traffic, tuple(findings))
+
+
+def _show(hops: dict[str, int] | None) -> str:
+    if hops is None:
+        return "no route"
+    return (
+        " ".join(f"{port}:{weight}" for port, weight in sorted(hops.items())) or "a discard route"
+    )
+
+
+def live_hosts(lab: Lab) -> list[list[Host]]:
+    """For each fabric."""
+    hosts = []
+    for endpoint in lab.model().endpoints:
+        classes = zip(endpoint.interior.classes, endpoint.live_classes, strict=True)
+        leaves = joined([members for members, live in classes if live])
+        hosts.append([lab.topology.hosts[leaf] for leaf in sorted(leaves.tolist())])
+    return hosts
+
+
+def send_flows(
+    lab: Lab, pairs: list[tuple[Host, Host]], each: int, rate_pps: float, payload_bytes: int
+) -> dict[str, Any]:
+    request = {
+        "hosts": {host.name: host.address for pair in pairs for host in pair},
+        "routers": lab.routers,
+        "pairs": [(source.name, target.name) for source, target in pairs],
+        "each": each,
+        "rate_pps": rate_pps,
+        "payload_bytes": payload_bytes,
+    }
+    return dict(lab.sandbox.probe("flows", request))
+
+
+def _follow(
+    model: dict[str, Table],
+    far_end: dict[End, End],
+    source: Host,
+    target: Host,
+    load: dict[End, float],
+) -> float:
+    """Add one flow's chances of crossing each link to `load`; its chance of arriving."""
+    flows, arrived = {source.router: 1.0}, 0.0
+    for _ in range(MOST_HOPS):
+        arrived += flows.pop(target.router, 0)
+        following: dict[str, float] = {}
+        for router, flow in flows.items():
+            matches = [p for p in model[router] if target.prefix.subnet_of(IPv6Network(p))]
+            hops = model[router][max(matches, key=_length)] if matches else {}
+            for port, weight in hops.items():
+                share = flow * weight / sum(hops.values())
+                load[router, port] += share
+                peer = far_end[router, port][0]
+                following[peer] = following.get(peer, 0) + share
+        flows = following
+    return arrived
+
+
+def _length(prefix: str) -> int:
+    return int(prefix.partition("/")[2])
+
+
+def _check_traffic(lab: Lab, model: dict[str, Table]) -> Traffic:
+    progress.report("Sending flows")
+    fabrics = permutations(live_hosts(lab), 2)
+    pairs = [(a, b) for sources, targets in fabrics for a in sources for b in targets]
+    each = max(FLOWS // max(len(pairs), 1), 4)
+    result = send_flows(lab, pairs, each, RATE_PPS, PAYLOAD_BYTES)
+
+    far_end = {near: far for link in lab.topology.links for near, far in (link, link[::-1])}
+    load: dict[End, float] = defaultdict(float)
+    chances = [_follow(model, far_end, source, target, load) for source, target in pairs]
+    findings = []
+    for (source, target), chance, delivered in zip(
+        pairs, chances, result["delivered"], strict=True
+    ):
+        variance = each * max(chance * (1 - chance), 0)
+        slack = SIGMAS * math.sqrt(variance) + 1 if variance > 1e-6 else 0.5
+        if abs(delivered - each * chance) > slack:
+            message = (
+                f"{delivered} of {each} flows from {source.name} reached {target.name}, "
+                f"and the model expects {each * chance:.0f}"
+            )
+            findings.append(Finding("delivery-differs", "error", message))
+
+    ends = [end for end, far in far_end.items() if end[0] in model and far[0] in model]
+    if not Path("/proc/sys", SEED_SETTING.replace(".", "/")).exists():
+        message = "splits were not compared: this kernel cannot seed each router's hash"
+        findings.append(Finding("no-hash-seed", "warning", message, "It takes Linux 6.11."))
+        ends = []
+    for router, port in ends:
+        seen, expected = result["sent_bytes"][router][port] / FRAME_BYTES, each * load[router, port]
+        if abs(seen - expected) > SIGMAS * math.sqrt(expected) + 3:
+            message = (
+                f"{router} sent {seen:.0f} flows on {port}, and the model expects {expected:.0f}"
+            )
+            findings.append(Finding("split-differs", "error", message))
+    sent, expected_total = each * len(pairs), round(each * sum(chances))
+    return Traffic(sent, sum(result["delivered"]), expected_total, len(ends), tuple(findings))

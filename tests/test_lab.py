@@ -1,0 +1,226 @@
+"""Real FRR routers, loading the exported configs, against the model."""
+
+import json
+import os
+import random
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+import polars as pl
+import psutil
+import pytest
+import random_regions
+from helpers import example, planned, run, run_json, study_of, write_region
+from labs import agree, lab_name, running
+from test_cases import FAILURES, pod_cut
+
+import superspine
+from superspine.design import tables
+from superspine.export.routers import routed_devices
+from superspine.lab.verify import live_hosts, send_flows
+from superspine.routing.platforms import frr_scales
+from superspine.routing.policy import make_policy
+
+pytestmark = pytest.mark.lab
+
+TINY_ROWS = [(fail, drain) for name, fail, drain, *_ in FAILURES if name == "tiny"] + [
+    (pod_cut(1, 1), []),
+    (["pod:b/1"], []),
+    (pod_cut(1, 1) + pod_cut(2, 2), []),
+    (["plane:hub/1", "plane:east/2"], []),
+]
+
+
+def go_to(lab, fail, drain=()):
+    lab.restore([])
+    lab.fail(fail)
+    lab.drain(drain)
+
+
+def random_walk(lab, steps, seed):
+    """Each step fails one more thing or restores one, with flows sent now and then."""
+    rng = random.Random(seed)
+    devices = tables.devices_table(lab.design).to_dicts()
+    cables = pl.concat(tables.cable_frames(lab.design, "all")).to_dicts()
+    routers = [d["name"] for d, own in zip(devices, routed_devices(lab.design), strict=True) if own]
+    for step in range(steps):
+        if rng.random() < 0.15 * len(lab.failed + lab.drained):
+            lab.restore([rng.choice(lab.failed + lab.drained)])
+        elif rng.random() < 0.15:
+            lab.drain([f"device:{rng.choice(routers)}"])
+        else:
+            lab.fail(random_regions.selectors(rng, devices, cables, 1))
+        agree(lab, send=step % 8 == 7)
+    lab.restore([])
+    agree(lab)
+
+
+@pytest.mark.parametrize("wiring", ["planar", "spread"])
+def test_tiny(wiring):
+    with running(planned("tiny", f"backbone.wiring={wiring}")) as lab:
+        traffic = agree(lab, send=True)
+        assert traffic.delivered == traffic.sent > 5000
+        for fail, drain in TINY_ROWS:
+            go_to(lab, fail, drain)
+            traffic = agree(lab, send=fail == pod_cut(1, 1))
+            assert traffic is None or traffic.delivered == traffic.sent
+        lab.restore([])
+        random_walk(lab, 25, wiring)
+
+
+@pytest.mark.parametrize("name", ["campus", "prometheus"])
+def test_shrunk_regions(name):
+    with running(planned(name)) as lab:
+        assert lab.notes[0].startswith("shrunk from")
+        assert len(lab.design.network.sites) == len(study_of(planned(name)).network.sites)
+        agree(lab, send=True)
+        random_walk(lab, 25, name)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        ("routing.weights=equal", "routing.aggregation=always"),
+        ("routing.weights=bag-only", "backbone.topology=mesh", "backbone.wiring=spread"),
+        ("routing.aggregation=none", "routing.across_spans=bottleneck"),
+    ],
+    ids=" ".join,
+)
+def test_other_policies(settings):
+    with running(planned("tiny", *settings)) as lab:
+        for fail, drain in TINY_ROWS:
+            go_to(lab, fail, drain)
+            traffic = agree(lab, send=fail == pod_cut(1, 1))
+            if traffic and "routing.aggregation=always" in settings:
+                # A quarter of what is bound for b, which is a third of all.
+                assert traffic.delivered / traffic.sent == pytest.approx(11 / 12, abs=0.02)
+
+
+def test_sums_that_would_overflow_are_rescaled(tmp_path):
+    leaf_spine = {"kind": "leaf-spine", "gpu": "gb300", "leaves": 2, "gpus_per_leaf": 2}
+    span = {"distance": "1km", "protection": "optical", "capacity": "16T"}
+    region = {
+        "version": 1,
+        "name": "wide",
+        "demand": {"ring": "1T"},
+        "fabric_types": {"t": leaf_spine | {"spines": 2, "uplinks_per_spine": 12}},
+        "bag": {"planes": 2, "per_plane": 1},
+        "sites": {s: {"fabrics": {f"{s}1": {"type": "t", "distance": "9m"}}} for s in "hxy"},
+        "backbone": {"spans": [span | {"between": ["h", site]} for site in "xy"]},
+    }
+    plan = superspine.plan(write_region(tmp_path, region))
+    with running(plan, full_size=True) as lab:
+        network = lab.design.network
+        assert frr_scales(network, make_policy(network))
+        random_walk(lab, 8, "wide")
+
+
+def loss_free_pps(weights):
+    """The highest ring rate with no loss, with one BAG switch down and slow BAG links."""
+    link_pps, frame_bytes, seconds = 100, 1062, 4
+    with running(planned("tiny", f"routing.weights={weights}")) as lab:
+        limit = f"root tbf rate {link_pps * frame_bytes * 8}bit burst 10000 limit 40000"
+        ends = [end for link in lab.topology.links for end in link if "-bag-" in str(link)]
+        script = [f"tc -netns {node} qdisc add dev {port} {limit}" for node, port in ends]
+        lab.sandbox.run(["sh", "-e"], text="\n".join(script))
+        lab.fail(["device:hub-bag-1-1"])
+        agree(lab)
+        hosts = live_hosts(lab)
+        pairs = [(a, b) for at in range(3) for a in hosts[at] for b in hosts[(at + 1) % 3]]
+        low, high = 2 * link_pps, 9 * link_pps
+        for _ in range(6):
+            ring_pps = (low + high) / 2
+            each = round(3 * ring_pps * seconds / len(pairs))
+            result = send_flows(lab, pairs, each, 3 * ring_pps, frame_bytes - 62)
+            assert result["elapsed_s"] < 1.1 * seconds
+            low, high = (ring_pps, high) if min(result["delivered"]) == each else (low, ring_pps)
+        return low
+
+
+def test_weights_carry_half_as_much_again_as_ecmp():
+    weighted, equal = loss_free_pps("bandwidth"), loss_free_pps("equal")
+    print(f"loss-free ring: {weighted:.0f} packets/s with weights, {equal:.0f} with ECMP")
+    assert weighted / equal == pytest.approx(1.5, abs=0.25)
+
+
+def processes_of(name):
+    """Those in the process namespace of the lab's process 1."""
+
+    def namespace(process):
+        try:
+            return os.readlink(f"/proc/{process.pid}/ns/pid")  # noqa: PTH115
+        except OSError:
+            return None
+
+    everything = list(psutil.process_iter(["cmdline"]))
+    own = [p for p in everything if f"/{name}/boot.json" in " ".join(p.info["cmdline"] or ())]
+    spaces = {namespace(p) for p in own} - {namespace(psutil.Process()), None}
+    return own + [p for p in everything if namespace(p) in spaces]
+
+
+def all_ended(processes):
+    deadline = time.monotonic() + 20
+    while time.monotonic() < deadline:
+        with suppress(psutil.NoSuchProcess):
+            if not any(p.is_running() and p.status() != psutil.STATUS_ZOMBIE for p in processes):
+                return True
+        time.sleep(0.1)
+    return False
+
+
+def test_the_commands(tmp_path):
+    with lab_name() as name:
+        lab = ["--name", name]
+        links_before = psutil.net_if_addrs().keys()
+        assert run("lab", "verify", *lab).returncode == 2
+        assert run_json("lab", "up", example("tiny"), *lab)["routers"] == 48
+        assert run("lab", "up", example("tiny"), *lab).returncode == 2
+        assert psutil.net_if_addrs().keys() == links_before
+
+        planned("tiny").export("frr", tmp_path)
+        loaded = run("lab", "exec", *lab, "far-bag-1-2", "--", "cat", "/etc/frr/frr.conf")
+        assert loaded.stdout == (tmp_path / "far-bag-1-2.conf").read_text()
+        assert (
+            run("lab", "exec", *lab, "a-rtsw-1-1-host", "--", "sh", "-c", "exit 7").returncode == 7
+        )
+
+        assert run_json("lab", "fail", "plane:hub/1", *lab)["ring_gbps"] == 3200
+        assert run_json("lab", "verify", *lab)["traffic"]["links_compared"] == 288
+        assert run("lab", "restore", "plane:hub/2", *lab).returncode == 2
+        assert run_json("lab", "restore", "site:hub", *lab)["failed"] == []
+
+        wrong = ["configure", "route-map GATE permit 20", "set extcommunity bandwidth 24"]
+        vtysh = [word for line in wrong for word in ("-c", line)]
+        assert run("lab", "exec", *lab, "b-stsw-1-1", "--", "vtysh", *vtysh).returncode == 0
+        time.sleep(5)
+        result = run("lab", "verify", "--wait", "3", "--json", *lab)
+        assert result.returncode == 1
+        assert "a-ftsw-1-1" in {w["router"] for w in json.loads(result.stdout)["mismatches"]}
+
+        processes = processes_of(name)
+        assert len(processes) > 48 * 4
+        assert run_json("lab", "down", *lab)["was_up"]
+        assert all_ended(processes)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_an_interrupted_start_leaves_nothing(number):
+    with lab_name() as name:
+        command = [sys.executable, "-m", "superspine", "lab", "up", example("tiny"), "--name", name]
+        with subprocess.Popen(command) as starter:
+            while len(processes := processes_of(name)) < 30:
+                assert starter.poll() is None
+                time.sleep(0.1)
+            starter.send_signal(number)
+        assert all_ended(processes)
+        assert not run_json("lab", "down", "--name", name)["was_up"]
+
+
+def test_a_missing_program_exits_3_with_the_command_that_installs_it(tmp_path):
+    environment = os.environ | {"SUPERSPINE_FRR": str(tmp_path)}
+    result = run("lab", "up", example("tiny"), env=environment)
+    assert result.returncode == 3
+    assert "apt-get install frr" in result.stderr
