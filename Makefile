@@ -3,23 +3,27 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test test-quick test-frr10 lint programs benchmark benchmark-netgraph
+.PHONY: demo test test-quick test-frr10 test-netbox lint programs benchmark benchmark-netgraph
 
 demo: $(VENV)/.product
 	$(BIN)/superspine plan examples/prometheus.yaml --out plan
 
 test: lint programs
-	$(BIN)/pytest -n auto -m "not lab"
+	$(BIN)/pytest -n auto -m "not lab and not netbox"
 	$(BIN)/pytest -n 2 -m lab
 
 test-frr10: $(VENV)/.dev programs .tools/frr10/bgpd
 	SUPERSPINE_FRR=$(CURDIR)/.tools/frr10 $(BIN)/pytest -n 2 -m lab
 
+test-netbox: $(VENV)/.dev
+	sh scripts/install-programs.sh postgresql redis-server libpq-dev gcc
+	sh scripts/with-netbox.sh $(BIN)/pytest -m netbox
+
 .tools/frr10/bgpd:
 	sh scripts/unpack-frr10.sh .tools/frr10
 
 test-quick: lint
-	$(BIN)/pytest -n auto -m "not slow and not lab"
+	$(BIN)/pytest -n auto -m "not slow and not lab and not netbox"
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -1,7 +1,7 @@
 #!/bin/sh
 # Installs the Debian programs that the tests use. Tests skip what is missing, except in CI.
 set -eu
-packages="${*:-chromium frr frr-pythontools iproute2 libyang2-tools}"
+packages="${*:-chromium frr frr-pythontools graphviz iproute2 libyang2-tools slurm-client slurmctld}"
 
 missing=""
 for package in $packages; do

@@ -172,7 +172,16 @@ def test_users_add_and_override_hardware():
 
 
 def test_every_catalogue_figure_has_a_source():
-    no_figures = {"sources", "description", "family", "chip", "os", "deep_buffer"}
+    no_figures = {
+        "sources",
+        "description",
+        "family",
+        "chip",
+        "os",
+        "breakout",
+        "rack_scale",
+        "deep_buffer",
+    }
     tables = (CATALOG.gpus, CATALOG.chips, CATALOG.switches, CATALOG.optics)
     for entry in (CATALOG.fibre, *(entry for table in tables for entry in table.values())):
         fields = type(entry).model_fields

@@ -37,6 +37,7 @@ CASES = [
     ("campus", ("routing.weights=bag-only",), ["*-bag-1-1", "colo-ctsw-1"]),
     ("meta-24k", (), ["zone1-ctsw-1", "dc-bag-1-1", "zone1-rtsw-1"]),
     ("prometheus", (), PROMETHEUS),
+    ("brownfield/grown", (), ["campus-bag-1-1", "new-hall-rtsw-1", "colo-ctsw-1"]),
 ]
 cases = pytest.mark.parametrize("case", CASES, ids=lambda case: " ".join([case[0], *case[1]]))
 

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import polars as pl
@@ -20,6 +21,7 @@ from test_cases import FAILURES, pod_cut
 import superspine
 from superspine.design import tables
 from superspine.export.routers import routed_devices
+from superspine.lab.lab import open_lab
 from superspine.lab.verify import live_hosts, send_flows
 from superspine.routing.platforms import frr_scales
 from superspine.routing.policy import make_policy
@@ -224,3 +226,41 @@ def test_a_missing_program_exits_3_with_the_command_that_installs_it(tmp_path):
     result = run("lab", "up", example("tiny"), env=environment)
     assert result.returncode == 3
     assert "apt-get install frr" in result.stderr
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        (),
+        ("fabric_types.old.prefixes=[10.10.0.0/16, 10.20.0.0/16, '2001:db8::/48']",),
+        ("addressing.stack=ipv4", "routing.aggregation=none"),
+    ],
+    ids=["an IPv4 hall", "a dual-stack hall", "IPv4 alone"],
+)
+def test_an_existing_hall_runs_its_fragments(settings):
+    with running(planned("brownfield/grown", *settings)) as lab:
+        traffic = agree(lab, send=True)
+        assert traffic.delivered == traffic.sent
+        random_walk(lab, 8, settings[0] if settings else "")
+
+
+def test_the_procedure_adds_a_site_while_traffic_flows():
+    site = ["sites.new={fabrics: {d: {type: mini, distance: 9m}}}"]
+    spans = [("east", "2km, protection: optical"), ("far", "100km"), ("new", "9km")]
+    listed = ", ".join(f"{{between: [hub, {name}], distance: {rest}}}" for name, rest in spans)
+    flags = ["--set", site[0], "--set", f"backbone.spans=[{listed}]"]
+    with running(planned("tiny")) as lab, ThreadPoolExecutor(1) as pool:
+        hosts = live_hosts(lab)
+        pairs = [(a, b) for at in range(3) for a in hosts[at] for b in hosts[(at + 1) % 3]]
+        growing = pool.submit(
+            run_json, "lab", "grow", example("tiny"), "--name", lab.folder.name, *flags
+        )
+        sent = delivered = 0
+        while not growing.done():
+            delivered += sum(send_flows(lab, pairs, 200, 1000, 100)["delivered"])
+            sent += 200 * len(pairs)
+        assert growing.result() == {"steps": 10, "routers": 64, "findings": []}
+        print(f"{sent - delivered} of {sent} packets lost")
+        assert sent - delivered <= sent / 10_000
+        traffic = agree(open_lab(lab.folder.name), send=True)
+        assert traffic.delivered == traffic.sent

@@ -57,7 +57,7 @@ def named_tables(study, routed):
         return network.devices.name[key]
 
     def hop(key):
-        return f"core:{router(key.edsw)}" if isinstance(key, CoreLink) else network.cable_id(key)
+        return f"core:{router(key.top)}" if isinstance(key, CoreLink) else network.cable_id(key)
 
     return {
         (router(key), prefix): {hop(k): weight for k, weight in hops.items()}

@@ -10,11 +10,15 @@ import polars as pl
 
 from superspine.analysis.study import Study
 from superspine.analysis.whatif import WhatIf
+from superspine.change.difference import compare, design_over
+from superspine.change.procedure import plan_procedure
 from superspine.design import tables
 from superspine.design.design import design_region
 from superspine.design.inputs import load_inputs
+from superspine.design.locking import write_lock
 from superspine.export.targets import Export, export_design
 from superspine.findings import Finding
+from superspine.report.change import summarise_change
 from superspine.report.folder import write_plan
 from superspine.report.summary import summarise
 
@@ -73,6 +77,16 @@ class Plan:
         """Write the files of `superspine plan`."""
         write_plan(self._study, Path(out), scope)
 
+    def write_lock(self, lock: str | PathLike[str]) -> None:
+        """`plan(lock=...)` only reads the lock; this writes it back."""
+        write_lock(self._study.design, Path(lock))
+
+    def diff(self, new: str | PathLike[str]) -> dict[str, Any]:
+        """What `superspine diff --json` prints, from this design to the region in `new`."""
+        old = self._study.design
+        difference = compare(old, design_over(old, load_inputs(Path(new))))
+        return summarise_change(difference, plan_procedure(difference))
+
     def export(
         self,
         to: str,
@@ -89,13 +103,15 @@ def plan(
     region: str | PathLike[str],
     *,
     set: Mapping[str, object] | Iterable[str] = (),
+    lock: str | PathLike[str] | None = None,
     scheduler: str | None = None,
     exhaustive: bool = False,
 ) -> Plan:
     """Design the region in a file; keywords are as the flags. Raises InputError for bad input."""
     if isinstance(set, Mapping):
         set = [f"{path}={value}" for path, value in set.items()]
-    design = design_region(load_inputs(Path(region), _as_list(set)))
+    held = Path(lock) if lock is not None and Path(lock).exists() else None
+    design = design_region(load_inputs(Path(region), _as_list(set), held))
     return Plan(Study(design, scheduler, exhaustive))
 
 

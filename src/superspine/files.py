@@ -76,8 +76,20 @@ def check_folder(folder: Path) -> None:
             raise refusal("bad-output", f"'{path}' is a file, not a folder", "Name a folder.")
 
 
+def replace_file(path: Path, text: str) -> None:
+    """Write so that a reader, or a crash, sees the old content or the new, whole."""
+    path = path.resolve()
+    with (
+        staged_folder(path.parent, beside=False) as stage,
+        (stage / path.name).open("wb") as stream,
+    ):
+        stream.write(text.encode())
+        stream.flush()
+        os.fsync(stream.fileno())
+
+
 @contextmanager
-def staged_folder(folder: Path) -> Iterator[Path]:
+def staged_folder(folder: Path, beside: bool = True) -> Iterator[Path]:
     """A scratch folder whose files replace those of `folder` only once all are written.
 
     Other files in `folder` are the user's, and stay.
@@ -86,7 +98,9 @@ def staged_folder(folder: Path) -> Iterator[Path]:
     folder = folder.resolve()
     folder.parent.mkdir(parents=True, exist_ok=True)
     # Renames are atomic only within one file system.
-    beside = os.access(folder.parent, os.W_OK) and not os.path.ismount(folder)
+    beside = beside and os.access(folder.parent, os.W_OK) and not os.path.ismount(folder)
+    if not beside:
+        folder.mkdir(exist_ok=True)
     stage = Path(tempfile.mkdtemp(prefix=".superspine-", dir=folder.parent if beside else folder))
     try:
         yield stage

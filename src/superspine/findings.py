@@ -1,9 +1,12 @@
 """What Superspine tells its user: findings about a design, and the two ways a run can fail."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 Severity = Literal["error", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
@@ -89,3 +92,17 @@ def listed(names: Iterable[str], most: int = 4) -> str:
     if len(names) <= most:
         return ", ".join(names)
     return f"{', '.join(names[:most])} and {len(names) - most:,} more"
+
+
+def for_each(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """Like `map`, but one refusal tells of every item that fails."""
+    results = []
+    problems: list[Finding] = []
+    for item in items:
+        try:
+            results.append(work(item))
+        except InputError as error:
+            problems.extend(error.findings)
+    if problems:
+        raise InputError(dict.fromkeys(problems))
+    return results

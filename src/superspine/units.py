@@ -69,6 +69,10 @@ def _number(digits: str, text: str) -> Decimal:
 
 def _split(text: str, example: str) -> tuple[Decimal, str]:
     # NFKC turns no-break spaces and full-width digits into plain ones.
+    if text.strip().lower() == "unknown":
+        raise UnitError(
+            "this is unknown, and cannot be guessed", f"Find it out, and write it like {example}."
+        )
     match = _QUANTITY.fullmatch(unicodedata.normalize("NFKC", text).strip())
     if match is None:
         raise UnitError(f"'{text}' does not start with a number", f"Write it like {example}.")

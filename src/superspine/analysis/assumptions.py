@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from superspine.catalog.hardware import Entry
+from superspine.design.fabrics import EXISTING_SWITCH
 from superspine.design.network import Network
 
 
@@ -24,7 +25,7 @@ def sources_used(network: Network) -> list[Source]:
         spec = network.region.fabric_types[fabric.type]
         if spec.gpu_link_gbps is None:
             entries[spec.gpu] = catalog.gpus[spec.gpu]
-    for model in sorted(set(network.devices.model)):
+    for model in sorted(set(network.devices.model) - {EXISTING_SWITCH}):
         entries[model] = catalog.switches[model]
         entries[catalog.switches[model].chip] = catalog.chips[catalog.switches[model].chip]
     for optic in sorted({trunk.optic for trunk in network.trunks}):

@@ -58,13 +58,13 @@ def find_blackholes(
 
 def _prefixes(leaves: Ints, fabric: Fabric, addresses: AddressPlan) -> list[str]:
     pods = addresses.network.devices.pod[leaves]
-    prefixes = []
+    prefixes: list[str] = []
     for pod in np.unique(pods)[:MOST_NAMED]:
         in_pod = leaves[pods == pod]
         if len(in_pod) == fabric.shape.leaves.size > 1:
-            prefixes.append(str(addresses.pod_prefix(fabric, pod)))
+            prefixes += map(str, addresses.pod_prefixes(fabric, pod))
         else:
-            prefixes += [str(addresses.leaf_prefix(leaf)) for leaf in in_pod]
+            prefixes += [str(p) for leaf in in_pod for p in addresses.leaf_prefixes(leaf)]
     return prefixes[:MOST_NAMED]
 
 
@@ -73,12 +73,13 @@ def _explain(
 ) -> Blackhole:
     name = addresses.network.devices.name
     devices = [name[device] for device in drop.devices]
-    aggregate = str(addresses.fabric_prefix(target))
-    prefixes = [aggregate] if drop.leaves is None else _prefixes(drop.leaves, target, addresses)
+    prefixes = aggregates = [str(prefix) for prefix in addresses.fabric_prefixes(target)]
+    if drop.leaves is not None:
+        prefixes = _prefixes(drop.leaves, target, addresses)
     why = f"no route to {target.name} reaches {listed(devices)}"
     if drop.attractors is not None:
         why = (
-            f"the aggregate {aggregate} draws traffic to "
+            f"the aggregate {listed(aggregates)} draws traffic to "
             f"{listed(name[bag] for bag in drop.attractors)}, where no path to {listed(prefixes)} "
             f"is left; it is discarded at {listed(devices)}"
         )

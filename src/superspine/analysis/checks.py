@@ -7,6 +7,7 @@ import numpy as np
 
 from superspine.analysis.assumptions import sources_used
 from superspine.analysis.buffer_checks import check_buffers
+from superspine.analysis.existing_checks import check_existing
 from superspine.analysis.latency import ring_latencies
 from superspine.design.design import Design
 from superspine.design.network import Network, Trunk
@@ -29,6 +30,8 @@ def check_design(design: Design) -> list[Finding]:
         *_check_routing(network),
         *_check_choices(network),
         *_check_prices(design),
+        *check_existing(design),
+        *design.lock_findings,
         *network.inputs.document.notes,
     ]
 

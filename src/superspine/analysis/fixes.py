@@ -119,7 +119,7 @@ def _more_uplinks(network: Network, factor: float) -> Settings:
     wanted_gbps = factor * min(fabric.uplink_gbps for fabric in network.fabrics)
     settings = []
     for fabric in {fabric.type: fabric for fabric in network.fabrics}.values():
-        if fabric.uplink_gbps >= wanted_gbps:
+        if fabric.uplink_gbps >= wanted_gbps or fabric.shape.borders:
             continue
         path = f"fabric_types.{fabric.type}"
         given = network.inputs.document.data["fabric_types"][fabric.type]

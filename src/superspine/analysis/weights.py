@@ -112,6 +112,8 @@ def table_needs(network: Network) -> list[TableNeed]:
             TableNeed(site.devices.start, routes if aggregated else all_leaves, paths, members)
         )
     for fabric in fabrics:
+        if fabric.shape.borders:
+            continue
         leaves = fabric.shape.leaves
         routes = len(fabrics) + leaves.count if aggregated else all_leaves
         rows = [
@@ -122,7 +124,8 @@ def table_needs(network: Network) -> list[TableNeed]:
             # As one router, each RDSW holds all the uplinks. Its own prefixes need no group.
             rows, groups = [(fabric.devices.start, fabric.uplinks.links)], len(fabrics) - 1
         needs += [TableNeed(device, routes, paths, groups * paths) for device, paths in rows]
-    return needs
+    families = len(network.region.families)
+    return [replace(need, routes=need.routes * families) for need in needs]
 
 
 def check_tables(network: Network) -> Iterator[Finding]:

@@ -10,8 +10,7 @@ from superspine.analysis.blackholes import Blackhole, find_blackholes
 from superspine.analysis.bottlenecks import Bottleneck, find_bottlenecks
 from superspine.design.design import Design
 from superspine.design.selectors import select
-from superspine.design.sizing import for_each
-from superspine.findings import Finding, listed
+from superspine.findings import Finding, for_each, listed
 from superspine.routing.bound import Bound, find_bound
 from superspine.routing.engine import Routed
 from superspine.units import plural, show_gbps

@@ -29,6 +29,9 @@ class Entry(Model):
 class Gpu(Entry):
     link_gbps: Gbps = Field(alias="link")
     """Backend network bandwidth for each GPU."""
+    per_host: Small = 8
+    rack_scale: bool = False
+    """Whether a whole rack is one NVLink domain, as in an NVL72."""
 
 
 class Headroom(Model):
@@ -62,6 +65,7 @@ class Switch(Entry):
     cages: Annotated[Count, Field(le=1024)]
     """On each card of a chassis, or on the whole of a fixed switch."""
     cage_gbps: LinkGbps = Field(alias="cage_speed")
+    breakout: bool = True
     slots: Annotated[Whole, Field(le=30)] = 0
     """0 for a fixed switch."""
     first_slot: Small = 1

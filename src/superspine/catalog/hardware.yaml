@@ -7,9 +7,21 @@ gpus:
   h100: {link: 400G, sources: {link: "Meta's Llama 3 paper"}}
   b200: {link: 400G, sources: {link: "assumed: one 400G NIC for each GPU"}}
   b300: {link: 800G, sources: {link: "assumed: one 800G NIC for each GPU"}}
-  gb200: {link: 800G, sources: {link: "Meta's Catalina rack: 2 x 400G"}}
-  gb300: {link: 800G, sources: {link: "Meta's Clemente rack"}}
-  vera-rubin: {link: 1600G, sources: {link: "assumed: 2 x 800G"}}
+  gb200:
+    link: 800G
+    per_host: 4
+    rack_scale: true
+    sources: {link: "Meta's Catalina rack: 2 x 400G", per_host: assumed}
+  gb300:
+    link: 800G
+    per_host: 4
+    rack_scale: true
+    sources: {link: "Meta's Clemente rack", per_host: assumed}
+  vera-rubin:
+    link: 1600G
+    per_host: 4
+    rack_scale: true
+    sources: {link: "assumed: 2 x 800G", per_host: assumed}
 
 chips:
   tomahawk5: &tomahawk5
@@ -129,6 +141,15 @@ switches:
     cage_speed: 800G
     power: 1.6kW
     sources: {cages: assumed, cage_speed: assumed, power: assumed}
+  existing:
+    description: A border switch of an existing fabric; only its latency is used
+    chip: tomahawk5
+    os: frr
+    cages: 1024
+    cage_speed: 800G
+    breakout: false
+    power: 0W
+    sources: {cages: unused, cage_speed: unused, power: "not counted"}
 
   arista-7804r4: &r4
     description: Arista 7804R4

@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NoReturn
@@ -41,13 +42,18 @@ Scheduler = Annotated[
 Exhaustive = Annotated[
     bool, typer.Option("--exhaustive", help="Sample no double or maintenance failures. Slow.")
 ]
+LockFile = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Keep the allocations in this lock.")
+]
 OutFolder = Annotated[Path, typer.Option(metavar="DIR", help="The folder to write to.")]
 
 
-def load_design(region: Path, settings: list[str] | None) -> "Design":
+def load_design(
+    region: Path, settings: list[str] | None, lock: Path | None = None, allow_moves: bool = False
+) -> "Design":
     from superspine.design.inputs import load_inputs
 
-    inputs = load_inputs(region, settings or ())
+    inputs = replace(load_inputs(region, settings or (), lock), allow_moves=allow_moves)
     progress.report("Designing")
     from superspine.design.design import design_region
 

@@ -1,5 +1,6 @@
 """The command that writes configs."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -7,6 +8,7 @@ import typer
 
 from superspine.cli.common import (
     AsJson,
+    LockFile,
     OutFolder,
     RegionFile,
     Settings,
@@ -15,13 +17,19 @@ from superspine.cli.common import (
     print_json,
     working,
 )
+from superspine.findings import refusal
 from superspine.units import plural
 
 
 def export(
     region: RegionFile,
     to: Annotated[
-        str, typer.Option(metavar="TARGET", help="frr, eos, sonic, fboss or containerlab.")
+        str,
+        typer.Option(
+            metavar="TARGET",
+            help="Configs: frr, eos, sonic, fboss, containerlab. "
+            "Other tools: anta, netbox, xlsx, slurm, dot, infragraph, simai.",
+        ),
     ],
     out: OutFolder = Path("export"),
     only: Annotated[
@@ -35,22 +43,47 @@ def export(
             "in place of those in the environment.",
         ),
     ] = None,
+    url: Annotated[
+        str | None,
+        typer.Option(help="With --to netbox: compare with this NetBox. The token is NETBOX_TOKEN."),
+    ] = None,
+    apply: Annotated[
+        bool, typer.Option("--apply", help="With --url: create what is missing.")
+    ] = False,
+    lock: LockFile = None,
     settings: Settings = None,
     as_json: AsJson = False,
 ) -> None:
-    """Write switch configs, from the same policy that the model evaluates.
+    """Write switch configs, or files for other tools.
 
     Example: superspine export region.yaml --to eos --only plane:hub/1 --out configs
     """
     with working(as_json):
-        design = load_design(region, settings)
-        from superspine.cli.screens import say, show_findings
+        if (url and to.lower() != "netbox") or (apply and not url):
+            hint = "Write --to netbox --url URL, and then --apply."
+            raise refusal("bad-value", "--url and --apply are for a NetBox server", hint)
+        design = load_design(region, settings, lock)
+        from superspine.cli.screens import say, show_findings, show_table
         from superspine.export.targets import export_design
 
         result = export_design(design, to.lower(), out, only or (), macsec_keys)
+        synced: dict[str, dict[str, int]] = {}
+        if url:
+            from superspine.netbox.push import push_design
+
+            synced, differing = push_design(design, url, apply)
+            result = replace(result, findings=result.findings + differing)
     if as_json:
-        print_json(result.to_json())
+        print_json(result.to_json() | ({"netbox": synced, "applied": apply} if url else {}))
     else:
         show_findings(result.findings, hints=True)
         say(f"Wrote {plural(result.files, 'file')} for {plural(result.devices, 'switch')} to {out}")
+        if url:
+            rows = [[kind, f"{n['present']:,}", f"{n['missing']:,}"] for kind, n in synced.items()]
+            show_table(["in NetBox", ">already there", ">created" if apply else ">missing"], rows)
+            say(
+                "Nothing was changed or deleted."
+                if apply
+                else "A dry run; --apply creates what is missing."
+            )
     finish(result.findings)

@@ -10,6 +10,7 @@ import typer
 from superspine import progress
 from superspine.cli.common import (
     AsJson,
+    LockFile,
     RegionFile,
     Settings,
     finish,
@@ -44,6 +45,7 @@ def up(
     region: RegionFile,
     full_size: Annotated[bool, typer.Option("--full-size", help="Do not shrink it.")] = False,
     name: Name = "default",
+    lock: LockFile = None,
     settings: Settings = None,
     as_json: AsJson = False,
 ) -> None:
@@ -53,7 +55,7 @@ def up(
     """
     start = time.monotonic()
     with working(as_json):
-        design = load_design(region, settings)
+        design = load_design(region, settings, lock)
         from superspine.lab.lab import bring_up
         from superspine.lab.verify import verify
 
@@ -90,6 +92,35 @@ def _show(
         for line in lines:
             say(line)
     finish(findings)
+
+
+@app.command()
+def grow(
+    region: RegionFile, name: Name = "default", settings: Settings = None, as_json: AsJson = False
+) -> None:
+    """Grow the lab into a larger region, by the procedure that `diff` gives.
+
+    Example: superspine lab grow grown.yaml
+    """
+    with working(as_json):
+        from superspine.change.difference import compare, design_over
+        from superspine.change.procedure import plan_procedure
+        from superspine.design.inputs import load_inputs
+        from superspine.lab.growth import apply_procedure
+        from superspine.lab.lab import open_lab
+        from superspine.lab.running import exclusive, lab_folder
+        from superspine.lab.verify import verify
+
+        inputs, lines = load_inputs(region, settings or ()), []
+        with exclusive(lab_folder(name)):
+            running = open_lab(name)
+            difference = compare(running.design, design_over(running.design, inputs))
+            for step in apply_procedure(running, difference, plan_procedure(difference)):
+                lines.append(f"{step.action} {step.selector or ''}".strip() + f": {step.text}")
+                progress.report(lines[-1])
+        result = verify(open_lab(name), CONVERGE_S, send=False)
+    facts = {"steps": len(lines), "routers": result.routers}
+    _show(facts, [*lines, f"The lab has {result.routers} routers."], result.findings, as_json)
 
 
 @app.command("verify")

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from superspine.cli import exporting, lab, planning
+from superspine.cli import changing, exporting, importing, lab, planning
 
 # Plain help, as Rich's takes longer to import than the rest takes to run.
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -22,6 +22,8 @@ for command in (
 ):
     app.command()(command)
 app.command()(exporting.export)
+app.command()(changing.diff)
+app.add_typer(importing.app, name="import")
 app.add_typer(lab.app, name="lab")
 
 

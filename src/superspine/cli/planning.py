@@ -9,6 +9,7 @@ from superspine import progress
 from superspine.cli.common import (
     AsJson,
     Exhaustive,
+    LockFile,
     OutFolder,
     RegionFile,
     Scheduler,
@@ -60,6 +61,15 @@ def plan(
     scope: Annotated[
         Scope, typer.Option(help="List the cables that touch a BAG switch, or all.")
     ] = Scope.bag,
+    lock: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Keep the allocations in FILE, if it exists, and write them back."
+        ),
+    ] = None,
+    allow_moves: Annotated[
+        bool, typer.Option("--allow-moves", help="Make a change that the lock refuses.")
+    ] = False,
     scheduler: Scheduler = None,
     exhaustive: Exhaustive = False,
     settings: Settings = None,
@@ -73,7 +83,11 @@ def plan(
         from superspine.files import check_folder
 
         check_folder(out)
-        design = load_design(region, settings)
+        if lock:
+            check_folder(lock.parent)
+        design = load_design(
+            region, settings, lock if lock and lock.exists() else None, allow_moves
+        )
         from superspine.analysis.study import Study
         from superspine.report.folder import write_plan
         from superspine.report.summary import summarise
@@ -82,12 +96,17 @@ def plan(
         summary = summarise(study)
         progress.report("Writing files")
         write_plan(study, out, "all" if scope is Scope.all else "bag")
+        if lock:
+            from superspine.design.locking import write_lock
+
+            write_lock(design, lock)
     _show(summary, as_json, out / "report.html")
     finish(study.findings)
 
 
 def check(
     region: RegionFile,
+    lock: LockFile = None,
     scheduler: Scheduler = None,
     exhaustive: Exhaustive = False,
     settings: Settings = None,
@@ -98,7 +117,7 @@ def check(
     Example: superspine check region.yaml --set routing.weights=equal
     """
     with working(as_json):
-        design = load_design(region, settings)
+        design = load_design(region, settings, lock)
         from superspine.analysis.study import Study
         from superspine.report.summary import summarise
 
@@ -151,6 +170,7 @@ def whatif(
     drain: Annotated[
         list[str] | None, typer.Option(metavar="SEL", help="Something that is drained. Repeats.")
     ] = None,
+    lock: LockFile = None,
     settings: Settings = None,
     as_json: AsJson = False,
 ) -> None:
@@ -163,7 +183,7 @@ def whatif(
     Example: superspine whatif region.yaml --drain plane:hub/1 --fail route:hub,far/2
     """
     with working(as_json):
-        design = load_design(region, settings)
+        design = load_design(region, settings, lock)
         from superspine.analysis.study import Study
         from superspine.cli.screens import show_whatif
 

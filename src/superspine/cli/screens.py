@@ -54,7 +54,11 @@ def show_summary(summary: dict[str, Any], report: Path | None) -> None:
     say(_rates(summary["ring_gbps"], summary["bound_gbps"], summary["demand_gbps"]))
     if summary["failures"]:
         say()
-        rows = [_failure_row(kind, result) for kind, result in summary["failures"].items()]
+        rows = [
+            _failure_row(kind, result)
+            for kind, result in summary["failures"].items()
+            if result["scenarios"]
+        ]
         show_table(["failure", ">cases", ">worst ring", "", "worst"], rows)
         say(f"Meets the demand {_availability(summary['availability'])}")
     say()
@@ -115,6 +119,39 @@ def show_comparison(designs: list[dict[str, Any]]) -> None:
         if shown:
             say(f"\n{design['label']}", "bold")
             show_findings(shown[:MOST_FINDINGS])
+
+
+def show_change(change: dict[str, Any]) -> None:
+    for verb, key in (("Add", "added"), ("Remove", "removed")):
+        switches, cables = len(change[f"devices_{key}"]), change[f"cables_{key}"]
+        if switches or cables:
+            say(f"{verb} {plural(switches, 'switch')} and {plural(cables, 'cable')}", "bold")
+    say(f"Live switches whose config changes: {listed(change['devices_changed']) or 'none'}")
+    say(f"Sites touched: {listed(change['sites_touched'], 10) or 'none'}")
+    say(
+        f"{plural(change['moved'], 'live value')} would move."
+        if change["moved"]
+        else "Nothing moves."
+    )
+    if change["parts_to_buy"]:
+        say()
+        rows = [[p["site"], p["part"], f"{p['quantity']:,}"] for p in change["parts_to_buy"]]
+        show_table(["site", "to buy", ">quantity"], rows, 20)
+    if change["procedure"]:
+        say()
+        rows = [
+            [
+                f"{n}. {step['action']}",
+                step["selector"] or "",
+                show_gbps(step["ring_gbps"]),
+                "" if step["holds"] else "SHORT",
+            ]
+            for n, step in enumerate(change["procedure"], 1)
+        ]
+        show_table(["step", "", ">ring", ""], rows, 20)
+    if change["findings"]:
+        say()
+        show_findings(Finding(**found) for found in change["findings"])
 
 
 def _rates(ring_gbps: float | None, bound_gbps: float | None, demand_gbps: float) -> str:

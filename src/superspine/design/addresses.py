@@ -1,73 +1,117 @@
-"""IPv6 prefixes, addresses, AS numbers and router ids, all from a device's position.
+"""Prefixes, addresses, AS numbers and router ids, all from a device's position.
 
-The pool splits into fields for site, fabric, pod and leaf, down to a /64 for each leaf's hosts.
+The IPv6 pool splits into fields for site, fabric, pod and leaf, down to a /64 for each leaf.
 Fabric 0 of a site is its BAG layer. Pod 0 holds loopbacks and link addresses in one /64, whose
 four last groups are role, group, index and port.
+
+IPv4 splits into fabric, pod, leaf and host, and is routed over the IPv6 sessions (RFC 8950). Only
+links to an existing IPv4 fabric get IPv4 addresses, from the block that its number leaves unused.
 """
 
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from ipaddress import IPv4Address, IPv6Address, IPv6Network
+from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network
 
 import numpy as np
 
 from superspine.design.arrays import Ints, ceil_div
+from superspine.design.keeper import Keeper
 from superspine.design.network import Fabric, Network, Site
+from superspine.design.pools import Field, Kind, split_pool
+from superspine.spec.lock import LockedPool
+from superspine.spec.region import Existing, Prefix
 
 LEAF_PREFIX_LENGTH = 64
-# Sizes that make addresses and AS numbers easy to read, where the pools have room for them.
-READABLE_IPV6 = (256, 256, 256, 256)
-READABLE_ASN = (901, 1000, 100)
 LINK_MARK = 0x100
 
 
-def _fit(needs: list[int], readable: tuple[int, ...], room: int) -> tuple[int, ...]:
-    """Field sizes of at least `needs`, which must fit in `room`, with spare room shared."""
-    roomy = tuple(max(pair) for pair in zip(needs, readable, strict=True))
-    if math.prod(roomy) <= room:
-        return roomy
-    sizes = list(needs)
-    while math.prod(sizes) * 2 <= room:
-        tightest = min(range(len(sizes)), key=lambda field: sizes[field] / needs[field])
-        sizes[tightest] *= 2
-    return tuple(sizes)
+def _block(start: int, bits: int, sizes: list[int], numbers: tuple[int, ...]) -> tuple[int, int]:
+    """The first address and length of the block with those numbers in its first fields."""
+    length = bits - (math.prod(sizes).bit_length() - 1)
+    for size, number in zip(sizes, numbers, strict=False):
+        length += size.bit_length() - 1
+        start |= int(number) << (bits - length)
+    return start, length
 
 
 @dataclass(frozen=True, eq=False)
 class AddressPlan:
     network: Network
-    ipv6_sizes: tuple[int, ...]
-    """How many sites, fabrics, pods and leaves there is room for."""
-    asn_sizes: tuple[int, ...]
-    """The same for fabrics, pods and leaves."""
+    pools: dict[Kind, LockedPool]
 
-    def _prefix(self, *numbers: int) -> IPv6Network:
-        pool = self.network.region.addressing.ipv6
-        start = int(pool.network_address)
-        length = LEAF_PREFIX_LENGTH - (math.prod(self.ipv6_sizes).bit_length() - 1)
-        for depth, size in enumerate(self.ipv6_sizes[: len(numbers)]):
-            length += size.bit_length() - 1
-            start |= int(numbers[depth]) << (128 - length)
-        return IPv6Network((start, length))
+    def _ipv6(self, *numbers: int) -> IPv6Network:
+        start = int(self.network.region.addressing.ipv6.network_address)
+        return IPv6Network(_block(start, 128, [*self.pools["ipv6"].sizes, 2**64], numbers))
+
+    def _ipv4(self, *numbers: int) -> IPv4Network:
+        start = int(self.network.region.addressing.ipv4.network_address)
+        return IPv4Network(_block(start, 32, self.pools["ipv4"].sizes, numbers))
+
+    @cached_property
+    def families(self) -> tuple[int, ...]:
+        return self.network.region.families
+
+    def _own(self, fabric: Fabric, *numbers: int) -> tuple[Prefix, ...]:
+        """One block for each family that is routed."""
+        site = self.network.sites[fabric.site].number
+        return tuple(
+            self._ipv6(site, fabric.number, *numbers)
+            if family == 6
+            else self._ipv4(fabric.number, *numbers)
+            for family in self.families
+        )
 
     def site_prefix(self, site: Site) -> IPv6Network:
-        return self._prefix(site.number)
+        return self._ipv6(site.number)
 
-    def fabric_prefix(self, fabric: Fabric) -> IPv6Network:
-        return self._prefix(self.network.sites[fabric.site].number, fabric.number)
+    def fabric_prefixes(self, fabric: Fabric) -> tuple[Prefix, ...]:
+        spec = self.network.region.fabric_types[fabric.type]
+        if isinstance(spec, Existing):
+            return tuple(prefix for prefix in spec.prefixes if prefix.version in self.families)
+        return self._own(fabric)
 
-    def pod_prefix(self, fabric: Fabric, pod: int) -> IPv6Network:
-        return self._prefix(self.network.sites[fabric.site].number, fabric.number, pod)
+    def families_of(self, fabric: Fabric) -> set[int]:
+        return {prefix.version for prefix in self.fabric_prefixes(fabric)}
 
-    def leaf_prefix(self, device: int) -> IPv6Network:
+    def pod_prefixes(self, fabric: Fabric, pod: int) -> tuple[Prefix, ...]:
+        return self._own(fabric, pod)
+
+    def leaf_prefixes(self, device: int) -> tuple[Prefix, ...]:
         devices = self.network.devices
         fabric = self.network.fabrics[devices.fabric[device]]
-        numbers = (fabric.number, devices.group[device] + 1, devices.index[device] + 1)
-        return self._prefix(self.network.sites[fabric.site].number, *numbers)
+        return self._own(fabric, devices.group[device] + 1, devices.index[device] + 1)
+
+    def lengths(self, family: int) -> tuple[int, int]:
+        """Of a fabric's aggregate and of a leaf's prefix."""
+        if family == 6:
+            return self._ipv6(0, 0).prefixlen, LEAF_PREFIX_LENGTH
+        return self._ipv4(0).prefixlen, self._ipv4(0, 0, 0).prefixlen
 
     def infrastructure_prefix(self, site: Site, fabric: Fabric | None) -> IPv6Network:
-        return self._prefix(site.number, fabric.number if fabric else 0, 0, 0)
+        return self._ipv6(site.number, fabric.number if fabric else 0, 0, 0)
+
+    def ipv4_links_prefix(self, fabric: Fabric) -> IPv4Network:
+        return self._ipv4(fabric.number)
+
+    def border_ipv4(self, cable: int, end: int) -> IPv4Address:
+        """For an uplink of an existing fabric: a /31 by the border's number and its port's."""
+        devices, border = (
+            self.network.devices,
+            int(self.network.device_at(slice(cable, cable + 1), 0)[0]),
+        )
+        block = self._ipv4(
+            self.network.fabrics[devices.fabric[border]].number, devices.index[border]
+        )
+        return block[2 * int(self.network.cables.cage[0][cable]) + end]
+
+    def stand_in_asn(self, fabric: Fabric) -> int:
+        """For the one router that a DSF or an existing fabric appears as."""
+        return self._first_asn(fabric) + 1
+
+    def _first_asn(self, fabric: Fabric) -> int:
+        _, pods, leaves = self.pools["asn"].sizes
+        return self.network.region.addressing.asn[0] + fabric.number * pods * leaves
 
     @cached_property
     def row_number(self) -> Ints:
@@ -105,11 +149,6 @@ class AddressPlan:
         cage, lane = self.network.cables.cage[0][cables], self.network.cables.lane[0][cables]
         return np.asarray((cage.astype(np.int64) + 1) * 4 + lane * 2)
 
-    def link_address(self, cable: int, end: int) -> IPv6Address:
-        at = slice(cable, cable + 1)
-        block = self.link_block(int(self.network.device_at(at, 0)[0]))
-        return block + int(self.link_hosts(at)[0]) + end
-
     @cached_property
     def asn(self) -> Ints:
         """One for each site's BAG layer, fabric's top tier, pod's FTSWs and leaf.
@@ -119,16 +158,18 @@ class AddressPlan:
         """
         network, devices = self.network, self.network.devices
         first = network.region.addressing.asn[0]
-        _, pods, leaves = self.asn_sizes
+        leaves = self.pools["asn"].sizes[-1]
         asn = np.zeros(network.size, np.int64)
         for site in network.sites:
             asn[site.devices] = first + site.number
         for fabric in network.fabrics:
-            top = first + fabric.number * pods * leaves
+            top = self._first_asn(fabric)
             for row in fabric.shape.rows:
                 at = fabric.row(row)
                 pod = top + (devices.group[at] + 1) * leaves
-                if row.role == "rtsw":
+                if row.role == "border":
+                    asn[at] = [border.asn for border in fabric.shape.borders]
+                elif row.role == "rtsw":
                     asn[at] = pod + devices.index[at] + 1
                 elif row.role == "ftsw":
                     asn[at] = pod
@@ -148,26 +189,44 @@ class AddressPlan:
         return IPv4Address(fabric << 22 | row << 20 | (group + 1) << 10 | index + 1)
 
 
-def plan_addresses(network: Network) -> AddressPlan:
-    pools, document = network.region.addressing, network.inputs.document
+def plan_addresses(network: Network, keeper: Keeper) -> AddressPlan:
+    pools, shapes = network.region.addressing, [fabric.shape for fabric in network.fabrics]
+    designed = [shape.leaves for shape in shapes if not shape.borders]
+    borders = [border for shape in shapes for border in shape.borders]
     sites = max(site.number for site in network.sites) + 1
     fabrics = max(fabric.number for fabric in network.fabrics) + 1
-    pods = max(fabric.shape.leaves.groups for fabric in network.fabrics) + 1
-    leaves = max(fabric.shape.leaves.size for fabric in network.fabrics) + 1
+    pods = max((row.groups for row in designed), default=1) + 1
+    leaves = max((row.size for row in designed), default=1) + 1
 
-    bits = [(count - 1).bit_length() for count in (sites, fabrics, pods, leaves)]
-    spare_bits = LEAF_PREFIX_LENGTH - pools.ipv6.prefixlen
-    if sum(bits) > spare_bits:
-        message = f"the pool {pools.ipv6} is too small to give each leaf a /64"
-        hint = f"Give a /{LEAF_PREFIX_LENGTH - sum(bits)} or larger."
-        raise document.refusal(("addressing", "ipv6"), "pool-too-small", message, hint)
-    ipv6_sizes = _fit([2**width for width in bits], READABLE_IPV6, 2**spare_bits)
+    counts = {"sites": sites, "fabrics": fabrics, "pods": pods, "leaves in a pod": leaves}
+    fields = [Field(what, count, 256) for what, count in counts.items()]
+    room = 2 ** (LEAF_PREFIX_LENGTH - pools.ipv6.prefixlen)
+    split: dict[Kind, LockedPool] = {
+        "ipv6": split_pool(keeper, "ipv6", str(pools.ipv6), room, fields)
+    }
 
-    # Sites take their numbers from fabric 0's block.
-    needs = [fabrics, max(pods, ceil_div(sites, leaves)), leaves]
-    room = pools.asn[1] - pools.asn[0] + 1
-    if math.prod(needs) > room:
-        message = f"the pool has {room:,} AS numbers, and the region needs {math.prod(needs):,}"
-        hint = "Widen it, or use the four-byte private range from 4200000000."
-        raise document.refusal(("addressing", "asn"), "pool-too-small", message, hint)
-    return AddressPlan(network, ipv6_sizes, _fit(needs, READABLE_ASN, room))
+    # Sites take their AS numbers from fabric 0's block.
+    fields = [
+        Field("fabrics", fabrics, 901),
+        Field("pods", max(pods, ceil_div(sites, leaves)), 1000),
+        Field("leaves in a pod", leaves, 100),
+    ]
+    first, last = pools.asn
+    split["asn"] = split_pool(keeper, "asn", f"{first}-{last}", last - first + 1, fields)
+
+    if 4 in network.region.families:
+        # An existing fabric's block has a pod's worth of link addresses for each border switch.
+        gpus = max((int(s.leaf_gpus.max()) for s in shapes if not s.borders), default=0)
+        link_addresses = max((2 * len(border.ports) for border in borders), default=0)
+        fields = [
+            Field("fabrics", fabrics, 16),
+            Field("pods", max([pods, *(border.number + 1 for border in borders)]), 128),
+            Field("leaves in a pod", leaves, 16),
+            Field(
+                "addresses on a leaf", max(2 * gpus + 3, ceil_div(link_addresses, leaves), 16), 128
+            ),
+        ]
+        split["ipv4"] = split_pool(
+            keeper, "ipv4", str(pools.ipv4), pools.ipv4.num_addresses, fields
+        )
+    return AddressPlan(network, split)

@@ -82,9 +82,6 @@ class BufferPlan:
     def chips_of(self, devices: slice) -> slice:
         return slice(self.first_chip[devices.start], self.first_chip[devices.stop])
 
-    def profile(self, trunk: Trunk, end: int | None) -> Profile:
-        return next(s.profile for s in self.port_sets if s.trunk is trunk and s.end == end)
-
     def totals(self, port_sets: list[PortSet] | None = None) -> tuple[Floats, Floats, Floats]:
         """For each chip: all headroom, all XOFF thresholds, and the largest threshold."""
         headroom, xoff, largest = np.zeros((3, self.first_chip[-1]))
@@ -121,9 +118,13 @@ def plan_buffers(network: Network) -> BufferPlan:
     port_sets = []
     for trunk in network.trunks:
         for end in (0, 1) if trunk.pfc else ():
+            if network.borders_at(trunk, end):
+                continue
             devices, cages = network.device_at(trunk.cables, end), network.cables.cage[end]
             port_sets.append(_ports(network, trunk, end, devices, cages[trunk.cables], trunk.gbps))
     for fabric in network.fabrics:
+        if fabric.shape.borders:
+            continue
         leaves, tier = fabric.row(fabric.shape.leaves), fabric.tiers[0]
         switch = network.switch(leaves.start)
         links, gbps = gpu_links(fabric.shape, network.catalog)

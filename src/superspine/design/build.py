@@ -1,7 +1,6 @@
 """The design passes in order, ending in the Network's tables."""
 
-from collections import defaultdict
-from collections.abc import Iterable
+from collections import Counter, defaultdict
 from typing import Any
 
 import numpy as np
@@ -9,12 +8,16 @@ import numpy as np
 from superspine.design.arrays import Ints, ordinals
 from superspine.design.backbone import SPAN_GBPS
 from superspine.design.cages import dealing_order, links_per_cage
+from superspine.design.chassis import size_site
 from superspine.design.inputs import Inputs
+from superspine.design.keeper import HIGHEST_FABRIC, HIGHEST_SITE, Keeper
 from superspine.design.network import Bundles, Cables, Devices, Fabric, Network, Site, Span, Trunk
-from superspine.design.ports import Ports, deal_ports, tier_ports
+from superspine.design.ports import CageBook, Ports, TrunkEnd, tier_ports
 from superspine.design.shape import Row
-from superspine.design.sizing import SizedFabric, SizedSite, SizedSpan, Sizer, for_each
-from superspine.design.wiring import Grid, Wires
+from superspine.design.sized import SizedFabric, SizedSite, SizedSpan
+from superspine.design.sizing import Sizer
+from superspine.design.wiring import Wires
+from superspine.findings import for_each
 from superspine.spec.document import KeyPath
 
 Columns = dict[str, Ints]
@@ -22,36 +25,48 @@ Columns = dict[str, Ints]
 _NARROW = {"a": np.int32, "b": np.int32, "bundle": np.int32, "first_cable": np.int32}
 
 
-def build_network(inputs: Inputs) -> Network:
-    region = inputs.region
+def build_network(inputs: Inputs, keeper: Keeper | None = None) -> Network:
+    region, keeper = inputs.region, keeper or Keeper(inputs)
     places = [(site, name) for site, spec in region.sites.items() for name in spec.fabrics]
-    site_numbers = _numbers(region.sites)
-    fabric_numbers = _numbers(name for _, name in places)
+    site_numbers = keeper.numbers(region.sites, inputs.lock.site_numbers, HIGHEST_SITE)
+    names = [name for _, name in places]
+    fabric_numbers = keeper.numbers(names, inputs.lock.fabric_numbers, HIGHEST_FABRIC)
 
-    sizer = Sizer(inputs)
-    sized_fabrics = for_each(lambda place: sizer.fabric(*place), places)
-    sized_spans = for_each(lambda i: sizer.span(i, site_numbers), range(len(region.backbone.spans)))
-    sized_sites = for_each(lambda site: sizer.site(site, sized_fabrics, sized_spans), region.sites)
+    sizer = Sizer(keeper)
+    fabrics = for_each(lambda place: sizer.fabric(*place), places)
+    spans = for_each(lambda at: sizer.span(at, site_numbers), range(len(region.backbone.spans)))
+    sites = for_each(lambda site: size_site(sizer, site, fabrics, spans), region.sites)
 
     tables = _Tables(inputs)
-    for site in sized_sites:
-        tables.add_site(site, site_numbers[site.name], sizer.grids[site.name])
-    for fabric in sized_fabrics:
+    for site in sites:
+        tables.add_site(site, site_numbers[site.name])
+    for fabric in fabrics:
         tables.add_fabric(fabric, fabric_numbers[fabric.name])
-    for span in sized_spans:
+    for span in spans:
         tables.add_span(span)
-    return tables.network()
+    network = tables.network()
+    _check_names(network)
+    return network
 
 
-def _numbers(names: Iterable[str]) -> dict[str, int]:
-    """By name, so that reordering the file renumbers nothing."""
-    return {name: number for number, name in enumerate(sorted(names), 1)}
+def _check_names(network: Network) -> None:
+    """Only an existing switch can take a name that is in use."""
+    existing = [fabric for fabric in network.fabrics if fabric.shape.borders]
+    uses = Counter(name.lower() for name in network.devices.name) if existing else Counter()
+    for fabric in existing:
+        for border in fabric.shape.borders:
+            if uses[border.name.lower()] > 1:
+                path = ("fabric_types", fabric.type, "borders")
+                message = f"two switches in the region are called {border.name}"
+                hint = "Give each existing fabric a type of its own, with its own switches' names."
+                raise network.inputs.document.refusal(path, "duplicate", message, hint)
 
 
 def _bundled(wires: Wires, ports: tuple[Ports, Ports]) -> Columns:
     """Bundle and cable columns for one trunk, numbered from its own start."""
     pair = wires.a * (wires.b.max() + 1) + wires.b
-    order = np.argsort(pair, kind="stable")
+    number = ordinals(pair) + 1 if wires.held is None else wires.held[:, 4]
+    order = np.lexsort((number, pair))
     _, first_cable, links = np.unique(pair[order], return_index=True, return_counts=True)
     return {
         "a": wires.a[order][first_cable],
@@ -59,7 +74,7 @@ def _bundled(wires: Wires, ports: tuple[Ports, Ports]) -> Columns:
         "links": links,
         "first_cable": first_cable,
         "bundle": np.repeat(np.arange(len(links)), links),
-        "number": ordinals(pair)[order] + 1,
+        "number": number[order],
         "route": wires.route[order],
         "a_cage": ports[0].cage[order],
         "b_cage": ports[1].cage[order],
@@ -85,11 +100,10 @@ class _Tables:
         self.bag_ports: dict[tuple[str, KeyPath], Ports] = {}
         self.tier_columns: dict[object, Columns] = {}
 
-    def _add_row(self, owner: str, row: Row, **columns: Ints | int) -> slice:
+    def _add_row(self, names: list[str], row: Row, **columns: Ints | int) -> slice:
         start = len(self.names)
         group, index = np.divmod(np.arange(row.count), row.size)
-        positions = zip((group + 1).tolist(), (index + 1).tolist(), strict=True)
-        self.names += [f"{owner}-{row.label.format(group=g, index=i)}" for g, i in positions]
+        self.names += names
         self.roles += [row.role] * row.count
         self.models += [row.model] * row.count
         values: dict[str, Ints | int] = dict.fromkeys(("pod", "plane", "hall", "feed", "gpus"), 0)
@@ -124,40 +138,49 @@ class _Tables:
         self.trunks.append(trunk)
         return trunk
 
-    def _deal(
-        self, model: str, switches: Ints, gbps: int, optic: str, order: Ints, taken: Ints
-    ) -> Ports:
-        lanes = links_per_cage(self.catalog.switches[model], self.catalog.optics[optic], gbps)
-        return deal_ports(switches, lanes, order, taken)
-
-    def add_site(self, site: SizedSite, number: int, grid: Grid) -> None:
-        spec = self.inputs.region.bag_at(site.name)
+    def add_site(self, site: SizedSite, number: int) -> None:
+        row, switch = site.grid.row(site.model), self.catalog.switches[site.model]
         devices = self._add_row(
-            site.name,
-            Row("bag", grid.planes, grid.per_plane, site.model, "bag-{group}-{index}", "plane"),
+            row.names(site.name),
+            row,
             site=len(self.sites),
             fabric=-1,
             cards=site.cards,
-            hall=grid.striped(spec.halls),
-            feed=grid.striped(spec.power_feeds),
+            hall=site.halls,
+            feed=site.feeds,
         )
-        order = dealing_order(self.catalog.switches[site.model], site.cards)
-        taken = np.zeros(grid.count, np.int64)
+        taken = np.zeros_like(site.holes)
         for feeder in site.feeders:
-            self.bag_ports[site.name, feeder.key] = self._deal(
-                site.model, feeder.switches, feeder.gbps, feeder.optic, order, taken
-            )
+            taken |= feeder.end.held_lanes(*taken.shape) > 0
+        book = CageBook(switch, dealing_order(switch, site.cards), taken, site.holes)
+        for feeder in site.feeders:
+            lanes = links_per_cage(switch, self.catalog.optics[feeder.optic], feeder.gbps)
+            self.bag_ports[site.name, feeder.key] = book.deal(feeder.end, lanes)
+        spec = self.inputs.region.bag_at(site.name)
         self.sites.append(
-            Site(site.name, number, spec, grid, devices, site.model, site.cards, site.cages_used)
+            Site(
+                site.name,
+                number,
+                spec,
+                site.grid,
+                devices,
+                site.model,
+                site.cards,
+                site.cages_used,
+                site.holes,
+            )
         )
 
     def add_fabric(self, fabric: SizedFabric, number: int) -> None:
         shape, site = fabric.shape, self.site_ids[fabric.site]
         spec = self.inputs.region.sites[fabric.site].fabrics[fabric.name]
+        numbers = {"index": np.array([b.number for b in shape.borders])} if shape.borders else {}
+        inner_m = getattr(self.inputs.region.fabric_types[spec.type], "cable_length_m", 0)
         rows = {
             row: self._add_row(
-                fabric.name,
+                shape.names(fabric.name, row),
                 row,
+                **numbers,
                 site=site,
                 fabric=len(self.fabrics),
                 cards=fabric.cards[row],
@@ -172,7 +195,7 @@ class _Tables:
                 kind="inside",
                 name=f"{fabric.name} {tier.lower.role.upper()} to {tier.upper.role.upper()}",
                 gbps=tier.gbps,
-                length_m=self.inputs.region.fabric_types[spec.type].cable_length_m,
+                length_m=inner_m,
                 optic=fabric.inner_optic,
                 path=("fabric_types", spec.type, "cable_length"),
                 pfc=shape.kind != "dsf",
@@ -190,6 +213,8 @@ class _Tables:
             length_m=spec.distance_m,
             optic=fabric.uplink_optic,
             path=(*fabric.path, "distance"),
+            form=fabric.form,
+            asked=fabric.asked,
         )
         devices = slice(rows[shape.leaves].start, rows[shape.tops].stop)
         self.fabrics.append(
@@ -209,11 +234,16 @@ class _Tables:
         return self.tier_columns[key]
 
     def _top_ports(self, fabric: SizedFabric) -> Ports:
-        tops = fabric.shape.tops
-        order = dealing_order(self.catalog.switches[tops.model], fabric.cards[tops])[::-1]
-        taken = np.zeros(tops.count, np.int64)
-        gbps = fabric.shape.uplink_gbps
-        return self._deal(tops.model, fabric.wires.a, gbps, fabric.uplink_optic, order, taken)
+        shape, end = fabric.shape, TrunkEnd.of(fabric.wires, 0)
+        switch = self.catalog.switches[shape.tops.model]
+        order = dealing_order(switch, fabric.cards[shape.tops])
+        taken = end.held_lanes(shape.tops.count, len(order)) > 0
+        taken[:, order[: fabric.inner_top_cages]] = True
+        book = CageBook(
+            switch, order if shape.borders else order[::-1], taken, np.zeros_like(taken)
+        )
+        optic = self.catalog.optics[fabric.uplink_optic]
+        return book.deal(end, links_per_cage(switch, optic, shape.uplink_gbps))
 
     def add_span(self, span: SizedSpan) -> None:
         a, b = span.sites
@@ -228,6 +258,8 @@ class _Tables:
             length_m=span.spec.longest_m,
             optic=span.optic,
             path=(*span.path, "distance"),
+            form=span.form,
+            asked=span.asked,
             macsec=self.inputs.region.backbone.macsec if macsec is None else macsec,
         )
         self.spans.append(

@@ -10,7 +10,7 @@ MIN_CARDS = 2
 
 
 def links_per_cage(switch: Switch, optic: Optic, gbps: int) -> int:
-    return min(optic.links_per_cage, int(switch.cage_gbps // gbps))
+    return min(optic.links_per_cage, int(switch.cage_gbps // gbps)) if switch.breakout else 1
 
 
 def cards_for(switch: Switch, cages: int) -> int:

@@ -7,15 +7,18 @@ from superspine.design.addresses import AddressPlan, plan_addresses
 from superspine.design.buffers import BufferPlan, plan_buffers
 from superspine.design.build import build_network
 from superspine.design.inputs import Inputs
+from superspine.design.keeper import Keeper
 from superspine.design.network import Network
 from superspine.design.parts import Part, count_parts
 from superspine.design.selectors import check_risks
+from superspine.findings import Finding
 
 
 @dataclass(frozen=True, eq=False)
 class Design:
     network: Network
     addresses: AddressPlan
+    lock_findings: list[Finding]
 
     @cached_property
     def buffers(self) -> BufferPlan:
@@ -31,6 +34,7 @@ class Design:
 
 
 def design_region(inputs: Inputs) -> Design:
-    network = build_network(inputs)
+    keeper = Keeper(inputs)
+    network = build_network(inputs, keeper)
     check_risks(network)
-    return Design(network, plan_addresses(network))
+    return Design(network, plan_addresses(network, keeper), keeper.findings)

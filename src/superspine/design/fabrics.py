@@ -1,26 +1,32 @@
 """Each kind of fabric's shape, derived from being non-blocking."""
 
 import math
+import re
 
 import numpy as np
 
 from superspine.catalog.hardware import Catalog
 from superspine.design.arrays import ceil_div, even_shares
-from superspine.design.shape import Row, Shape, Tier
-from superspine.spec.region import LINK_SPEEDS_GBPS, Dsf, LeafSpine, Nsf
+from superspine.design.shape import BorderSwitch, Row, Shape, Tier
+from superspine.spec.lock import LockedFabric
+from superspine.spec.ports import same_port
+from superspine.spec.region import LINK_SPEEDS_GBPS, Dsf, Existing, FabricType, LeafSpine, Nsf
 
 DEFAULT_SWITCH = "minipack3"
+EXISTING_SWITCH = "existing"
 DSF_LEAF = "dsf-leaf"
 DSF_FABRIC = "dsf-fabric"
 FASTEST_GBPS = LINK_SPEEDS_GBPS[-1]
 
 
-def shape_of(spec: Nsf | Dsf | LeafSpine, catalog: Catalog) -> Shape:
+def shape_of(spec: FabricType, catalog: Catalog, locked: LockedFabric | None) -> Shape:
     gpu_gbps = spec.gpu_link_gbps or catalog.gpus[spec.gpu].link_gbps
     if isinstance(spec, Nsf):
         return _nsf(spec, catalog, gpu_gbps)
     if isinstance(spec, Dsf):
-        return _dsf(spec, catalog, gpu_gbps)
+        return _dsf(spec, catalog, gpu_gbps, locked.rows[3][2] if locked else None)
+    if isinstance(spec, Existing):
+        return _existing(spec, catalog, gpu_gbps, locked.borders if locked else {})
     return _leaf_spine(spec, catalog, gpu_gbps)
 
 
@@ -75,7 +81,32 @@ def _leaf_spine(spec: LeafSpine, catalog: Catalog, gpu_gbps: float) -> Shape:
     )
 
 
-def _dsf(spec: Dsf, catalog: Catalog, gpu_gbps: float) -> Shape:
+def _existing(
+    spec: Existing, catalog: Catalog, gpu_gbps: float, locked: dict[str, list[str]]
+) -> Shape:
+    """A port in the lock stays, since a fresh list of free ports no longer has it."""
+    names = list(dict.fromkeys([*locked, *sorted(border.name for border in spec.borders)]))
+    borders = []
+    for border in spec.borders:
+        ports = list(locked.get(border.name, ()))
+        for port in sorted(border.ports, key=lambda port: [*map(int, re.findall(r"\d+", port))]):
+            if not any(same_port(port, known) for known in ports):
+                ports.append(port)
+        borders.append(
+            BorderSwitch(border.name, names.index(border.name), border.asn, tuple(ports))
+        )
+    return Shape(
+        kind=spec.kind,
+        rows=(Row("border", 1, len(borders), EXISTING_SWITCH, ""),),
+        tiers=(),
+        leaf_gpus=even_shares(spec.gpus, len(borders)),
+        gpu_gbps=gpu_gbps,
+        uplink_gbps=int(spec.uplink_speed_gbps or link_speed_gbps(catalog, gpu_gbps)),
+        borders=tuple(sorted(borders, key=lambda border: border.number)),
+    )
+
+
+def _dsf(spec: Dsf, catalog: Catalog, gpu_gbps: float, built_fdsws: int | None) -> Shape:
     leaf, spine = spec.leaf_model or DSF_LEAF, spec.spine_model or DSF_FABRIC
     edge = spec.edge_pod
     fastest_gbps = link_speed_gbps(catalog, FASTEST_GBPS, leaf, spine)
@@ -88,7 +119,11 @@ def _dsf(spec: Dsf, catalog: Catalog, gpu_gbps: float) -> Shape:
     rdsw_gbps = spec.gpus_per_rdsw * gpu_gbps
     uplinks = uplinks_asked(spec, rdsw.count * rdsw_gbps, uplink_gbps) or 0
     edsw_gbps = (edge.uplinks_per_edsw or ceil_div(uplinks, edge.edsw)) * uplink_gbps
-    edge_fdsws = edge.fdsw or _fewest_edge_fdsws(spec, catalog, spine, edsw_gbps, fastest_gbps)
+    edge_fdsws = (
+        edge.fdsw
+        or built_fdsws
+        or _fewest_edge_fdsws(spec, catalog, spine, edsw_gbps, fastest_gbps)
+    )
     edge_fdsw = Row("fdsw", 1, edge_fdsws, spine, "fdsw-edge-{index}")
 
     zone_up = _bundle(rdsw_gbps * rdsw.size / (fdsw.size * sdsw.size), fastest_gbps)

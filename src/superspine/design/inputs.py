@@ -2,14 +2,16 @@
 
 import copy
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from superspine.catalog.hardware import Catalog
 from superspine.catalog.load import load_catalog
 from superspine.findings import InputError
+from superspine.spec.borders import read_border_sheets
 from superspine.spec.document import Document, read_document
 from superspine.spec.fields import validate
+from superspine.spec.lock import Lock, read_lock
 from superspine.spec.overrides import apply_override
 from superspine.spec.references import check_references, topology_of
 from superspine.spec.region import Region
@@ -21,13 +23,19 @@ class Inputs:
     region: Region
     catalog: Catalog
     document: Document
+    lock: Lock = field(default_factory=Lock)
+    lock_file: str = ""
+    allow_moves: bool = False
+    """Whether a change that the lock forbids is made anyway, with a warning."""
 
     def changed(self, settings: Iterable[str]) -> "Inputs":
-        return inputs_from(copy.deepcopy(self.document), settings)
+        new = inputs_from(copy.deepcopy(self.document), settings)
+        return replace(self, region=new.region, catalog=new.catalog, document=new.document)
 
 
-def load_inputs(path: Path, settings: Iterable[str] = ()) -> Inputs:
-    return inputs_from(read_document(path), settings)
+def load_inputs(path: Path, settings: Iterable[str] = (), lock: Path | None = None) -> Inputs:
+    inputs = inputs_from(read_document(path), settings)
+    return inputs if lock is None else replace(inputs, lock=read_lock(lock), lock_file=str(lock))
 
 
 def inputs_from(document: Document, settings: Iterable[str] = ()) -> Inputs:
@@ -42,6 +50,7 @@ def inputs_from(document: Document, settings: Iterable[str] = ()) -> Inputs:
             document.problems.extend(error.findings)
     if topology_of(document) != written_topology:
         reshape_backbone(document)
+    read_border_sheets(document)
     catalog = load_catalog(document)
     region = validate(Region, document.data, document)
     problems = [*document.problems, *check_references(document)]

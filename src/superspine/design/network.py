@@ -11,10 +11,10 @@ from typing import Literal
 import numpy as np
 
 from superspine.catalog.hardware import Catalog, Switch
-from superspine.design.arrays import Ints, joined, ranges
+from superspine.design.arrays import Bools, Ints, joined, ranges
 from superspine.design.cages import first_lane, links_per_cage, port_name
 from superspine.design.inputs import Inputs
-from superspine.design.shape import Row, Shape
+from superspine.design.shape import BorderSwitch, Row, Shape
 from superspine.design.wiring import Grid
 from superspine.spec.document import KeyPath
 from superspine.spec.region import Bag, Region
@@ -80,6 +80,9 @@ class Trunk:
     """Where the region file sets the length."""
     macsec: bool = False
     pfc: bool = True
+    form: str = ""
+    asked: int = 0
+    """With `form`, what the lock records of an uplink or span trunk."""
 
     @property
     def links(self) -> int:
@@ -97,6 +100,8 @@ class Site:
     cards: int
     cages_used: int
     """On the fullest switch."""
+    holes: Bools
+    """For each switch and cage, whether a removed cable was once there."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,6 +119,10 @@ class Fabric:
     def row(self, row: Row) -> slice:
         start = self.devices.start + self.shape.first(row)
         return slice(start, start + row.count)
+
+    @property
+    def cables(self) -> slice:
+        return slice((*self.tiers, self.uplinks)[0].cables.start, self.uplinks.cables.stop)
 
     @property
     def uplink_gbps(self) -> int:
@@ -197,6 +206,11 @@ class Network:
         optic = self.catalog.optics[trunk.optic]
         return links_per_cage(self.switch(trunk.devices[end].start), optic, trunk.gbps)
 
+    def borders_at(self, trunk: Trunk, end: int) -> tuple[BorderSwitch, ...]:
+        """The existing switches at that end of the trunk, if it is such an end."""
+        fabric = self.devices.fabric[trunk.devices[end].start]
+        return self.fabrics[int(fabric)].shape.borders if fabric >= 0 else ()
+
     def cables_in(self, bundles: Ints) -> Ints:
         return ranges(self.bundles.first_cable[bundles], self.bundles.links[bundles])
 
@@ -219,6 +233,9 @@ class Network:
 
     def port_name(self, cable: int, end: int) -> str:
         trunk = self.trunk_of(cable)
+        if borders := self.borders_at(trunk, end):
+            border = self.bundles.a[self.cables.bundle[cable]] - trunk.devices[0].start
+            return borders[int(border)].ports[int(self.cables.cage[0][cable])]
         switch = self.switch(trunk.devices[end].start)
         lane = first_lane(switch, trunk.gbps, self.cables.lane[end][cable])
         return port_name(switch, int(self.cables.cage[end][cable]), lane)

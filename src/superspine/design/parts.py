@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from superspine.design.fabrics import EXISTING_SWITCH
 from superspine.design.network import Network, Span, Trunk
 from superspine.design.optics import fibre_pairs
 
@@ -33,6 +34,8 @@ def count_parts(network: Network) -> dict[Part, int]:
         zip(devices.site.tolist(), devices.model, devices.cards.tolist(), strict=True)
     )
     for (site_id, model, cards), count in switches.items():
+        if model == EXISTING_SWITCH:
+            continue
         site, switch = network.sites[site_id].name, network.catalog.switches[model]
         parts[Part(site, "chassis" if cards else "switch", model, switch.power_w)] += count
         if cards:

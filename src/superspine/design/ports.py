@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from superspine.catalog.hardware import Catalog, Optic
-from superspine.design.arrays import Ints, ceil_div, ordinals
+from superspine.catalog.hardware import Catalog, Optic, Switch
+from superspine.design.arrays import Bools, Ints, ceil_div, ordinals
 from superspine.design.cages import dealing_order, links_per_cage
 from superspine.design.fabrics import link_speed_gbps
 from superspine.design.shape import Row, Shape, Tier
+from superspine.design.wiring import Wires
 
 
 @dataclass(frozen=True)
@@ -61,18 +62,56 @@ def tier_ports(
     return ends[0], ends[1]
 
 
-def cages_needed(switches: Ints, count: int, lanes: int) -> Ints:
-    """For each of `count` switches, given the switch of each link."""
-    return np.asarray(-(-np.bincount(switches, minlength=count) // lanes))
+@dataclass(frozen=True)
+class TrunkEnd:
+    """One end of the links of a trunk that takes its ports from a CageBook."""
+
+    switches: Ints
+    held: Ports
+    """From a lock; -1 for a link that has no port yet."""
+
+    @classmethod
+    def of(cls, wires: Wires, end: int) -> "TrunkEnd":
+        held = np.full((len(wires.a), 4), -1) if wires.held is None else wires.held
+        return cls((wires.a, wires.b)[end], Ports(held[:, 2 * end], held[:, 2 * end + 1]))
+
+    def held_lanes(self, count: int, cages: int) -> Ints:
+        """For each switch and cage, a bit for each lane that is held."""
+        lanes, old = np.zeros((count, cages), np.int64), self.held.cage >= 0
+        np.add.at(lanes, (self.switches[old], self.held.cage[old]), 1 << self.held.lane[old])
+        return lanes
+
+    def cages_needed(self, count: int, lanes: int) -> Ints:
+        held = (self.held_lanes(count, int(self.held.cage.max()) + 1) > 0).sum(axis=1)
+        return np.asarray(
+            np.maximum(held, -(-np.bincount(self.switches, minlength=count) // lanes))
+        )
 
 
-def deal_ports(switches: Ints, lanes: int, order: Ints, taken: Ints) -> Ports:
-    """Give each link the next cage in `order`, and add the cages used to each switch's `taken`.
+class CageBook:
+    """The free cages of a row of switches, handed out over cards in turn."""
 
-    Second lanes fill only after all first lanes, so that a cage serves two neighbours.
-    """
-    needed = cages_needed(switches, len(taken), lanes)
-    lane, turn = np.divmod(ordinals(switches), needed[switches])
-    ports = Ports(order[taken[switches] + turn], lane)
-    taken += needed
-    return ports
+    def __init__(self, switch: Switch, order: Ints, taken: Bools, holes: Bools) -> None:
+        """`taken` and `holes` have a row for each switch. Holes are used last of all."""
+        wanted = np.where(taken, 2, holes)[:, order]
+        switches, card = np.arange(len(taken))[:, None], order // switch.cages
+        on_card = ordinals(((switches * 3 + wanted) * (card.max() + 1) + card).ravel())
+        turn = wanted * len(order) + on_card.reshape(wanted.shape)
+        self.free = order[np.argsort(turn, axis=1, kind="stable")]
+        self.dealt = np.zeros(len(taken), np.int64)
+
+    def deal(self, end: TrunkEnd, lanes: int) -> Ports:
+        """Second lanes fill only after all first lanes, so that a cage serves two neighbours."""
+        cage, lane = end.held.cage.copy(), end.held.lane.copy()
+        if lanes == 2 and 0 < (cage < 0).sum() < len(cage):
+            held = end.held_lanes(*self.free.shape)
+            for switch, half_used in np.argwhere((held == 1) | (held == 2)):
+                link = np.flatnonzero((end.switches == switch) & (cage < 0))[:1]
+                cage[link], lane[link] = half_used, 2 - held[switch, half_used]
+        new = cage < 0
+        switches = end.switches[new]
+        needed = -(-np.bincount(switches, minlength=len(self.dealt)) // lanes)
+        lane[new], turn = np.divmod(ordinals(switches), needed[switches])
+        cage[new] = self.free[switches, self.dealt[switches] + turn]
+        self.dealt += needed
+        return Ports(cage, lane)

@@ -10,9 +10,9 @@ import numpy as np
 
 from superspine.design.arrays import Ints, indices, joined, sorted_once
 from superspine.design.network import ID_SEPARATOR, Fabric, Network, Site, Span
-from superspine.design.sizing import for_each
-from superspine.findings import InputError, listed, refusal, suggest
+from superspine.findings import InputError, for_each, listed, refusal, suggest
 from superspine.spec.document import KeyPath
+from superspine.spec.ports import match_host, same_port
 
 FORMS = {
     "device": "NAME",
@@ -94,16 +94,10 @@ def _number(text: str, count: int, what: str) -> int:
     return int(text)
 
 
-def find_device(network: Network, name: str) -> int:
-    return int(select(network, [f"device:{_literal(name)}"]).devices[0])
-
-
-def _literal(name: str) -> str:
-    return re.sub(r"([*?\[])", r"[\1]", name)
-
-
 def _device(network: Network, name: str) -> int:
     device = network.device_ids.get(name.strip().lower())
+    if device is None and (match := match_host(name, network.device_ids)):
+        device = network.device_ids[match]
     if device is None:
         stem = name.lower().split("-")[0]
         alike = [known for known in network.devices.name if known.lower().startswith(stem)]
@@ -179,10 +173,10 @@ def _cage(network: Network, target: str) -> Selection:
     name, _, port = target.partition("/")
     cables, ends, cages = ports_of(network, _device(network, name))
     names = [network.port_name(cable, end) for cable, end in zip(cables, ends, strict=True)]
-    wanted = re.findall(r"\d+", port)
     for known, cage in zip(names, cages, strict=True):
-        numbers = re.findall(r"\d+", known)
-        if wanted and wanted in (numbers, numbers[:-1]):
+        if re.search(r"\d", port) and any(
+            same_port(port, n) for n in (known, known.rpartition("/")[0])
+        ):
             return Selection(cables[cages == cage])
     raise _NoMatchError(f"no cable is in port {port!r}", f"In use: {listed(sorted(names))}.")
 

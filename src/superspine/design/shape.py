@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from typing import Literal
 
 import numpy as np
 
 from superspine.design.arrays import Ints
 
-Role = Literal["rtsw", "ftsw", "stsw", "ctsw", "rdsw", "fdsw", "sdsw", "edsw", "bag"]
+Role = Literal["rtsw", "ftsw", "stsw", "ctsw", "rdsw", "fdsw", "sdsw", "edsw", "bag", "border"]
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,10 @@ class Row:
     @property
     def count(self) -> int:
         return self.groups * self.size
+
+    def names(self, owner: str) -> list[str]:
+        positions = product(range(1, self.groups + 1), range(1, self.size + 1))
+        return [f"{owner}-{self.label.format(group=g, index=i)}" for g, i in positions]
 
 
 @dataclass(frozen=True)
@@ -62,6 +67,15 @@ class Tier:
         return lower, upper
 
 
+@dataclass(frozen=True)
+class BorderSwitch:
+    name: str
+    number: int
+    """From 0. With a lock, one that was removed leaves its number unused."""
+    asn: int
+    ports: tuple[str, ...]
+
+
 @dataclass(frozen=True, eq=False)
 class Shape:
     kind: str
@@ -71,6 +85,16 @@ class Shape:
     leaf_gpus: Ints
     gpu_gbps: float
     uplink_gbps: int
+    borders: tuple[BorderSwitch, ...] = ()
+    """All that is known of an existing fabric."""
+
+    @property
+    def one_router(self) -> bool:
+        """Whether BGP sees only its top switches, with one router behind them."""
+        return self.kind in ("dsf", "existing")
+
+    def names(self, owner: str, row: Row) -> list[str]:
+        return [border.name for border in self.borders] or row.names(owner)
 
     @property
     def leaves(self) -> Row:

@@ -1,20 +1,18 @@
-"""Everything that is settled before tables are laid out: counts, optics, wires and chassis."""
+"""Sizing fabrics and spans: their shapes, optics and wires."""
 
 import math
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
-from superspine.design.arrays import Ints, ceil_div
+from superspine.design.arrays import Ints
 from superspine.design.backbone import SPAN_GBPS, crossings, diverse_routes, span_links
-from superspine.design.cages import cards_for, links_per_cage
+from superspine.design.cages import cards_for, dealing_order, links_per_cage
 from superspine.design.fabrics import shape_of
-from superspine.design.inputs import Inputs
+from superspine.design.keeper import Keeper
 from superspine.design.optics import choose_optic
-from superspine.design.ports import cages_needed, inner_cages
+from superspine.design.ports import TrunkEnd, inner_cages
 from superspine.design.shape import Row, Shape
+from superspine.design.sized import SizedFabric, SizedSpan
 from superspine.design.wiring import (
     Grid,
     Wires,
@@ -26,86 +24,24 @@ from superspine.design.wiring import (
 )
 from superspine.findings import Finding, InputError
 from superspine.spec.document import KeyPath
-from superspine.spec.region import Span
-from superspine.units import plural
+from superspine.spec.lock import LockedFabric
+from superspine.spec.region import Existing
 
 MAX_DEVICES = 500_000
 MAX_CABLES = 20_000_000
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
-
-@dataclass(frozen=True)
-class Feeder:
-    """One end of a trunk that lands on a site's BAG layer."""
-
-    key: KeyPath
-    switches: Ints
-    gbps: int
-    optic: str
-
-
-@dataclass(frozen=True)
-class SizedFabric:
-    name: str
-    site: str
-    shape: Shape
-    cards: dict[Row, int]
-    inner_optic: str
-    uplink_optic: str
-    wires: Wires
-
-    @property
-    def path(self) -> KeyPath:
-        return ("sites", self.site, "fabrics", self.name)
-
-
-@dataclass(frozen=True)
-class SizedSpan:
-    spec: Span
-    path: KeyPath
-    sites: tuple[str, str]
-    wiring: str
-    ring_edges: int
-    needed_gbps: float
-    optic: str
-    wires: Wires
-
-
-@dataclass(frozen=True)
-class SizedSite:
-    name: str
-    model: str
-    cards: int
-    cages_used: int
-    feeders: list[Feeder]
-
-
-def for_each(size: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    """Like `map`, but one refusal tells of every item that fails."""
-    results = []
-    problems: list[Finding] = []
-    for item in items:
-        try:
-            results.append(size(item))
-        except InputError as error:
-            problems.extend(error.findings)
-    if problems:
-        raise InputError(dict.fromkeys(problems))
-    return results
-
 
 class Sizer:
-    def __init__(self, inputs: Inputs) -> None:
-        self.inputs = inputs
-        self.region, self.catalog, self.document = inputs.region, inputs.catalog, inputs.document
+    def __init__(self, keeper: Keeper) -> None:
+        self.keeper, self.inputs = keeper, keeper.inputs
+        self.region, self.catalog = self.inputs.region, self.inputs.catalog
+        self.document = self.inputs.document
         self.grids = {}
         for site in self.region.sites:
             bag = self.region.bag_at(site)
             self.grids[site] = Grid(bag.planes or 1, bag.per_plane or 1)
         self.crossings = crossings(self.region)
-        self.shapes: dict[str, Shape] = {}
+        self.shapes: dict[object, Shape] = {}
         self.devices = sum(grid.count for grid in self.grids.values())
         self.cables = 0
 
@@ -123,29 +59,84 @@ class Sizer:
 
     def fabric(self, site: str, name: str) -> SizedFabric:
         path = ("sites", site, "fabrics", name)
-        fabric = self.region.sites[site].fabrics[name]
-        spec = self.region.fabric_types[fabric.type]
-        if fabric.type not in self.shapes:
-            self.shapes[fabric.type] = shape_of(spec, self.catalog)
-        shape, grid = self.shapes[fabric.type], self.grids[site]
+        fabric, grid = self.region.sites[site].fabrics[name], self.grids[site]
+        spec, type_path = self.region.fabric_types[fabric.type], ("fabric_types", fabric.type)
+        locked = self.keeper.fabric(name, site, spec.kind, path)
+        shape = shape_of(spec, self.catalog, locked)
+        if locked:
+            shape = self.keeper.as_built(name, shape, locked, type_path)
+        # Like fabrics share one shape, and with it the work of laying it out.
+        shape = self.shapes.setdefault((fabric.type, shape.tiers, shape.borders), shape)
         uplinks = count_uplinks(spec, shape, grid)
         inner_cables = sum(tier.bundles * tier.links for tier in shape.tiers)
         self._reserve(path, shape.switches, inner_cables + uplinks)
 
-        type_path = ("fabric_types", fabric.type)
-        inner_optic = choose_optic(self.inputs, spec.cable_length_m, (*type_path, "cable_length"))
         uplink_optic = choose_optic(self.inputs, fabric.distance_m, (*path, "distance"))
-        wires = wire_uplinks(spec, shape, grid)
-        optic = self.catalog.optics[inner_optic]
-        cages = {row: inner_cages(shape, row, self.catalog, optic) for row in shape.rows}
+        inner_optic, cages = uplink_optic, {shape.tops: 0}
+        if isinstance(spec, Existing):
+            self._check_free_ports(type_path, shape, uplinks)
+        else:
+            inner_optic = choose_optic(
+                self.inputs, spec.cable_length_m, (*type_path, "cable_length")
+            )
+            optic = self.catalog.optics[inner_optic]
+            cages = {row: inner_cages(shape, row, self.catalog, optic) for row in shape.rows}
         problems = [self._too_few_ports(type_path, row, cages[row]) for row in shape.rows]
         if any(problems):
             raise InputError(problem for problem in problems if problem)
-        cages[shape.tops] += self._uplink_cages(
-            type_path, shape, grid, wires, cages[shape.tops], uplink_optic
+
+        fresh, inner = wire_uplinks(spec, shape, grid), cages[shape.tops]
+        form = self._form(shape.uplink_gbps, uplink_optic)
+        wires = self._kept_uplinks(name, site, shape, form, fresh) if locked else fresh
+        cages[shape.tops] += self._uplink_cages(type_path, shape, grid, wires, inner, uplink_optic)
+        cards = self._cards(name, type_path, cages, locked)
+        order = dealing_order(self.catalog.switches[shape.tops.model], cards[shape.tops])
+        if not np.isin(TrunkEnd.of(wires, 0).held.cage, [-1, *order[inner:]]).all():
+            message = f"the top switches of {name} need ports that their uplinks are in"
+            self.keeper.conflict(type_path, message, "Put the growth in a new fabric.")
+            wires = fresh
+        return SizedFabric(
+            name, site, shape, cards, inner_optic, inner, uplink_optic, wires, form, uplinks
         )
+
+    def _form(self, gbps: int, optic: str) -> str:
+        """What must stay the same for links to keep their ports."""
+        shared = gbps < SPAN_GBPS and self.catalog.optics[optic].links_per_cage > 1
+        return f"{gbps}G, {'breakout' if shared else 'one a cage'}"
+
+    def _kept_uplinks(self, name: str, site: str, shape: Shape, form: str, fresh: Wires) -> Wires:
+        grid = self.grids[site]
+
+        def partners(_end: int, top: int) -> Ints:
+            if shape.kind != "nsf":
+                return grid.dealt(np.arange(grid.count))
+            first = top % shape.tops.size * grid.per_plane
+            return np.arange(first, first + grid.per_plane)
+
+        names = (shape.names(name, shape.tops), grid.row().names(site))
+        path = ("sites", site, "fabrics", name)
+        return self.keeper.wires(name, form, fresh, names, (0,), partners, path)
+
+    def _cards(
+        self, name: str, path: KeyPath, cages: dict[Row, int], locked: LockedFabric | None
+    ) -> dict[Row, int]:
         cards = {row: cards_for(self.catalog.switches[row.model], cages[row]) for row in cages}
-        return SizedFabric(name, site, shape, cards, inner_optic, uplink_optic, wires)
+        for row, (model, built, _) in zip(cages, locked.rows if locked else (), strict=False):
+            if model == row.model and cards[row] > built:
+                message = (
+                    f"each {row.role.upper()} of {name} needs another card, which restripes it"
+                )
+                self.keeper.conflict(path, message, "Put the growth in a new fabric.")
+            elif model == row.model:
+                cards[row] = min(built, self.catalog.switches[model].slots)
+        return cards
+
+    def _check_free_ports(self, path: KeyPath, shape: Shape, uplinks: int) -> None:
+        free = sum(len(border.ports) for border in shape.borders)
+        if not 0 < uplinks <= free:
+            message = f"the border switches of {path[-1]} have only {free} free ports"
+            hint = "List more ports, or ask for fewer uplinks."
+            raise self.document.refusal((*path, "uplinks"), "too-few-ports", message, hint)
 
     def _too_few_ports(self, path: KeyPath, row: Row, cages: int) -> Finding | None:
         switch = self.catalog.switches[row.model]
@@ -164,8 +155,8 @@ class Sizer:
         self, path: KeyPath, shape: Shape, grid: Grid, wires: Wires, inner: int, optic: str
     ) -> int:
         model = shape.tops.model
-        lanes = self._lanes(path, model, optic, shape.uplink_gbps)
-        cages = int(cages_needed(wires.a, shape.tops.count, lanes).max())
+        lanes = self.lanes(path, model, optic, shape.uplink_gbps)
+        cages = int(TrunkEnd.of(wires, 0).cages_needed(shape.tops.count, lanes).max())
         total = self.catalog.switches[model].max_cages
         if inner + cages <= total:
             return cages
@@ -185,7 +176,7 @@ class Sizer:
         keys = [key for key in ("uplinks", "oversubscription", "uplinks_per_spine") if key in given]
         raise self.document.refusal((*path, *keys[:1]), "too-few-ports", message, hint)
 
-    def _lanes(self, path: KeyPath, model: str, optic: str, gbps: int) -> int:
+    def lanes(self, path: KeyPath, model: str, optic: str, gbps: int) -> int:
         switch = self.catalog.switches[model]
         if gbps > switch.cage_gbps:
             message = f"{model} has {switch.cage_gbps:g}G ports, and a link on it is {gbps}G"
@@ -206,54 +197,18 @@ class Sizer:
         self._reserve(path, 0, links)
         key = "distance" if spec.longest_m == spec.distance_m else "backup_distance"
         optic = choose_optic(self.inputs, spec.longest_m, (*path, key))
-        wires = wire_span(self.grids[a], self.grids[b], wiring, routes, links)
-        return SizedSpan(spec, path, (a, b), wiring, edges, needed_gbps, optic, wires)
+        grids = (self.grids[a], self.grids[b])
 
-    def site(self, name: str, fabrics: list[SizedFabric], spans: list[SizedSpan]) -> SizedSite:
-        feeders = [
-            Feeder(fabric.path, fabric.wires.b, fabric.shape.uplink_gbps, fabric.uplink_optic)
-            for fabric in sorted(fabrics, key=lambda fabric: fabric.name)
-            if fabric.site == name
-        ]
-        for span in sorted(spans, key=lambda span: span.sites):
-            if name in span.sites:
-                switches = span.wires.a if name == span.sites[0] else span.wires.b
-                feeders.append(Feeder(span.path, switches, SPAN_GBPS, span.optic))
-        return self._chassis(name, feeders)
+        def partners(end: int, switch: int) -> Ints:
+            near, far = grids[end], grids[1 - end]
+            plane, index = divmod(switch, near.per_plane)
+            if wiring == "planar":
+                return np.array([plane * far.per_plane + index])
+            return far.dealt(np.arange(far.count) + plane)
 
-    def _chassis(self, site: str, feeders: list[Feeder]) -> SizedSite:
-        bag, count = self.region.bag_at(site), self.grids[site].count
-        own = self.region.sites[site].bag.model_fields_set
-        path = ("sites", site, "bag") if own else ("bag",)
-        for model in self.catalog.chassis_choices(bag.chassis):
-            switch = self.catalog.switches[model]
-            cages = np.zeros(count, np.int64)
-            for feeder in feeders:
-                lanes = self._lanes((*path, "chassis"), model, feeder.optic, feeder.gbps)
-                cages += cages_needed(feeder.switches, count, lanes)
-            used = int(cages.max())
-            fitted = used + bag.reserve.backbone + bag.reserve.storage
-            wanted = fitted + math.ceil(round(used * bag.reserve.growth, 9))
-            cards = (bag.cards or cards_for(switch, fitted)) if switch.slots else 0
-            if cards and cards * switch.cages < fitted:
-                message = (
-                    f"each BAG switch at {site} needs {fitted} ports, "
-                    f"and {plural(cards, 'card')} have {cards * switch.cages}"
-                )
-                hint = f"Set cards to {ceil_div(fitted, switch.cages)} or more, or leave it out."
-                raise self.document.refusal((*path, "cards"), "too-few-ports", message, hint)
-            if wanted <= switch.max_cages and cards <= switch.slots:
-                return SizedSite(site, model, cards, used, feeders)
-
-        if wanted <= switch.max_cages:
-            message = f"{model} has {switch.slots} slots, not {cards}"
-            raise self.document.refusal((*path, "cards"), "too-few-ports", message, "Lower it.")
-        reserved = f" ({wanted - used} of them reserved)" if wanted > used else ""
-        raise self.document.refusal(
-            path,
-            "too-few-ports",
-            f"each BAG switch at {site} needs {wanted:,} ports{reserved}, "
-            f"and {model} has {switch.max_cages}",
-            f"Use about {ceil_div(wanted * count, switch.max_cages):,} BAG switches in place of "
-            f"{count:,}, a larger chassis, or fewer uplinks and span links.",
-        )
+        form = f"{wiring}, {'two routes' if routes == 2 else 'protected'}"
+        wires = wire_span(*grids, wiring, routes, links)
+        names = (grids[0].row().names(a), grids[1].row().names(b))
+        larger_first = (0, 1) if grids[0].count >= grids[1].count else (1, 0)
+        wires = self.keeper.wires(f"{a},{b}", form, wires, names, larger_first, partners, path)
+        return SizedSpan(spec, path, (a, b), wiring, edges, needed_gbps, optic, wires, form, links)

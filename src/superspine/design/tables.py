@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from superspine.design.arrays import Ints
+from superspine.design.arrays import Ints, indices
 from superspine.design.cages import first_lane, port_name
 from superspine.design.design import Design
 from superspine.design.network import ID_SEPARATOR, Network, Trunk
@@ -22,7 +22,8 @@ def _from_one(values: Ints) -> pl.Series:
 def devices_table(design: Design) -> pl.DataFrame:
     network, devices = design.network, design.network.devices
     fabric_names = [None, *(fabric.name for fabric in network.fabrics)]
-    routed = design.addresses.asn > 0
+    ours = [role != "border" for role in devices.role]
+    routed = (design.addresses.asn > 0) & ours
     return pl.DataFrame(
         {
             "name": devices.name,
@@ -35,7 +36,12 @@ def devices_table(design: Design) -> pl.DataFrame:
             "power": _from_one(devices.feed),
             "model": devices.model,
             "asn": _from_one(design.addresses.asn),
-            "loopback": [str(design.addresses.loopback(d)) for d in range(network.size)],
+            "loopback": pl.Series(
+                [
+                    str(design.addresses.loopback(d)) if ours[d] else None
+                    for d in range(network.size)
+                ]
+            ),
             "router_id": [
                 str(design.addresses.router_id(d)) if routed[d] else None
                 for d in range(network.size)
@@ -55,6 +61,8 @@ def _names(network: Network, trunk: Trunk, end: int) -> pl.Series:
 
 
 def _ports(network: Network, trunk: Trunk, end: int) -> pl.Series:
+    if network.borders_at(trunk, end):
+        return pl.Series([network.port_name(cable, end) for cable in indices(trunk.cables)])
     switch = network.switch(trunk.devices[end].start)
     lanes = network.links_per_cage(trunk, end)
     names = [
@@ -72,9 +80,27 @@ def _cards(network: Network, trunk: Trunk, end: int) -> pl.Series:
     return _from_one(card * bool(switch.slots))
 
 
+def link_families(design: Design, trunk: Trunk) -> set[int]:
+    """Those that the trunk's links have addresses, and sessions, in."""
+    network = design.network
+    if not network.borders_at(trunk, 0):
+        return {6}
+    return design.addresses.families_of(
+        network.fabrics[network.devices.fabric[trunk.devices[0].start]]
+    )
+
+
+def _ipv4_addresses(design: Design, trunk: Trunk, end: int) -> pl.Series | pl.Expr:
+    if 4 not in link_families(design, trunk):
+        return pl.lit(None, pl.String)
+    return pl.Series([f"{design.addresses.border_ipv4(c, end)}/31" for c in indices(trunk.cables)])
+
+
 def _addresses(design: Design, trunk: Trunk, end: int) -> pl.Series | pl.Expr:
     if not trunk.pfc:
         return pl.lit(None, pl.String)
+    if link_families(design, trunk) == {4}:
+        return _ipv4_addresses(design, trunk, end)
     row = trunk.devices[0]
     # Printing each block once, with a last group of 1 to cut off, keeps IPv6's short form.
     blocks = [str(design.addresses.link_block(d) + 1)[:-1] for d in range(row.start, row.stop)]
@@ -123,6 +149,8 @@ def trunk_frame(design: Design, trunk: Trunk) -> pl.DataFrame:
         a_card=_cards(network, trunk, 0),
         b_card=_cards(network, trunk, 1),
         backup_length_m=pl.lit(backup_m, pl.Float64),
+        a_ipv4=_ipv4_addresses(design, trunk, 0),
+        b_ipv4=_ipv4_addresses(design, trunk, 1),
     )
 
 
@@ -172,14 +200,23 @@ def prefixes_table(design: Design) -> pl.DataFrame:
     for fabric in network.fabrics:
         site, leaves = network.sites[fabric.site], fabric.shape.leaves
         where = (site.name, fabric.name)
-        rows.append((plan.fabric_prefix(fabric), "fabric", *where, None, None))
+        kind = "existing" if fabric.shape.borders else "fabric"
+        rows += [(prefix, kind, *where, None, None) for prefix in plan.fabric_prefixes(fabric)]
         rows.append((plan.infrastructure_prefix(site, fabric), "links", *where, None, None))
+        if fabric.shape.borders:
+            if 4 in plan.families_of(fabric):
+                rows.append((plan.ipv4_links_prefix(fabric), "links", *where, None, None))
+            continue
         for pod in range(1, leaves.groups + 1):
-            rows.append((plan.pod_prefix(fabric, pod), "pod", *where, pod, None))
+            rows += [
+                (prefix, "pod", *where, pod, None) for prefix in plan.pod_prefixes(fabric, pod)
+            ]
             first = fabric.devices.start + (pod - 1) * leaves.size
             for leaf in range(first, first + leaves.size):
                 name = network.devices.name[leaf]
-                rows.append((plan.leaf_prefix(leaf), "hosts", *where, pod, name))
+                rows += [
+                    (prefix, "hosts", *where, pod, name) for prefix in plan.leaf_prefixes(leaf)
+                ]
     schema = dict.fromkeys(("prefix", "kind", "site", "fabric"), pl.String())
     return pl.DataFrame(
         [(str(prefix), *rest) for prefix, *rest in rows],

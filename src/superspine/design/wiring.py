@@ -12,8 +12,8 @@ import numpy as np
 
 from superspine.design.arrays import Ints, even_shares, ordinals
 from superspine.design.fabrics import uplinks_asked
-from superspine.design.shape import Shape
-from superspine.spec.region import Dsf, LeafSpine, Nsf
+from superspine.design.shape import Row, Shape
+from superspine.spec.region import Dsf, Existing, FabricType, Nsf
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,9 @@ class Grid:
     @property
     def count(self) -> int:
         return self.planes * self.per_plane
+
+    def row(self, model: str = "") -> Row:
+        return Row("bag", self.planes, self.per_plane, model, "bag-{group}-{index}", "plane")
 
     def dealt(self, turn: Ints) -> Ints:
         """The switch that takes the `turn`-th of anything dealt planes first."""
@@ -45,14 +48,21 @@ class Wires:
     a: Ints
     b: Ints
     route: Ints
+    held: Ints | None = None
+    """From a lock, one row a link: its cage and lane at a and at b, and its number. A new link
+    has -1 for the first four."""
 
 
-def wire_uplinks(spec: Nsf | Dsf | LeafSpine, shape: Shape, grid: Grid) -> Wires:
+def wire_uplinks(spec: FabricType, shape: Shape, grid: Grid) -> Wires:
     total = count_uplinks(spec, shape, grid)
     turn = np.arange(total)
     tops = shape.tops
     if not isinstance(spec, Nsf):
         top = np.repeat(np.arange(tops.count), even_shares(total, tops.count))
+        if shape.borders:
+            # Each border gives a port in turn, while it has one.
+            ports = np.repeat(np.arange(tops.count), [len(b.ports) for b in shape.borders])
+            top = np.sort(ports[np.argsort(ordinals(ports), kind="stable")[:total]])
         return Wires(top, grid.dealt(turn), np.zeros(total, np.int64))
 
     # STSW k of every spine plane serves BAG plane k, and nothing else.
@@ -71,7 +81,9 @@ def facing_tops(shape: Shape, grid: Grid) -> int:
     return shape.tops.count
 
 
-def count_uplinks(spec: Nsf | Dsf | LeafSpine, shape: Shape, grid: Grid) -> int:
+def count_uplinks(spec: FabricType, shape: Shape, grid: Grid) -> int:
+    if isinstance(spec, Existing):
+        return spec.uplinks or sum(len(border.ports) for border in shape.borders)
     asked = uplinks_asked(spec, shape.gpus * shape.gpu_gbps, shape.uplink_gbps)
     each = spec.edge_pod.uplinks_per_edsw if isinstance(spec, Dsf) else spec.uplinks_per_spine
     return asked or facing_tops(shape, grid) * (each or grid.per_plane)

@@ -1,12 +1,12 @@
 """The config of BGP++, FBOSS's BGP daemon. Enum values are those of its thrift files."""
 
-from ipaddress import IPv6Network
 from typing import Any
 
 from superspine.export.context import Context
-from superspine.export.peering import PeerGroup, Prefixes
-from superspine.export.routers import Router
+from superspine.export.peering import PeerGroup, Prefixes, on_ipv4
+from superspine.export.routers import Port, Router, Session
 from superspine.routing.platforms import FRR_UPLINK_UNITS
+from superspine.spec.region import Prefix
 
 Config = dict[str, Any]
 
@@ -26,7 +26,14 @@ def bgp_config(context: Context, router: Router) -> Config:
     if router.core_sessions:
         # A real DSF has no router behind its EDSWs, so they originate its prefixes.
         originates = context.peerings.core(int(network.devices.fabric[router.device])).originates
-    groups = [g for g in peering.groups if any(port.group == g.name for port in router.ports)]
+    in_use = {session.group for port in router.ports for session in port.sessions}
+    groups = [group for group in peering.groups if group.name in in_use]
+    networks = {
+        f"networks{v}": [
+            {"prefix": str(p), "install_to_fib": False} for p in originates if p.version == v
+        ]
+        for v in (4, 6)
+    }
     statements = []
     for group in groups:
         statements.append(_statement(f"{group.name}-IN", group.accepts, lower_drained=True))
@@ -39,22 +46,23 @@ def bgp_config(context: Context, router: Router) -> Config:
         "drain_state": UNDRAINED,
         "compute_ucmp_from_link_bandwidth_community": peering.weighted,
         "ucmp_width": network.catalog.chips[router.switch.chip].group_width,
-        "networks4": [],
-        "networks6": [{"prefix": str(prefix), "install_to_fib": False} for prefix in originates],
+        **networks,
         "policies": {"bgp_policy_statements": statements},
         "peer_groups": [_group(router, group) for group in groups],
-        "peers": [
-            {
-                "description": f"{port.peer} {port.peer_port}",
-                "local_addr": port.address.removesuffix("/127"),
-                "peer_addr": port.peer_address,
-                "next_hop4": "0.0.0.0",
-                "next_hop6": port.address.removesuffix("/127"),
-                "remote_as_4_byte": port.peer_asn,
-                "peer_group_name": port.group,
-            }
-            for port in router.ports
-        ],
+        "peers": [_peer(port, session) for port in router.ports for session in port.sessions],
+    }
+
+
+def _peer(port: Port, session: Session) -> Config:
+    address = session.address.partition("/")[0]
+    return {
+        "description": f"{port.peer} {port.peer_port}",
+        "local_addr": address,
+        "peer_addr": session.peer_address,
+        "next_hop4": "0.0.0.0" if ":" in address else address,
+        "next_hop6": address if ":" in address else "::",
+        "remote_as_4_byte": port.peer_asn,
+        "peer_group_name": session.group,
     }
 
 
@@ -63,7 +71,9 @@ def _group(router: Router, group: PeerGroup) -> Config:
     advertise = SUM_RECEIVED if weighted and bandwidth == "sum" else NO_BANDWIDTH
     config: Config = {
         "name": group.name,
-        "disable_ipv4_afi": True,
+        "disable_ipv4_afi": 4 not in group.families,
+        "disable_ipv6_afi": 6 not in group.families,
+        "v4_over_v6_nexthop": 4 in group.families and not on_ipv4(group.name),
         "next_hop_self": True,
         "ingress_policy_name": f"{group.name}-IN",
         "egress_policy_name": f"{group.name}-OUT",
@@ -79,7 +89,7 @@ def _group(router: Router, group: PeerGroup) -> Config:
     return config
 
 
-def _prefix_match(block: IPv6Network, operator: int, length: int) -> Config:
+def _prefix_match(block: Prefix, operator: int, length: int) -> Config:
     lengths = [{"compare_operator": operator, "value": length}]
     entry = {"base_prefix": str(block), "prefix_len_ranges": lengths}
     return {"type": MATCH_PREFIX, "prefix_filters": {"prefixes": [entry]}}
@@ -98,11 +108,12 @@ def _statement(name: str, allowed: tuple[Prefixes, ...], lower_drained: bool) ->
     lower = {"type": SET_LOCAL_PREF, "set_local_pref": {"local_pref": 0}}
     terms = []
     # Lists with an exception go last, so that it denies nothing which another list permits.
-    for prefixes in sorted(allowed, key=lambda prefixes: prefixes.without is not None):
-        if prefixes.without is not None:
-            excepted = _prefix_match(prefixes.without, AT_LEAST, prefixes.without.prefixlen)
-            terms.append(_term([excepted], [{"type": DENY}]))
-        match = _prefix_match(prefixes.block, EQUAL, prefixes.length)
+    for prefixes in sorted(allowed, key=lambda prefixes: bool(prefixes.without)):
+        for block in prefixes.without:
+            terms.append(_term([_prefix_match(block, AT_LEAST, block.prefixlen)], [{"type": DENY}]))
+        match = _prefix_match(
+            prefixes.block, EQUAL if prefixes.length else AT_LEAST, prefixes.length or 1
+        )
         if lower_drained:
             terms.append(_term([match, drained], [lower, {"type": PERMIT}]))
         terms.append(_term([match], [{"type": PERMIT}]))

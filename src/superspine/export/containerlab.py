@@ -24,7 +24,7 @@ def files(context: Context) -> Iterator[File]:
         entry: dict[str, Any] = {"kind": "linux", "image": HOST_IMAGE}
         # Kernels before 6.11 have no seed, and a container that asks for one would not start.
         entry["sysctls"] = {k: v for k, v in node.sysctls.items() if k != SEED_SETTING}
-        commands = [f"ip -6 {line.removesuffix(' nodad')}" for line in node.setup]
+        commands = [f"ip {line}" for line in node.setup]
         if node.config is not None:
             yield f"configs/{name}.conf", node.config
             entry["image"] = ROUTER_IMAGE

@@ -7,6 +7,7 @@ from functools import cached_property
 from superspine.design.arrays import Bools, Floats
 from superspine.design.buffers import Profile
 from superspine.design.design import Design
+from superspine.design.fabrics import EXISTING_SWITCH
 from superspine.export.macsec import Keys
 from superspine.export.peering import Peerings
 from superspine.export.routers import Port, Router, routers
@@ -120,7 +121,10 @@ class Context:
     @cached_property
     def _has_frr(self) -> bool:
         network = self.design.network
-        systems = {network.catalog.switches[model].os for model in set(network.devices.model)}
+        systems = {
+            network.catalog.switches[model].os
+            for model in set(network.devices.model) - {EXISTING_SWITCH}
+        }
         return not systems.isdisjoint(("frr", "sonic"))
 
 

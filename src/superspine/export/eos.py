@@ -10,14 +10,14 @@ from superspine.design.cages import ELECTRICAL_LANES, first_lane, port_name
 from superspine.export import context as shared
 from superspine.export.context import Context, File, GateTable
 from superspine.export.macsec import REKEY_S, type_7
-from superspine.export.peering import PeerGroup, Prefixes, prefix_lists
+from superspine.export.peering import ADD_ON, PeerGroup, Prefixes, on_ipv4, prefix_lists
 from superspine.export.references import check_eos
 from superspine.export.routers import Port, Router
 from superspine.findings import MachineError
 from superspine.routing.platforms import EOS_MAX_PATHS, FRR_UPLINK_UNITS
 
 Config = dict[str, Any]
-_DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
+DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 
 
 def files(context: Context) -> Iterator[File]:
@@ -29,13 +29,14 @@ def files(context: Context) -> Iterator[File]:
         gates.add(router)
         structured = structured_config(context, router)
         check_eos(structured)
-        yield f"{router.name}.yml", yaml.dump(structured, Dumper=_DUMPER, sort_keys=False)
+        stem = router.name + ".add-on" * router.peering.add_on
+        yield f"{stem}.yml", yaml.dump(structured, Dumper=DUMPER, sort_keys=False)
         if render:
-            yield f"{router.name}.cfg", _cli_text(structured)
-        for port in router.ports:
+            yield f"{stem}.cfg", _cli_text(structured)
+        for port in [] if router.peering.add_on else router.ports:
             profile = context.profile(port)
             sizes = f"{profile.headroom_bytes},{profile.xon_bytes},{profile.xoff_bytes}"
-            headroom.append(f"{router.name},{_name(router, port)},{profile.name},{sizes}\n")
+            headroom.append(f"{router.name},{eos_port(router, port)},{profile.name},{sizes}\n")
     yield "headroom.csv", "".join(headroom)
     yield from gates.files()
     context.tell(
@@ -65,29 +66,56 @@ def _cli_text(structured: Config) -> str:
     return str(pyavd.get_device_config(result.validated_data))
 
 
-def _name(router: Router, port: Port) -> str:
+def eos_port(router: Router, port: Port) -> str:
+    if router.peering.add_on:
+        return port.name
     lane = first_lane(router.switch, port.trunk.gbps, port.lane)
     return port_name(router.switch, port.cage, lane, "eos")
 
 
 def structured_config(context: Context, router: Router) -> Config:
     peering = router.peering
+    lists = prefix_lists(peering)
+    shutdown = {
+        "name": _shutdown_list(router),
+        "entries": [{"action": "permit", "communities": ["GSHUT"]}],
+    }
     config = {
+        "ethernet_interfaces": [_interface(router, port) for port in router.ports],
+        "prefix_lists": [_prefix_list(p) for p in lists if p.block.version == 4],
+        "ipv6_prefix_lists": [_prefix_list(p) for p in lists if p.block.version == 6],
+        "ip_community_lists": [shutdown],
+        "route_maps": _route_maps(router),
+        "router_bgp": _bgp(router),
+    }
+    if not peering.add_on:
+        config = _whole_switch(context, router) | config
+    return {key: value for key, value in config.items() if value != []}
+
+
+def _shutdown_list(router: Router) -> str:
+    return f"{ADD_ON}-GSHUT" if router.peering.add_on else "GSHUT"
+
+
+def _whole_switch(context: Context, router: Router) -> Config:
+    peering = router.peering
+    discards = {
+        v: [{"prefix": str(p), "interface": "Null0"} for p in peering.discards if p.version == v]
+        for v in (4, 6)
+    }
+    ipv4 = {"ip_routing": True, "ip_routing_ipv6_interfaces": True}
+    return {
+        **(ipv4 if 4 in context.design.addresses.families else {}),
         "hostname": router.name,
         "service_routing_protocols_model": "multi-agent",
         "ipv6_unicast_routing": True,
         "loopback_interfaces": [
             {"name": "Loopback0", "ipv6_addresses": [f"{router.loopback}/128"]}
         ],
-        "ethernet_interfaces": [_interface(router, port) for port in router.ports],
         **_lossless(context, router),
         **_macsec(context, router),
-        "ipv6_static_routes": [{"prefix": str(p), "interface": "Null0"} for p in peering.discards],
-        "ipv6_prefix_lists": [_prefix_list(prefixes) for prefixes in prefix_lists(peering)],
-        "ip_community_lists": [
-            {"name": "GSHUT", "entries": [{"action": "permit", "communities": ["GSHUT"]}]}
-        ],
-        "route_maps": _route_maps(router),
+        "static_routes": discards[4],
+        "ipv6_static_routes": discards[6],
         "bgp_groups": [
             {
                 "name": "ALL",
@@ -99,29 +127,31 @@ def structured_config(context: Context, router: Router) -> Config:
             "bgp_profiles": [{"name": "DRAIN", "initiator": {"route_map_inout": "DRAIN"}}],
             "units": [{"name": "SWITCH", "groups": {"bgp_groups": ["ALL"]}}],
         },
-        "router_bgp": _bgp(router),
     }
-    return {key: value for key, value in config.items() if value != []}
 
 
 def _interface(router: Router, port: Port) -> Config:
     gbps = port.trunk.gbps
-    interface = {
-        "name": _name(router, port),
+    interface: Config = {
+        "name": eos_port(router, port),
         "description": f"{port.peer} {port.peer_port}",
         "shutdown": False,
         "mtu": shared.PORT_MTU_BYTES,
-        "speed": f"{gbps}g-{int(ELECTRICAL_LANES * gbps // router.switch.cage_gbps)}",
         "switchport": {"enabled": False},
-        "ipv6_enable": True,
-        "ipv6_addresses": [port.address],
-        "service_profile": "ROCE",
         "bfd": {
             "interval": shared.BFD_INTERVAL_MS,
             "min_rx": shared.BFD_INTERVAL_MS,
             "multiplier": shared.BFD_MULTIPLIER,
         },
     }
+    for session in port.sessions:
+        if ":" in session.address:
+            interface |= {"ipv6_enable": True, "ipv6_addresses": [session.address]}
+        else:
+            interface["ip_address"] = session.address
+    if not router.peering.add_on:
+        lanes = int(ELECTRICAL_LANES * gbps // router.switch.cage_gbps)
+        interface |= {"speed": f"{gbps}g-{lanes}", "service_profile": "ROCE"}
     return interface | {"mac_security": {"profile": "SPAN"}} if port.trunk.macsec else interface
 
 
@@ -180,12 +210,16 @@ def _macsec(context: Context, router: Router) -> Config:
 
 
 def _prefix_list(prefixes: Prefixes) -> Config:
-    exact = prefixes.length == prefixes.block.prefixlen
-    actions = [f"permit {prefixes.block}" + ("" if exact else f" eq {prefixes.length}")]
-    if prefixes.without is not None:
-        actions.insert(0, f"deny {prefixes.without} le 128")
+    block = prefixes.block
+    lengths = {None: f" ge {block.prefixlen + 1}", block.prefixlen: ""}
+    actions = [f"deny {excepted} le {block.max_prefixlen}" for excepted in prefixes.without]
+    actions.append(f"permit {block}" + lengths.get(prefixes.length, f" eq {prefixes.length}"))
     entries = [{"sequence": 10 * n, "action": action} for n, action in enumerate(actions, 1)]
     return {"name": prefixes.name, "sequence_numbers": entries}
+
+
+def _matching(prefixes: Prefixes) -> str:
+    return f"{'ip' if prefixes.block.version == 4 else 'ipv6'} address prefix-list {prefixes.name}"
 
 
 def _route_map(name: str, entries: list[Config]) -> Config:
@@ -196,17 +230,23 @@ def _route_map(name: str, entries: list[Config]) -> Config:
 
 
 def _route_maps(router: Router) -> list[Config]:
-    maps = [_route_map("DRAIN", [{"set": ["community GSHUT additive", "local-preference 0"]}])]
+    drain = {"set": ["community GSHUT additive", "local-preference 0"]}
+    maps = [] if router.peering.add_on else [_route_map("DRAIN", [drain])]
     if router.peering.originates and router.peering.weighted:
         maps.append(_route_map("ORIGINATE", [{"set": ["extcommunity lbw 1M"]}]))
     for group in router.peering.groups:
         inbound: list[Config] = []
         for prefixes in group.accepts:
-            match = f"ipv6 address prefix-list {prefixes.name}"
-            inbound.append({"match": [match, "community GSHUT"], "set": ["local-preference 0"]})
+            match = _matching(prefixes)
+            inbound.append(
+                {
+                    "match": [match, f"community {_shutdown_list(router)}"],
+                    "set": ["local-preference 0"],
+                }
+            )
             inbound.append({"match": [match]})
         outbound = [
-            {"match": [f"ipv6 address prefix-list {send.prefixes.name}"]}
+            {"match": [_matching(send.prefixes)]}
             | (
                 {"set": [f"extcommunity lbw {FRR_UPLINK_UNITS}M"]}
                 if send.bandwidth == "uplink"
@@ -224,28 +264,26 @@ def _communities(router: Router, group: PeerGroup) -> str:
     return "link-bandwidth aggregate"
 
 
+def _family(router: Router, version: int) -> Config:
+    peering, groups = router.peering, []
+    for group in peering.groups:
+        if version in group.families:
+            maps = {"route_map_in": f"{group.name}-IN", "route_map_out": f"{group.name}-OUT"}
+            groups.append({"name": group.name, "activate": True, **maps})
+            if version == 4 and not on_ipv4(group.name):
+                groups[-1]["next_hop"] = {
+                    "address_family_ipv6": {"enabled": True, "originate": True}
+                }
+    origin = {"route_map": "ORIGINATE"} if peering.weighted else {}
+    networks = [{"prefix": str(p), **origin} for p in peering.originates if p.version == version]
+    family = {"peer_groups": groups} | ({"networks": networks} if networks else {})
+    return {f"address_family_ipv{version}": family} if groups else {}
+
+
 def _bgp(router: Router) -> Config:
     peering = router.peering
-    origin = {"route_map": "ORIGINATE"} if peering.weighted else {}
-    family: Config = {
-        "peer_groups": [
-            {
-                "name": group.name,
-                "activate": True,
-                "route_map_in": f"{group.name}-IN",
-                "route_map_out": f"{group.name}-OUT",
-            }
-            for group in peering.groups
-        ]
-    }
-    if peering.originates:
-        family["networks"] = [{"prefix": str(prefix), **origin} for prefix in peering.originates]
     bgp = {
         "as": str(router.asn),
-        "router_id": router.router_id,
-        "bgp": {"default": {"ipv4_unicast": False}},
-        "maximum_paths": {"paths": EOS_MAX_PATHS, "ecmp": EOS_MAX_PATHS},
-        "updates": {"wait_install": True},
         "peer_groups": [
             {
                 "name": group.name,
@@ -256,14 +294,19 @@ def _bgp(router: Router) -> Config:
             for group in peering.groups
         ],
         "neighbors": [
-            {
-                "ip_address": port.peer_address,
-                "peer_group": port.group,
-                "remote_as": str(port.peer_asn),
-            }
+            {"ip_address": s.peer_address, "peer_group": s.group, "remote_as": str(port.peer_asn)}
             for port in router.ports
+            for s in port.sessions
         ],
-        "address_family_ipv6": family,
+        **_family(router, 4),
+        **_family(router, 6),
     }
+    if not peering.add_on:
+        bgp |= {
+            "router_id": router.router_id,
+            "bgp": {"default": {"ipv4_unicast": False}},
+            "maximum_paths": {"paths": EOS_MAX_PATHS, "ecmp": EOS_MAX_PATHS},
+            "updates": {"wait_install": True},
+        }
     # AVD has no key for weighted forwarding.
     return bgp | {"eos_cli": "ucmp mode 1"} if peering.weighted else bgp

@@ -31,6 +31,12 @@ IDS_PER_NODE = 4
 def files(context: Context) -> Iterator[File]:
     gates = GateTable()
     for router in context.routers():
+        if router.peering.add_on:
+            message = "FBOSS takes only whole configs, so existing switches are left out"
+            context.tell(
+                "warning", (), "not-expressible", message, "Their addresses are in cables.csv."
+            )
+            continue
         context.cannot_express(router, "BGP++")
         gates.add(router)
         agent, bgp = agent_config(context, router), bgp_config(context, router)
@@ -81,7 +87,7 @@ def agent_config(context: Context, router: Router) -> Config:
                 "intfID": vlan,
                 "vlanID": vlan,
                 "routerID": 0,
-                "ipAddresses": [port.address],
+                "ipAddresses": [session.address for session in port.sessions],
                 "mtu": shared.PORT_MTU_BYTES,
             }
             for vlan, port in zip(vlans, router.ports, strict=True)

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 
+from superspine.design.fabrics import EXISTING_SWITCH
 from superspine.export.context import BFD_INTERVAL_MS, BFD_MULTIPLIER, Context, File
-from superspine.export.frr_policy import ORIGIN_MAP, policy_text
+from superspine.export.frr_policy import IP, ORIGIN_MAP, policy_text
+from superspine.export.peering import Peering, on_ipv4
 from superspine.export.references import check_frr
 from superspine.export.routers import Router, kernel_name
 from superspine.routing.platforms import FRR_MAX_PATHS
@@ -17,17 +19,22 @@ bgpd_options="-A 127.0.0.1"
 bfdd_options="-A 127.0.0.1"
 staticd_options="-A 127.0.0.1"
 """
+BFD_PROFILE = "SUPERSPINE"
 VTYSH_CONF = "service integrated-vtysh-config\n"
 
 
 def files(context: Context) -> Iterator[File]:
     yield "daemons", DAEMONS
     for router in context.routers(cores=True):
-        yield f"{router.name}.conf", config(router)
+        if router.peering.add_on:
+            yield f"{router.name}.add-on.conf", config(router)
+        elif router.switch is not context.design.network.catalog.switches[EXISTING_SWITCH]:
+            yield f"{router.name}.conf", config(router)
 
 
 def config(router: Router, interfaces: bool = True) -> str:
     """`interfaces` is off where the system itself sets addresses, as SONiC does."""
+    peering = router.peering
     lines = [
         "frr defaults datacenter",
         f"hostname {router.name}",
@@ -36,13 +43,18 @@ def config(router: Router, interfaces: bool = True) -> str:
         "bgp route-map delay-timer 1",
         "!",
     ]
+    if peering.add_on:
+        lines = [
+            f"! To add to {router.name}, which must already have its fabric's prefixes in BGP,",
+            "! and `bgp bestpath as-path multipath-relax`.",
+        ]
     if interfaces:
         lines += _interfaces(router)
-    lines += [f"ipv6 route {prefix} blackhole" for prefix in router.peering.discards]
-    lines.append(policy_text(router.peering, router.asn))
+    lines += [f"{IP[prefix.version]} route {prefix} blackhole" for prefix in peering.discards]
+    lines.append(policy_text(peering, router.asn))
     lines += [
         "bfd",
-        " profile FABRIC",
+        f" profile {BFD_PROFILE}",
         f"  detect-multiplier {BFD_MULTIPLIER}",
         f"  receive-interval {BFD_INTERVAL_MS}",
         f"  transmit-interval {BFD_INTERVAL_MS}",
@@ -56,11 +68,15 @@ def config(router: Router, interfaces: bool = True) -> str:
 
 
 def _interfaces(router: Router) -> list[str]:
-    lines = [
-        f"interface {kernel_name(port.name)}\n description {port.peer} {port.peer_port}\n"
-        f" ipv6 address {port.address}\nexit"
-        for port in router.ports
-    ]
+    lines = []
+    for port in router.ports:
+        lines.append(
+            f"interface {kernel_name(port.name)}\n description {port.peer} {port.peer_port}"
+        )
+        lines += [
+            f" {'ipv6' if ':' in s.address else 'ip'} address {s.address}" for s in port.sessions
+        ]
+        lines.append("exit")
     if router.loopback:
         lines.append(f"interface lo\n ipv6 address {router.loopback}/128\nexit")
     return [*lines, "!"]
@@ -68,38 +84,56 @@ def _interfaces(router: Router) -> list[str]:
 
 def _bgp(router: Router) -> list[str]:
     peering = router.peering
-    lines = [
-        "! To drain this router, add `bgp graceful-shutdown` here.",
-        f"router bgp {router.asn}",
-        f" bgp router-id {router.router_id}",
-        " no bgp default ipv4-unicast",
-        " no bgp network import-check",
-        " bgp bestpath as-path multipath-relax",
-        " bgp bestpath compare-routerid",
-    ]
+    lines = [f"router bgp {router.asn}"]
+    if not peering.add_on:
+        lines += [
+            " ! To drain this router, add `bgp graceful-shutdown` here.",
+            f" bgp router-id {router.router_id}",
+            " no bgp default ipv4-unicast",
+            " no bgp network import-check",
+            " bgp bestpath as-path multipath-relax",
+            " bgp bestpath compare-routerid",
+        ]
     for group in peering.groups:
         lines += [
             f" neighbor {group.name} peer-group",
             f" neighbor {group.name} bfd",
-            f" neighbor {group.name} bfd profile FABRIC",
+            f" neighbor {group.name} bfd profile {BFD_PROFILE}",
             f" neighbor {group.name} timers connect 2",
         ]
+        if 4 in group.families and not on_ipv4(group.name):
+            lines.append(f" neighbor {group.name} capability extended-nexthop")
     lines += [
-        f" neighbor {port.peer_address} remote-as {port.peer_asn}\n"
-        f" neighbor {port.peer_address} peer-group {port.group}"
+        f" neighbor {session.peer_address} remote-as {port.peer_asn}\n"
+        f" neighbor {session.peer_address} peer-group {session.group}"
         for port in router.ports
+        for session in port.sessions
     ]
-    for session in router.core_sessions:
+    for session in [] if peering.add_on else router.core_sessions:
         lines.append(f" neighbor {session.name} interface peer-group {session.group}")
         lines.append(f" neighbor {session.name} remote-as {session.peer_asn}")
+    for family in (4, 6):
+        lines += _family(peering, family)
+    return [*lines, "exit"]
 
-    lines.append(" address-family ipv6 unicast")
+
+def _family(peering: Peering, family: int) -> list[str]:
     origin = f" route-map {ORIGIN_MAP}" if peering.weighted else ""
-    lines += [f"  network {prefix}{origin}" for prefix in peering.originates]
+    lines = [
+        f"  network {prefix}{origin}" for prefix in peering.originates if prefix.version == family
+    ]
     for group in peering.groups:
-        lines += [
-            f"  neighbor {group.name} activate",
-            f"  neighbor {group.name} route-map {group.name}-IN in",
-            f"  neighbor {group.name} route-map {group.name}-OUT out",
-        ]
-    return [*lines, f"  maximum-paths {FRR_MAX_PATHS}", " exit-address-family", "exit"]
+        if family in group.families:
+            lines += [
+                f"  neighbor {group.name} activate",
+                f"  neighbor {group.name} route-map {group.name}-IN in",
+                f"  neighbor {group.name} route-map {group.name}-OUT out",
+            ]
+        elif peering.add_on and family == 4:
+            # The switch may activate IPv4 on every new session by default.
+            lines.append(f"  no neighbor {group.name} activate")
+    if not lines:
+        return []
+    if not peering.add_on:
+        lines.append(f"  maximum-paths {FRR_MAX_PATHS}")
+    return [f" address-family ipv{family} unicast", *lines, " exit-address-family"]

@@ -7,12 +7,14 @@ comparisons are regular expressions over bytes per second, and division is a tab
 from functools import lru_cache
 
 from superspine.design.arrays import ceil_div
-from superspine.export.peering import PeerGroup, Peering, Prefixes, Send, prefix_lists
+from superspine.export.peering import ADD_ON, PeerGroup, Peering, Prefixes, Send, prefix_lists
 from superspine.routing.arithmetic import Scale
 from superspine.routing.platforms import FRR_UPLINK_UNITS
 from superspine.routing.policy import Gate
 
 BYTES_PER_UNIT = 125_000
+IP = {4: "ip", 6: "ipv6"}
+LAST_SEQUENCE = 100_000
 ORIGIN_MAP = "ORIGINATE"
 SET_BANDWIDTH = {
     "sum": "set extcommunity bandwidth cumulative",
@@ -35,10 +37,9 @@ def at_least(number: int) -> str:
 
 @lru_cache(maxsize=256)
 def policy_text(peering: Peering, asn: int) -> str:
-    writer = _Writer(asn)
+    writer = _Writer(asn, f"{ADD_ON}-" * peering.add_on)
     for prefixes in prefix_lists(peering):
         writer.prefix_list(prefixes)
-    writer.lists.append("bgp community-list standard GSHUT seq 5 permit graceful-shutdown")
     if peering.originates and peering.weighted:
         writer.maps[ORIGIN_MAP] = [["set extcommunity bandwidth 1"]]
     for group in peering.groups:
@@ -48,12 +49,12 @@ def policy_text(peering: Peering, asn: int) -> str:
 
 
 def _matching(prefixes: Prefixes) -> str:
-    return f"match ipv6 address prefix-list {prefixes.name}"
+    return f"match {IP[prefixes.block.version]} address prefix-list {prefixes.name}"
 
 
 class _Writer:
-    def __init__(self, asn: int) -> None:
-        self.asn = asn
+    def __init__(self, asn: int, stem: str) -> None:
+        self.asn, self.stem = asn, stem
         self.lists: list[str] = []
         self.maps: dict[str, list[list[str]]] = {}
         """Each route map's entries, which all permit. Entry n gets sequence number 10 n."""
@@ -68,18 +69,26 @@ class _Writer:
         return "\n".join(lines)
 
     def prefix_list(self, prefixes: Prefixes) -> None:
-        head = f"ipv6 prefix-list {prefixes.name}"
-        if prefixes.without is not None:
-            self.lists.append(f"{head} seq 5 deny {prefixes.without} le 128")
-        lengths = f" ge {prefixes.length} le {prefixes.length}"
-        exact = prefixes.length == prefixes.block.prefixlen
-        self.lists.append(f"{head} seq 10 permit {prefixes.block}{'' if exact else lengths}")
+        block = prefixes.block
+        rules = [f"deny {excepted} le {block.max_prefixlen}" for excepted in prefixes.without]
+        if prefixes.length is None:
+            rules.append(f"permit {block} ge {block.prefixlen + 1}")
+        elif prefixes.length == block.prefixlen:
+            rules.append(f"permit {block}")
+        else:
+            rules.append(f"permit {block} ge {prefixes.length} le {prefixes.length}")
+        # The permit keeps its number, so that a reload adds an exception without a gap in service.
+        numbers = [*range(5, 5 * len(rules), 5), LAST_SEQUENCE]
+        for number, rule in zip(numbers, rules, strict=True):
+            self.lists.append(
+                f"{IP[block.version]} prefix-list {prefixes.name} seq {number} {rule}"
+            )
 
     def inbound(self, group: PeerGroup) -> None:
-        drained = ["match community GSHUT", "set local-preference 0", "on-match next"]
-        accepted = [[_matching(prefixes), "call DRAINED"] for prefixes in group.accepts]
-        self.maps["DRAINED"] = [drained, []]
-        self.maps[f"{group.name}-IN"] = accepted
+        shutdown, drained = f"{self.stem}GSHUT", f"{self.stem}DRAINED"
+        self.lists.append(f"bgp community-list standard {shutdown} seq 5 permit graceful-shutdown")
+        self.maps[drained] = [[f"match community {shutdown}", "set local-preference 0"], []]
+        self.maps[f"{group.name}-IN"] = [[_matching(p), f"call {drained}"] for p in group.accepts]
 
     def _reaches(self, units: int) -> str:
         """The match for a bandwidth of so many units or more. The margin absorbs float32."""

@@ -15,7 +15,7 @@ _FRR = [
             r"(?:\n call|\d route-map|\n  neighbor \S+ route-map) (\S+)",
             r"\nroute-map (\S+)",
         ),
-        ("prefix list", r"address prefix-list (\S+)", r"\nipv6 prefix-list (\S+)"),
+        ("prefix list", r"address prefix-list (\S+)", r"\nip(?:v6)? prefix-list (\S+)"),
         ("community list", r"match community (\S+)", r"bgp community-list \S+ (\S+)"),
         ("extcommunity list", r"match extcommunity (\S+)", r"extcommunity-list \S+ (\S+)"),
         ("AS path list", r"match as-path (\S+)", r"as-path access-list (\S+)"),
@@ -46,25 +46,30 @@ def check_frr(text: str) -> None:
 
 def check_eos(config: Config) -> None:
     bgp, ports = config["router_bgp"], config.get("ethernet_interfaces", [])
-    family, (group,) = bgp["address_family_ipv6"], config["bgp_groups"]
-    _require("QoS profile", _names(ports, "service_profile"), _names(config["qos_profiles"]))
+    families = [bgp[key] for key in ("address_family_ipv4", "address_family_ipv6") if key in bgp]
+    activated = [group for family in families for group in family["peer_groups"]]
+    _require(
+        "QoS profile", _names(ports, "service_profile"), _names(config.get("qos_profiles", []))
+    )
     macsec = [port["mac_security"]["profile"] for port in ports if "mac_security" in port]
     _require("MACsec profile", macsec, _names(config.get("mac_security", {}).get("profiles", [])))
-    groups = _names(bgp["neighbors"], "peer_group") + _names(family["peer_groups"])
-    _require("peer group", groups + group["neighbors"], _names(bgp["peer_groups"]))
+    groups = _names(bgp["neighbors"], "peer_group") + _names(activated)
+    _require("peer group", groups, _names(bgp["peer_groups"]))
 
-    profiles = config["maintenance"]["bgp_profiles"]
-    _require("maintenance profile", group["bgp_maintenance_profiles"], _names(profiles))
+    profiles = config.get("maintenance", {}).get("bgp_profiles", [])
+    for group in config.get("bgp_groups", []):
+        _require("peer group", group["neighbors"], _names(bgp["peer_groups"]))
+        _require("maintenance profile", group["bgp_maintenance_profiles"], _names(profiles))
     maps = [profile["initiator"]["route_map_inout"] for profile in profiles]
-    maps += _names(family.get("networks", []), "route_map")
-    maps += _names(family["peer_groups"], "route_map_in")
-    maps += _names(family["peer_groups"], "route_map_out")
+    maps += [net.get("route_map") for family in families for net in family.get("networks", [])]
+    maps += _names(activated, "route_map_in") + _names(activated, "route_map_out")
     _require("route map", maps, _names(config["route_maps"]))
     entries = [
         entry for route_map in config["route_maps"] for entry in route_map["sequence_numbers"]
     ]
-    lists = [match.split()[-1] for entry in entries for match in entry.get("match", [])]
-    _require("list", lists, _names(config["ipv6_prefix_lists"] + config["ip_community_lists"]))
+    used = [match.split()[-1] for entry in entries for match in entry.get("match", [])]
+    kinds = ("prefix_lists", "ipv6_prefix_lists", "ip_community_lists")
+    _require("list", used, [name for kind in kinds for name in _names(config.get(kind, []))])
 
 
 def check_sonic(tables: dict[str, Config]) -> None:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -12,8 +13,15 @@ from superspine.catalog.hardware import Switch
 from superspine.design.arrays import Bools, indices
 from superspine.design.design import Design
 from superspine.design.network import Trunk
-from superspine.design.tables import trunk_frame
+from superspine.design.tables import link_families, trunk_frame
 from superspine.export.peering import DOWN, UP, Peering, Peerings
+
+
+class Session(NamedTuple):
+    address: str
+    """With its length."""
+    peer_address: str
+    group: str
 
 
 class Port(NamedTuple):
@@ -21,20 +29,17 @@ class Port(NamedTuple):
     lane: int
     """Counts links in the cage, from 0."""
     name: str
-    address: str
-    """With its length."""
     peer: str
     peer_port: str
-    peer_address: str
     peer_asn: int
-    group: str
+    sessions: tuple[Session, ...]
     trunk: Trunk
     end: int
     cable: int
 
 
 class CoreSession(NamedTuple):
-    """An unnumbered link between an EDSW and the router that stands for its DSF."""
+    """An unnumbered link between a top switch and the router that stands for its fabric."""
 
     name: str
     peer: str
@@ -45,7 +50,7 @@ class CoreSession(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Router:
     device: int | None
-    """None for the stand-in of a DSF."""
+    """None for the stand-in of a DSF or an existing fabric."""
     name: str
     asn: int
     router_id: str
@@ -65,8 +70,8 @@ def core_name(fabric: str) -> str:
     return f"{fabric}-core"
 
 
-def core_port(edsw_index: int) -> str:
-    return f"edsw{edsw_index + 1}"
+def core_port(top_index: int) -> str:
+    return f"top{top_index + 1}"
 
 
 CORE_PORT = "core"
@@ -92,31 +97,45 @@ def routers(
                 network.devices.name[device],
                 int(addresses.asn[device]),
                 str(addresses.router_id(device)),
-                str(addresses.loopback(device)),
+                None
+                if network.devices.role[device] == "border"
+                else str(addresses.loopback(device)),
                 peerings.of(device),
                 network.switch(device),
                 sorted(ports.pop(device, []), key=lambda port: port[:2]),
-                _edsw_session(design, device),
+                _core_session(design, device),
             )
     for at, fabric in enumerate(network.fabrics):
-        edsws = indices(fabric.uplinks.devices[0])
-        if cores and fabric.shape.kind == "dsf" and chosen[edsws].all():
-            asn, first_rdsw = int(addresses.asn[edsws[0]]), fabric.devices.start
+        tops = indices(fabric.uplinks.devices[0]).tolist()
+        if cores and fabric.shape.one_router and chosen[tops].all():
+            names, numbers = network.devices.name, network.devices.index
             sessions = [
-                CoreSession(core_port(index), network.devices.name[edsw], asn, UP)
-                for index, edsw in enumerate(edsws)
+                CoreSession(core_port(numbers[top]), names[top], int(addresses.asn[top]), UP)
+                for top in tops
             ]
-            router_id, switch = str(addresses.router_id(first_rdsw)), network.switch(first_rdsw)
-            name, peering = core_name(fabric.name), peerings.core(at)
-            yield Router(None, name, asn + 1, router_id, None, peering, switch, [], sessions)
+            router_id = str(addresses.router_id(tops[0]) - int(numbers[tops[0]]) - 1)
+            name, asn = core_name(fabric.name), addresses.stand_in_asn(fabric)
+            yield Router(
+                None,
+                name,
+                asn,
+                router_id,
+                None,
+                peerings.core(at),
+                network.switch(tops[0]),
+                [],
+                sessions,
+            )
 
 
-def _edsw_session(design: Design, device: int) -> list[CoreSession]:
+def _core_session(design: Design, device: int) -> list[CoreSession]:
     network = design.network
-    if network.devices.role[device] != "edsw":
+    if network.devices.role[device] not in ("edsw", "border"):
         return []
-    core = core_name(network.fabrics[network.devices.fabric[device]].name)
-    return [CoreSession(CORE_PORT, core, int(design.addresses.asn[device]) + 1, DOWN)]
+    fabric = network.fabrics[network.devices.fabric[device]]
+    return [
+        CoreSession(CORE_PORT, core_name(fabric.name), design.addresses.stand_in_asn(fabric), DOWN)
+    ]
 
 
 def _ports(
@@ -135,20 +154,27 @@ def _ports(
         frame = trunk_frame(design, trunk)
         for end in ends:
             near, far = "ab"[end], "ba"[end]
-            group = peerings.group_name(trunk, end)
+            sessions = []
+            for family in sorted(link_families(design, trunk), reverse=True):
+                column = "address" if family == 6 else "ipv4"
+                own, peers = (
+                    frame[f"{near}_{column}"],
+                    frame[f"{far}_{column}"].str.replace("/.*", ""),
+                )
+                group = peerings.group_name(trunk, end, family)
+                sessions.append(list(map(Session, own.to_list(), peers.to_list(), repeat(group))))
             columns = zip(
                 network.device_at(trunk.cables, end).tolist(),
                 range(trunk.cables.start, trunk.cables.stop),
                 network.cables.cage[end][trunk.cables].tolist(),
                 network.cables.lane[end][trunk.cables].tolist(),
                 frame[f"{near}_port"].to_list(),
-                frame[f"{near}_address"].to_list(),
                 frame[f"{far}_device"].to_list(),
                 frame[f"{far}_port"].to_list(),
-                frame[f"{far}_address"].str.strip_suffix("/127").to_list(),
                 design.addresses.asn[network.device_at(trunk.cables, 1 - end)].tolist(),
+                zip(*sessions, strict=True),
                 strict=True,
             )
             for device, cable, *fields in columns:
-                ports[device].append(Port._make((*fields, group, trunk, end, cable)))
+                ports[device].append(Port._make((*fields, trunk, end, cable)))
     return ports

@@ -23,6 +23,9 @@ DEVICE_TYPES = {"rtsw": "BackEndToRRouter", "bag": "BackEndSpineRouter"}
 
 def files(context: Context) -> Iterator[File]:
     for router in context.routers():
+        if router.peering.add_on:
+            yield from _add_on(router)
+            continue
         tables = config_db(context, router)
         check_sonic(tables)
         yield f"{router.name}/config_db.json", json.dumps(tables, indent=2) + "\n"
@@ -34,6 +37,18 @@ def files(context: Context) -> Iterator[File]:
         "SONiC's hwsku, lanes and port names are assumed: eight lanes a cage, in order",
         "Take them from the switch's platform.json. Each port's alias is its planned name.",
     )
+
+
+def _add_on(router: Router) -> Iterator[File]:
+    """For `config load`, which merges. The ports and their queues are the switch's own already."""
+    rows = [
+        row
+        for p in router.ports
+        for row in (p.name, *(f"{p.name}|{s.address}" for s in p.sessions))
+    ]
+    tables: Tables = {"INTERFACE": {row: {} for row in rows}}
+    yield f"{router.name}/config_db.add-on.json", json.dumps(tables, indent=2) + "\n"
+    yield f"{router.name}/frr.add-on.conf", frr.config(router, interfaces=False)
 
 
 def _profile_name(profile: Profile) -> str:
@@ -118,7 +133,8 @@ def _add_port(context: Context, router: Router, port: Port, tables: Tables) -> N
         **({"macsec": "span"} if port.trunk.macsec else {}),
     )
     add("INTERFACE", name)
-    add("INTERFACE", f"{name}|{port.address}")
+    for session in port.sessions:
+        add("INTERFACE", f"{name}|{session.address}")
     tables["CABLE_LENGTH"][MAPS][name] = f"{profile.length_m}m"
     add(
         "BUFFER_PROFILE",

@@ -11,6 +11,7 @@ import numpy as np
 from superspine.analysis.checks import check_design
 from superspine.design.arrays import Bools
 from superspine.design.design import Design
+from superspine.design.fabrics import EXISTING_SWITCH
 from superspine.design.selectors import select
 from superspine.export.context import Context
 from superspine.export.macsec import read_keys
@@ -19,7 +20,8 @@ from superspine.files import staged_folder
 from superspine.findings import Finding, by_severity, refusal, suggest
 from superspine.routing.platforms import FRR_MAX_PATHS, most_links
 
-TARGETS = ("frr", "eos", "sonic", "fboss", "containerlab")
+CONFIG_TARGETS = ("frr", "eos", "sonic", "fboss", "containerlab", "anta")
+TARGETS = (*CONFIG_TARGETS, "netbox", "xlsx", "slurm", "dot", "infragraph", "simai")
 # Lists what the last full export wrote, so that the next can remove what it no longer writes.
 MANIFEST = ".superspine-files"
 
@@ -46,6 +48,9 @@ def export_design(
 ) -> Export:
     if target not in TARGETS:
         raise refusal("unknown-name", f"there is no target {target!r}", suggest(target, TARGETS))
+    if only and target not in CONFIG_TARGETS:
+        hint = f"It applies to {', '.join(CONFIG_TARGETS)}."
+        raise refusal("bad-value", f"--only does not apply to {target}", hint)
     keys = read_keys(key_file) if target in ("eos", "sonic") else None
     context = Context(design, _chosen(design, target, only), keys)
     if target in ("frr", "sonic", "containerlab"):
@@ -70,7 +75,8 @@ def export_design(
             (folder / name).unlink()
     checks = [found for found in check_design(design) if found.severity != "note"]
     findings = by_severity([*checks, *context.findings.values()])
-    return Export(target, int(context.chosen.sum()), len(names), findings)
+    devices = int(context.chosen.sum()) if target in CONFIG_TARGETS else design.network.size
+    return Export(target, devices, len(names), findings)
 
 
 def _chosen(design: Design, target: str, only: Sequence[str]) -> Bools:
@@ -84,8 +90,11 @@ def _chosen(design: Design, target: str, only: Sequence[str]) -> Bools:
                 raise refusal("bad-selector", f"{selector!r} holds no routed switch", hint)
             wanted[devices] = True
         return chosen & wanted
-    if target == "eos":
-        on_eos = [network.catalog.switches[model].os == "eos" for model in network.devices.model]
+    if target in ("eos", "anta"):
+        on_eos = [
+            network.catalog.switches[model].os == "eos" or model == EXISTING_SWITCH
+            for model in network.devices.model
+        ]
         return np.asarray(chosen & ((network.devices.fabric < 0) | on_eos))
     return chosen
 

@@ -184,7 +184,7 @@ class Classifier:
         network, fabric = self.network, self.network.fabrics[at]
         if all(state.links[t] is self.healthy.links[t] for t in (*fabric.tiers, fabric.uplinks)):
             return self._healthy_symmetries[at], self.healthy
-        own = (fabric.tiers[0].cables.start, fabric.uplinks.cables.stop)
+        own = (fabric.cables.start, fabric.cables.stop)
         partial = []
         for cables in (state.failed, state.drained):
             cables = cables[slice(*cables.searchsorted(own))]

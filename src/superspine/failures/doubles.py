@@ -141,7 +141,7 @@ def _inner_pairs(
     }
     batches: list[Classes] = []
     for at in alike.values():
-        if network.fabrics[at].shape.kind == "dsf" or _fewest_tops(network, at) > 2:
+        if network.fabrics[at].shape.one_router or _fewest_tops(network, at) > 2:
             continue
         firsts = classifier.in_fabric(Base(), at).scenarios
         for first in (classifier.selector(firsts, i) for i in range(len(firsts))):

@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -74,7 +75,7 @@ class _Task:
 
 @lru_cache(maxsize=1)
 def _healthy(inputs: bytes) -> Routed:
-    return Engine(build_network(pickle.loads(inputs))).healthy
+    return Engine(build_network(pickle.loads(zlib.decompress(inputs)))).healthy
 
 
 @lru_cache(maxsize=2)
@@ -96,7 +97,7 @@ class Runner:
     def __init__(self, healthy: Routed, workers: Workers) -> None:
         self.healthy, self.workers = healthy, workers
         network = healthy.engine.network
-        self.inputs = pickle.dumps(network.inputs)
+        self.inputs = zlib.compress(pickle.dumps(network.inputs), 1)
         self.large = len(network.cables.bundle) > LARGE_CABLES
         if self.large and not workers.ready:
             # Workers build the network while this process sorts the scenarios into classes.

@@ -92,7 +92,8 @@ def fabric_symmetries(state: State, fabric: Fabric) -> list[Ints]:
     pod_rows = [
         row for row, spec in zip(rows, fabric.shape.rows, strict=True) if spec.group_is == "pod"
     ]
-    axes = [across(*((row, group, index) for row in pod_rows)), across((rows[0], index, group))]
+    axes = [across(*((row, group, index) for row in pod_rows))] if pod_rows else []
+    axes.append(across((rows[0], index, group)))
     if fabric.shape.kind == "nsf":
         axes.append(across((rows[1], index, group), (rows[2], group, index)))
     else:

@@ -68,6 +68,15 @@ def make_private(keeps_state: bool) -> None:
     (HOME / ".enter").chmod(0o755)
 
 
+def build(topology: dict[str, Any], daemons: list[str]) -> None:
+    """Add the nodes and links. A link may end on a node that is already there."""
+    wire(topology)
+    nodes = topology["nodes"]
+    routers = [name for name, node in nodes.items() if node["config"]]
+    with ThreadPoolExecutor(2 * (os.cpu_count() or 1)) as pool:
+        list(pool.map(lambda name: start_router(name, nodes[name]["config"], daemons), routers))
+
+
 def wire(topology: dict[str, Any]) -> None:
     nodes, mtu = topology["nodes"], topology["mtu_bytes"]
     run("ip", "-batch", "-", text="".join(f"netns add {name}\n" for name in nodes))
@@ -83,11 +92,13 @@ def wire(topology: dict[str, Any]) -> None:
         a, b = (f"name {port} mtu {mtu} netns {name}" for name, port in ends)
         lines.append(f"link add {a} type veth peer {b}\n")
         for name, port in ends:
-            ports[name].append(port)
+            ports.setdefault(name, []).append(port)
     run("ip", "-batch", "-", text="".join(lines))
-    for name, node in nodes.items():
-        commands = [*(f"link set dev {port} up" for port in ports[name]), *node["setup"]]
-        run("ip", "-6", "-netns", name, "-batch", "-", text="\n".join(commands) + "\n")
+    for name, own in ports.items():
+        commands = [f"link set dev {port} up" for port in own] + nodes.get(name, {}).get(
+            "setup", []
+        )
+        run("ip", "-netns", name, "-batch", "-", text="\n".join(commands) + "\n")
 
 
 def start_router(name: str, config: str, daemons: list[str]) -> None:
@@ -112,11 +123,7 @@ def main(file: str) -> None:
     try:
         lab = json.loads(Path(file).read_text())
         make_private("mgmtd" in lab["daemons"])
-        wire(lab["topology"])
-        nodes = lab["topology"]["nodes"]
-        routers = [name for name, node in nodes.items() if node["config"]]
-        with ThreadPoolExecutor(2 * (os.cpu_count() or 1)) as pool:
-            list(pool.map(lambda n: start_router(n, nodes[n]["config"], lab["daemons"]), routers))
+        build(lab["topology"], lab["daemons"])
     except OSError as error:
         print(" ".join(str(error).split()), flush=True)
         os._exit(1)

@@ -17,6 +17,7 @@ import yaml
 from superspine.design.arrays import contains
 from superspine.design.design import Design, design_region
 from superspine.design.inputs import load_inputs
+from superspine.design.locking import write_lock
 from superspine.design.selectors import select
 from superspine.export.context import Context
 from superspine.export.routers import CORE_PORT, core_name, core_port, kernel_name, routed_devices
@@ -77,10 +78,10 @@ class Lab:
         ports = [kernel_name(network.port_name(cable, end)) for end in (0, 1)]
         return [(network.devices.name[d], port) for d, port in zip(devices, ports, strict=True)]
 
-    def core_ends(self, edsw: int) -> list[End]:
+    def core_ends(self, top: int) -> list[End]:
         devices = self.design.network.devices
-        core = core_name(self.design.network.fabrics[devices.fabric[edsw]].name)
-        return [(core, core_port(int(devices.index[edsw]))), (devices.name[edsw], CORE_PORT)]
+        core = core_name(self.design.network.fabrics[devices.fabric[top]].name)
+        return [(core, core_port(int(devices.index[top]))), (devices.name[top], CORE_PORT)]
 
     def fail(self, selectors: Sequence[str]) -> None:
         select(self.design.network, selectors)
@@ -145,6 +146,11 @@ class Lab:
             self.sandbox.run(["vtysh", "-c", "configure", "-c", "router bgp", "-c", line], router)
         self.save()
 
+    def save_design(self) -> None:
+        region = yaml.safe_dump(self.design.network.inputs.document.data, sort_keys=False)
+        (self.folder / "region.yaml").write_text(re.sub(r" null$", "", region, flags=re.MULTILINE))
+        write_lock(self.design, self.folder / "region.lock")
+
     def save(self) -> None:
         state = {"sandbox": asdict(self.sandbox), "notes": self.notes}
         state |= {"failed": self.failed, "drained": self.drained}
@@ -172,8 +178,10 @@ def bring_up(design: Design, name: str, full_size: bool) -> Iterator[Lab]:
     if not full_size and not fits(design.network):
         inputs, notes = shrink(design.network)
         design = design_region(inputs)
-    if any(fabric.shape.kind == "dsf" for fabric in design.network.fabrics):
-        notes.append("a DSF is one router, FABRIC-core, behind its EDSWs")
+    if any(fabric.shape.one_router for fabric in design.network.fabrics):
+        notes.append(
+            "a DSF or an existing fabric is one router, FABRIC-core, behind its top switches"
+        )
     if (count := int(routed_devices(design).sum())) > MOST_ROUTERS:
         message = f"the lab would have {count:,} routers, and its limit is {MOST_ROUTERS}"
         raise refusal("limit", message, "Leave out some sites, or --full-size.")
@@ -183,9 +191,8 @@ def bring_up(design: Design, name: str, full_size: bool) -> Iterator[Lab]:
             hint = "End it with `superspine lab down`, or give another --name."
             raise refusal("lab-running", f"a lab called {name!r} is already up", hint)
         with starting(folder, _topology(design), programs) as sandbox:
-            region = yaml.safe_dump(design.network.inputs.document.data, sort_keys=False)
-            (folder / "region.yaml").write_text(re.sub(r" null$", "", region, flags=re.MULTILINE))
             lab = Lab(folder, design, sandbox, notes)
+            lab.save_design()
             lab.save()
             yield lab
 
@@ -198,7 +205,7 @@ def open_lab(name: str) -> Lab:
             "no-lab", f"no lab called {name!r} is up", "Start one with `superspine lab up`."
         )
     state = json.loads((folder / "state.json").read_text())
-    design = design_region(load_inputs(folder / "region.yaml"))
+    design = design_region(load_inputs(folder / "region.yaml", lock=folder / "region.lock"))
     return Lab(folder, design, sandbox, state["notes"], state["failed"], state["drained"])
 
 

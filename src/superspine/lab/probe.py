@@ -8,21 +8,27 @@ import socket
 import subprocess
 import sys
 import time
+from collections.abc import Callable
+from itertools import product
 from pathlib import Path
 from typing import Any
 
-from superspine.lab.init import network_of
+from superspine.lab.init import build, network_of
 
 PORT = 4791
 SETTLE_S = 0.5
 
 
 def routes(request: dict[str, Any]) -> dict[str, Any]:
-    command = ["-6", "-json", "route"]
-    return {
-        node: json.loads(subprocess.check_output(["ip", "-netns", node, *command]))
-        for node in request["nodes"]
-    }
+    found: dict[str, list[Any]] = {node: [] for node in request["nodes"]}
+    for node, family in product(found, request["families"]):
+        command = ["ip", "-netns", node, f"-{family}", "-json", "route"]
+        found[node] += json.loads(subprocess.check_output(command))
+    return found
+
+
+def add(request: dict[str, Any]) -> None:
+    build(request["topology"], request["daemons"])
 
 
 def sent_bytes(nodes: list[str]) -> dict[str, dict[str, int]]:
@@ -38,14 +44,17 @@ def sent_bytes(nodes: list[str]) -> dict[str, dict[str, int]]:
 def flows(request: dict[str, Any]) -> dict[str, Any]:
     """One UDP packet a flow, each with its own source port, at `rate_pps` over all pairs."""
     receivers, senders = {}, {}
-    for host, address in request["hosts"].items():
-        with network_of(host):
-            receivers[host] = socket.socket(socket.AF_INET6, socket.SOCK_DGRAM)
-            senders[host] = socket.socket(socket.AF_INET6, socket.SOCK_RAW, socket.IPPROTO_UDP)
-        receivers[host].bind((address, PORT))
-        receivers[host].setblocking(False)
-        # A raw socket sets any source port; the kernel fills in the checksum at offset 6.
-        senders[host].setsockopt(socket.IPPROTO_IPV6, socket.IPV6_CHECKSUM, 6)
+    for address, node in request["hosts"].items():
+        family = socket.AF_INET6 if ":" in address else socket.AF_INET
+        with network_of(node):
+            receivers[address] = socket.socket(family, socket.SOCK_DGRAM)
+            # A raw socket can set any source port.
+            senders[address] = socket.socket(family, socket.SOCK_RAW, socket.IPPROTO_UDP)
+        receivers[address].bind((address, PORT))
+        receivers[address].setblocking(False)
+        if family == socket.AF_INET6:
+            # IPv6 demands a checksum, which the kernel puts at offset 6.
+            senders[address].setsockopt(socket.IPPROTO_IPV6, socket.IPV6_CHECKSUM, 6)
 
     pairs, size = request["pairs"], request["payload_bytes"]
     delivered = [0] * len(pairs)
@@ -64,7 +73,7 @@ def flows(request: dict[str, Any]) -> dict[str, Any]:
         source, target = pairs[pair]
         header = (1024 + turn % 64_000).to_bytes(2) + PORT.to_bytes(2) + (8 + size).to_bytes(2)
         packet = header + bytes(2) + pair.to_bytes(4) + bytes(size - 4)
-        senders[source].sendto(packet, (request["hosts"][target], 0))
+        senders[source].sendto(packet, (target, 0))
         collect(target)
         if (early_s := start + count / request["rate_pps"] - time.monotonic()) > 0.001:
             time.sleep(early_s)
@@ -77,5 +86,7 @@ def flows(request: dict[str, Any]) -> dict[str, Any]:
     return {"delivered": delivered, "sent_bytes": grown, "elapsed_s": elapsed_s}
 
 
+ACTIONS: dict[str, Callable[[Any], Any]] = {"routes": routes, "flows": flows, "add": add}
+
 if __name__ == "__main__":
-    print(json.dumps({"routes": routes, "flows": flows}[sys.argv[1]](json.load(sys.stdin))))
+    print(json.dumps(ACTIONS[sys.argv[1]](json.load(sys.stdin))))

@@ -113,14 +113,18 @@ class Sandbox:
                 os.close(handle)
 
 
+def build_request(topology: Topology, programs: Programs) -> dict[str, Any]:
+    nodes = {name: asdict(node) for name, node in topology.nodes.items()}
+    wiring = {"nodes": nodes, "links": topology.links, "mtu_bytes": topology.mtu_bytes}
+    return {"topology": wiring, "daemons": programs.daemons}
+
+
 @contextmanager
 def starting(folder: Path, topology: Topology, programs: Programs) -> Iterator[Sandbox]:
     """Start the routers. They outlive this process only if the block ends well."""
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
-    nodes = {name: asdict(node) for name, node in topology.nodes.items()}
-    wiring = {"nodes": nodes, "links": topology.links, "mtu_bytes": topology.mtu_bytes}
-    (folder / "boot.json").write_text(json.dumps({"topology": wiring, "daemons": programs.daemons}))
+    (folder / "boot.json").write_text(json.dumps(build_request(topology, programs)))
     user = ["--map-root-user"] if programs.own_user else []
     command = ["unshare", *user, *NAMESPACES, "--fork", "--kill-child", "--mount-proc"]
     command += [sys.executable, "-I", init.__file__, str(folder / "boot.json")]

@@ -83,6 +83,12 @@ def _small_type(
     each = fabric.uplinks.links / facing_tops(shape, network.sites[fabric.site].grid)
     scaled = math.ceil(each * grid.count / network.sites[fabric.site].grid.count)
     uplinks = str(min(max(scaled, grid.count - 1, 1), 2 * grid.count))
+    if shape.borders:
+        borders = [
+            {"name": b.name, "asn": str(b.asn), "ports": list(b.ports[: int(uplinks)])}
+            for b in shape.borders[:TWO]
+        ]
+        return spec | {"borders": borders, "uplinks": None}
     if shape.kind == "nsf":
         sizes = dict.fromkeys(("pods", "leaves_per_pod", "spine_planes", "spines_per_plane"), "2")
         sizes |= {"racks_per_pod": "1", "gpus_per_rack": "4"}

@@ -4,7 +4,7 @@ import math
 import time
 from collections import defaultdict
 from dataclasses import asdict, dataclass
-from ipaddress import IPv6Network
+from ipaddress import ip_network
 from itertools import permutations
 from pathlib import Path
 from typing import Any
@@ -73,7 +73,7 @@ def model_tables(lab: Lab) -> dict[str, Table]:
         for prefix, hops in table.items():
             weights = {}
             for hop, weight in hops.items():
-                ends = lab.core_ends(hop.edsw) if isinstance(hop, CoreLink) else lab.cable_ends(hop)
+                ends = lab.core_ends(hop.top) if isinstance(hop, CoreLink) else lab.cable_ends(hop)
                 # The kernel keeps no weight for a lone next hop.
                 weights[dict(ends)[name]] = int(weight) if len(hops) > 1 else 1
             tables[name][str(prefix)] = weights
@@ -82,8 +82,9 @@ def model_tables(lab: Lab) -> dict[str, Table]:
 
 def kernel_tables(lab: Lab) -> dict[str, Table]:
     """Read from the kernel, as FRR can show a next hop that it has not installed."""
+    request = {"nodes": lab.routers, "families": lab.design.addresses.families}
     tables: dict[str, Table] = {}
-    for router, routes in lab.sandbox.probe("routes", {"nodes": lab.routers}).items():
+    for router, routes in lab.sandbox.probe("routes", request).items():
         tables[router] = {}
         for route in sorted(routes, key=lambda route: -route.get("metric", 0)):
             if route.get("protocol") == "kernel":
@@ -120,7 +121,7 @@ def verify(lab: Lab, wait_s: float, send: bool = True) -> Verification:
             "error",
             f"{wrong.router} has {_show(wrong.kernel)} for {wrong.prefix}, "
             f"and the model has {_show(wrong.model)}",
-            f"See: superspine lab exec {wrong.router} -- vtysh -c 'show bgp ipv6 {wrong.prefix}'",
+            f"See: superspine lab exec {wrong.router} -- vtysh -c 'show bgp all wide'",
         )
         for wrong in mismatches[:MOST_SHOWN]
     ]
@@ -144,7 +145,9 @@ def live_hosts(lab: Lab) -> list[list[Host]]:
     for endpoint in lab.model().endpoints:
         classes = zip(endpoint.interior.classes, endpoint.live_classes, strict=True)
         leaves = joined([members for members, live in classes if live])
-        hosts.append([lab.topology.hosts[leaf] for leaf in sorted(leaves.tolist())])
+        hosts.append(
+            [h for leaf in sorted(leaves.tolist()) for h in lab.topology.hosts.get(leaf, [])]
+        )
     return hosts
 
 
@@ -152,9 +155,9 @@ def send_flows(
     lab: Lab, pairs: list[tuple[Host, Host]], each: int, rate_pps: float, payload_bytes: int
 ) -> dict[str, Any]:
     request = {
-        "hosts": {host.name: host.address for pair in pairs for host in pair},
+        "hosts": {host.address: host.name for pair in pairs for host in pair},
         "routers": lab.routers,
-        "pairs": [(source.name, target.name) for source, target in pairs],
+        "pairs": [(source.address, target.address) for source, target in pairs],
         "each": each,
         "rate_pps": rate_pps,
         "payload_bytes": payload_bytes,
@@ -175,7 +178,7 @@ def _follow(
         arrived += flows.pop(target.router, 0)
         following: dict[str, float] = {}
         for router, flow in flows.items():
-            matches = [p for p in model[router] if target.prefix.subnet_of(IPv6Network(p))]
+            matches = [p for p in model[router] if target.prefix[2] in ip_network(p)]
             hops = model[router][max(matches, key=_length)] if matches else {}
             for port, weight in hops.items():
                 share = flow * weight / sum(hops.values())
@@ -194,6 +197,7 @@ def _check_traffic(lab: Lab, model: dict[str, Table]) -> Traffic:
     progress.report("Sending flows")
     fabrics = permutations(live_hosts(lab), 2)
     pairs = [(a, b) for sources, targets in fabrics for a in sources for b in targets]
+    pairs = [(a, b) for a, b in pairs if a.prefix.version == b.prefix.version]
     each = max(FLOWS // max(len(pairs), 1), 4)
     result = send_flows(lab, pairs, each, RATE_PPS, PAYLOAD_BYTES)
 

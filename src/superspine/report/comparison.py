@@ -10,8 +10,7 @@ from superspine import progress
 from superspine.analysis.study import Study
 from superspine.design.design import design_region
 from superspine.design.inputs import Inputs, load_inputs
-from superspine.design.sizing import for_each
-from superspine.findings import refusal
+from superspine.findings import for_each, refusal
 from superspine.report.summary import summarise
 
 MOST_DESIGNS = 64

@@ -97,7 +97,7 @@ class Dsf:
 
     def send(self, at_tops: Choice, shares: Floats, tally: Tally) -> Floats:
         routes = self.speakers.downward(self.id, 1, at_tops)
-        choice = self.speakers.in_core(self.core, routes)
+        choice = self.speakers.in_core(self.id, self.core, routes)
         if choice.rank[0] >= NO_ROUTE:
             leaves = joined([self.classes[at] for at in np.flatnonzero(shares)])
             tally.drops.append(Drop(leaves, None, shares.sum(), False))

@@ -1,5 +1,6 @@
 """The ring's traffic over the routing, in any state. A change recomputes only what it touches."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -14,13 +15,19 @@ from superspine.routing.clos import Clos
 from superspine.routing.corridor import Corridor, Lane
 from superspine.routing.dsf import Dsf
 from superspine.routing.endpoint import Endpoint
+from superspine.routing.existing import Opaque
 from superspine.routing.interior import Interior, Tally
 from superspine.routing.kernels import components
 from superspine.routing.policy import Policy, make_policy
 from superspine.routing.speakers import Speakers
-from superspine.routing.state import NONE, State
+from superspine.routing.state import NONE, Links, State
 
 Edge = tuple[int, int]
+
+INTERIORS: dict[str, Callable[[Speakers, int, list[Links]], Interior]] = {
+    "dsf": Dsf,
+    "existing": Opaque,
+}
 
 # Digits kept of a rate, so that the order of floating-point sums cannot show in a result.
 SIGNIFICANT_DIGITS = 10
@@ -38,8 +45,14 @@ class EdgeFlow:
 
 class Engine:
     def __init__(
-        self, network: Network, policy: Policy | None = None, arithmetic: Arithmetic = EXACT
+        self,
+        network: Network,
+        policy: Policy | None = None,
+        arithmetic: Arithmetic = EXACT,
+        ring: Sequence[int] | None = None,
     ) -> None:
+        """`ring` has the fabrics that the job runs on, in order; by default all."""
+        self.ring = list(range(len(network.fabrics)) if ring is None else ring)
         self.network = network
         self.speakers = Speakers(network, policy or make_policy(network), arithmetic)
         self._healthy_state = State.healthy(network)
@@ -91,8 +104,8 @@ class Engine:
         if same_inside is not None:
             uplinks = replace(same_inside.up, live=links.live, clean=links.clean)
             return Endpoint(self.speakers, at, same_inside.interior, uplinks)
-        kind = Dsf if fabric.shape.kind == "dsf" else Clos
-        interior: Interior = kind(self.speakers, at, [state.links[tier] for tier in fabric.tiers])
+        kind = INTERIORS.get(fabric.shape.kind, Clos)
+        interior = kind(self.speakers, at, [state.links[tier] for tier in fabric.tiers])
         return Endpoint(
             self.speakers, at, interior, trunk_arcs(self.network, fabric.uplinks, links)
         )
@@ -115,9 +128,10 @@ class Engine:
             b.append(network.bundles.b[span.trunk.bundles])
             live.append(state.links[span.trunk].live)
         group = components(first_fabric + len(endpoints), joined(a), joined(b), joined(live))
-        group = group[first_fabric:]
-        gpus = np.bincount(group, [endpoint.live_gpus for endpoint in endpoints])[group]
-        return [int(at) for at in np.flatnonzero((group == group[gpus.argmax()]) & (gpus > 0))]
+        group = group[first_fabric:][self.ring]
+        gpus = np.bincount(group, [endpoints[at].live_gpus for at in self.ring])[group]
+        kept = (group == group[gpus.argmax()]) & (gpus > 0)
+        return [at for at, keep in zip(self.ring, kept, strict=True) if keep]
 
     def _routed(
         self,
@@ -169,7 +183,7 @@ class Routed:
 
     @cached_property
     def cut_off(self) -> list[int]:
-        return sorted(set(range(len(self.endpoints))).difference(self.members))
+        return sorted(set(self.engine.ring).difference(self.members))
 
     @property
     def gpus_in_ring(self) -> int:

@@ -30,7 +30,7 @@ def built_arithmetic(network: Network, policy: Policy) -> Arithmetic:
     """For the switches in the design. Where a tier has several kinds, the coarsest counts."""
     bag_models = {site.model for site in network.sites}
     tops = [fabric.shape.tops.model for fabric in network.fabrics if fabric.shape.kind == "dsf"]
-    rows = [row for f in network.fabrics if f.shape.kind != "dsf" for row in f.shape.rows]
+    rows = [row for f in network.fabrics if not f.shape.one_router for row in f.shape.rows]
     fabric_models = {row.model for row in rows}
     on_frr = any(
         network.catalog.switches[model].os in ("frr", "sonic")

@@ -22,9 +22,10 @@ class Speakers:
     def in_bag(self, arcs: Arcs, offered: Routes) -> Choice:
         return choose(arcs, offered, self.policy.bag_weighted, self.arithmetic.bag)
 
-    def in_core(self, arcs: Arcs, offered: Routes) -> Choice:
-        """A DSF as one router: each EDSW's share is that of its uplinks together."""
-        return choose(arcs, offered, True, self.arithmetic.core)
+    def in_core(self, fabric: int, arcs: Arcs, offered: Routes) -> Choice:
+        """A fabric as one router. In a DSF, each EDSW's share is that of its uplinks together."""
+        weighted = self.network.fabrics[fabric].shape.kind == "dsf"
+        return choose(arcs, offered, weighted, self.arithmetic.core)
 
     def top_to_bag(self, fabric: int, choice: Choice, aggregate: bool) -> Routes:
         own = self.policy.fabrics[fabric]

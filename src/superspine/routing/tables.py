@@ -5,7 +5,6 @@ It lists each link, so it suits regions of a few thousand switches at most.
 
 from collections import defaultdict
 from dataclasses import dataclass
-from ipaddress import IPv6Network
 
 import numpy as np
 
@@ -15,58 +14,63 @@ from superspine.routing.bgp import Arcs, Choice, Routes, trunk_arcs
 from superspine.routing.corridor import Corridor
 from superspine.routing.dsf import Dsf
 from superspine.routing.engine import Routed
+from superspine.routing.existing import Opaque
 from superspine.routing.kernels import DRAINED, NO_ROUTE
+from superspine.spec.region import Prefix
 
 
 @dataclass(frozen=True)
 class Core:
-    """The one router that a DSF appears as, behind its EDSWs."""
+    """The one router that a DSF or an existing fabric appears as, behind its top switches."""
 
     fabric: int
 
 
 @dataclass(frozen=True)
 class CoreLink:
-    edsw: int
+    top: int
 
 
 Router = int | Core
 NextHops = dict[int | CoreLink, float]
 """The weight of each cable. Empty for a discard route."""
-Tables = dict[Router, dict[IPv6Network, NextHops]]
+Tables = dict[Router, dict[Prefix, NextHops]]
 
 
 def forwarding_tables(routed: Routed, addresses: AddressPlan) -> Tables:
     """Routes that BGP installs, and discard routes; not a leaf's connected prefix."""
-    writer = _Writer(routed)
+    writer = _Writer(routed, addresses)
     for at, fabric in enumerate(addresses.network.fabrics):
-        if routed.engine.speakers.policy.aggregated:
-            writer.announce(at, addresses.fabric_prefix(fabric), None)
-        for leaf in range(fabric.shape.leaves.count):
-            writer.announce(at, addresses.leaf_prefix(fabric.devices.start + leaf), leaf)
+        if routed.engine.speakers.policy.aggregated or fabric.shape.borders:
+            for prefix in addresses.fabric_prefixes(fabric):
+                writer.announce(at, prefix, None)
+        for leaf in range(0 if fabric.shape.borders else fabric.shape.leaves.count):
+            for prefix in addresses.leaf_prefixes(fabric.devices.start + leaf):
+                writer.announce(at, prefix, leaf)
     return dict(writer.tables)
 
 
 class _Writer:
-    def __init__(self, routed: Routed) -> None:
+    def __init__(self, routed: Routed, addresses: AddressPlan) -> None:
+        self.families = [addresses.families_of(fabric) for fabric in addresses.network.fabrics]
         self.routed, self.state = routed, routed.state
         self.network, self.speakers = routed.engine.network, routed.engine.speakers
         self.arcs = {t: trunk_arcs(self.network, t, links) for t, links in self.state.links.items()}
         self.corridor = Corridor.everywhere(self.state) if self.network.spans else None
         self.tables: Tables = defaultdict(dict)
 
-    def announce(self, fabric: int, prefix: IPv6Network, leaf: int | None) -> None:
+    def announce(self, fabric: int, prefix: Prefix, leaf: int | None) -> None:
         """Spread one leaf's prefix, or with None the fabric's aggregate."""
         own = self.network.fabrics[fabric]
         at_tops = self._rise(fabric, prefix, leaf)
         offered = self.speakers.top_to_bag(fabric, at_tops, aggregate=leaf is None)
         at_bag = self.speakers.in_bag(self.arcs[own.uplinks].reversed(), offered)
         self._install(prefix, at_bag, indices(own.uplinks.devices[1]))
-        if leaf is None:
+        if leaf is not None and self.speakers.policy.aggregated:
+            return
+        if leaf is None and not own.shape.borders:
             for top in indices(own.uplinks.devices[0]).tolist():
                 self.tables[top][prefix] = {}
-        elif self.speakers.policy.aggregated:
-            return
 
         by_site = {own.site: self.speakers.bag_onward(fabric, at_bag)}
         if self.corridor is not None:
@@ -77,17 +81,17 @@ class _Writer:
             )
             by_site = {site: self.corridor.at(crossing, site) for site in self.corridor.nodes}
         for at, other in enumerate(self.network.fabrics):
-            if at != fabric:
+            if at != fabric and prefix.version in self.families[at]:
                 choice = self.speakers.in_fabric(at, self.arcs[other.uplinks], by_site[other.site])
                 self._install(prefix, choice, indices(other.uplinks.devices[0]))
                 self._descend(at, prefix, choice)
 
-    def _rise(self, at: int, prefix: IPv6Network, leaf: int | None) -> Choice:
+    def _rise(self, at: int, prefix: Prefix, leaf: int | None) -> Choice:
         fabric, interior = self.network.fabrics[at], self.routed.endpoints[at].interior
-        if isinstance(interior, Dsf):
+        if isinstance(interior, Dsf | Opaque):
             first = fabric.uplinks.devices[0].start
-            for edsw in (first + np.flatnonzero(interior.heard.paths)).tolist():
-                self.tables[edsw][prefix] = {CoreLink(edsw): 1}
+            for top in (first + np.flatnonzero(interior.heard.paths)).tolist():
+                self.tables[top][prefix] = {CoreLink(top): 1}
             if leaf is None:
                 self.tables[Core(at)][prefix] = {}
             return interior.heard
@@ -106,7 +110,7 @@ class _Writer:
             self._spread_inside(at, prefix, leaf, steps)
         return steps[-1]
 
-    def _spread_inside(self, at: int, prefix: IPv6Network, leaf: int, steps: list[Choice]) -> None:
+    def _spread_inside(self, at: int, prefix: Prefix, leaf: int, steps: list[Choice]) -> None:
         """Down to the rest of the leaf's own fabric. Its own AS and its pod's refuse the route."""
         fabric = self.network.fabrics[at]
         routes = steps[-1].advertise()
@@ -126,11 +130,11 @@ class _Writer:
                     risen.value[refuses],
                 )
 
-    def _descend(self, at: int, prefix: IPv6Network, choice: Choice) -> None:
+    def _descend(self, at: int, prefix: Prefix, choice: Choice) -> None:
         fabric, interior = self.network.fabrics[at], self.routed.endpoints[at].interior
-        if isinstance(interior, Dsf):
+        if isinstance(interior, Dsf | Opaque):
             routes = self.speakers.downward(at, 1, choice)
-            choice = self.speakers.in_core(interior.core, routes)
+            choice = self.speakers.in_core(at, interior.core, routes)
             first = fabric.uplinks.devices[0].start
             used = np.flatnonzero(choice.links).tolist()
             if used:
@@ -142,7 +146,7 @@ class _Writer:
             choice = self.speakers.in_fabric(at, self.arcs[fabric.tiers[tier]], routes)
             self._install(prefix, choice, indices(fabric.tiers[tier].devices[0]))
 
-    def _install(self, prefix: IPv6Network, choice: Choice, devices: Ints) -> None:
+    def _install(self, prefix: Prefix, choice: Choice, devices: Ints) -> None:
         used = np.flatnonzero(choice.links)
         bundles = choice.arcs.bundle[used]
         cables = self.network.cables_in(bundles)

@@ -28,6 +28,7 @@ class Document:
     data: Any
     lines: Lines
     problems: list[Finding] = field(default_factory=list)
+    sheet_lines: dict[KeyPath, tuple[str, int]] = field(default_factory=dict)
     notes: list[Finding] = field(default_factory=list)
     overrides: dict[KeyPath, str] = field(default_factory=dict)
 
@@ -38,6 +39,8 @@ class Document:
         for end in range(len(path), 0, -1):
             if path[:end] in self.overrides:
                 return Finding(code, severity, message, hint, self.overrides[path[:end]])
+            if path[:end] in self.sheet_lines:
+                return Finding(code, severity, message, hint, *self.sheet_lines[path[:end]])
         while path and path not in self.lines:
             path = path[:-1]
         return Finding(code, severity, message, hint, self.file, self.lines.get(path, 1))

@@ -33,13 +33,13 @@ def from_text(parse: Callable[[str], Any]) -> BeforeValidator:
     return BeforeValidator(validate)
 
 
-def parse_name(text: str) -> str:
+def parse_name(text: str, most: int = MAX_NAME_LENGTH) -> str:
     """Names end up in host names, file names, configs and selectors, so they are kept plain."""
-    if _NAME.fullmatch(text) and len(text) <= MAX_NAME_LENGTH:
+    if _NAME.fullmatch(text) and len(text) <= most:
         return text
     raise UnitError(
         f"{text[:60]!r} cannot be a name",
-        f"Use up to {MAX_NAME_LENGTH} letters (A to Z), digits, '-', '_' and '.', "
+        f"Use up to {most} letters (A to Z), digits, '-', '_' and '.', "
         "starting with a letter or a digit.",
     )
 

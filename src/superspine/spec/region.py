@@ -2,6 +2,7 @@
 
 import ipaddress
 import re
+from collections.abc import Callable
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
@@ -30,11 +31,14 @@ from superspine.spec.fields import (
     Version,
     Whole,
     from_text,
+    parse_name,
 )
+from superspine.spec.ports import parse_ports
 from superspine.units import UnitError
 
 MAX_SITES = 62
 MAX_FABRICS = 900
+MAX_HOST_LENGTH = 63
 LINK_SPEEDS_GBPS = (100, 200, 400, 800)
 
 FailureKind = Literal["cable", "cage", "device", "card", "plane", "route", "hall", "power", "risk"]
@@ -162,10 +166,73 @@ class Dsf(_FabricType):
         return self._check_uplinks("edge_pod.uplinks_per_edsw", per_edsw, required=True)
 
 
+Prefix = ipaddress.IPv4Network | ipaddress.IPv6Network
+
+
+def _parse_prefix(text: str) -> Prefix:
+    try:
+        prefix = ipaddress.ip_network(text.strip())
+    except ValueError as error:
+        raise UnitError(
+            f"not a prefix: {error}", "Write it like 10.1.0.0/16 or fd00::/32."
+        ) from None
+    if not 0 < prefix.prefixlen <= (28 if prefix.version == 4 else 64):
+        raise UnitError(f"{text} is too long or short a prefix", "Write it with its length.")
+    return prefix
+
+
+def _items(parse: Callable[[str], list[Any]]) -> BeforeValidator:
+    """For a list that may also be written as one text, and whose items may each hold several."""
+
+    def validate(value: Any) -> Any:
+        texts = [value] if isinstance(value, str) else value
+        if not isinstance(texts, list) or not all(isinstance(text, str) for text in texts):
+            raise UnitError("this should be a list of values", "Write it like [a, b].")
+        return list(dict.fromkeys(parse(",".join(texts))))
+
+    return BeforeValidator(validate)
+
+
+def _each(parse: Callable[[str], Any]) -> BeforeValidator:
+    return _items(lambda text: [parse(item) for item in re.split(r"[,;\s]+", text) if item])
+
+
+_TEXT_OR_LIST = WithJsonSchema({"type": ["string", "number", "array"]})
+
+
+class Border(Model):
+    name: Annotated[str, from_text(lambda text: parse_name(text, MAX_HOST_LENGTH))]
+    asn: Annotated[int, from_text(units.parse_asn), WithJsonSchema({"type": ["string", "number"]})]
+    ports: Annotated[tuple[str, ...], _items(parse_ports), _TEXT_OR_LIST]
+    """Those that are free for uplinks."""
+
+
+class Existing(Model):
+    kind: Literal["existing"]
+    gpus: Count
+    gpu: Name
+    gpu_link_gbps: Gbps | None = Field(None, alias="gpu_link")
+    borders: Annotated[
+        tuple[Border, ...],
+        Field(min_length=1, max_length=1023),
+        WithJsonSchema({"type": ["string", "array"]}),
+    ]
+    """Each with `name`, `asn` and `ports`; or the path of a CSV or XLSX sheet."""
+    prefixes: Annotated[
+        tuple[Prefix, ...], Field(min_length=1), _each(_parse_prefix), _TEXT_OR_LIST
+    ]
+    """What its border switches advertise."""
+    asns: Annotated[tuple[int, ...], _each(units.parse_asn), _TEXT_OR_LIST] = ()
+    """Other AS numbers in use inside it, to check for clashes."""
+    uplinks: Count | None = None
+    """Default: every free port."""
+    uplink_speed_gbps: LinkGbps | None = Field(None, alias="uplink_speed")
+
+
 def _known_kind(data: Any) -> Any:
     if not isinstance(data, dict):
         return data
-    kinds = ("nsf", "dsf", "leaf-spine")
+    kinds = ("nsf", "dsf", "leaf-spine", "existing")
     kind = str(data.get("kind") or "").strip().lower()
     if kind not in kinds:
         message = f"{kind!r} is not a kind of fabric" if kind else "'kind' is missing"
@@ -175,7 +242,7 @@ def _known_kind(data: Any) -> Any:
 
 
 FabricType = Annotated[
-    Nsf | Dsf | LeafSpine, Field(discriminator="kind"), BeforeValidator(_known_kind)
+    Nsf | Dsf | LeafSpine | Existing, Field(discriminator="kind"), BeforeValidator(_known_kind)
 ]
 
 
@@ -254,6 +321,13 @@ def _parse_ipv6_pool(text: str) -> ipaddress.IPv6Network:
         raise UnitError(message, "Write it like fd00::/32.") from None
 
 
+def _parse_ipv4_pool(text: str) -> ipaddress.IPv4Network:
+    prefix = _parse_prefix(text)
+    if prefix.version != 4:
+        raise UnitError(f"'{text}' is not an IPv4 prefix", "Write it like 100.64.0.0/10.")
+    return prefix
+
+
 def _parse_asn_pool(text: str) -> tuple[int, int]:
     ends = [units.parse_asn(end) for end in re.split(r"-|\u2013|\.\.", text, maxsplit=1)]
     if len(ends) == 1:
@@ -267,6 +341,11 @@ class Addressing(Model):
     ipv6: Annotated[ipaddress.IPv6Network, from_text(_parse_ipv6_pool)] = ipaddress.IPv6Network(
         "fd00::/32"
     )
+    ipv4: Annotated[ipaddress.IPv4Network, from_text(_parse_ipv4_pool)] = ipaddress.IPv4Network(
+        "100.64.0.0/10"
+    )
+    stack: Annotated[Literal["ipv6", "ipv4", "dual"], Folded] | None = None
+    """What GPUs speak. Default: `dual` if an existing fabric has IPv4 prefixes, else `ipv6`."""
     asn: Annotated[
         tuple[int, int], from_text(_parse_asn_pool), WithJsonSchema({"type": ["string", "number"]})
     ] = (4_200_000_000, units.MAX_ASN)
@@ -327,6 +406,18 @@ class Region(Model):
     """Hardware to add, and figures to override."""
     prices: dict[Text, Number] = {}
     """The price of one of each part, named as in bom.csv, in any one currency."""
+
+    @property
+    def families(self) -> tuple[int, ...]:
+        """The IP versions that are routed."""
+        used = [
+            self.fabric_types[f.type] for site in self.sites.values() for f in site.fabrics.values()
+        ]
+        prefixes = [
+            prefix for spec in used if isinstance(spec, Existing) for prefix in spec.prefixes
+        ]
+        default = "dual" if any(prefix.version == 4 for prefix in prefixes) else "ipv6"
+        return {"ipv6": (6,), "ipv4": (4,), "dual": (6, 4)}[self.addressing.stack or default]
 
     def bag_at(self, site: str) -> Bag:
         own = self.sites[site].bag

@@ -1,0 +1,1 @@
+"""The change from one design to the next."""

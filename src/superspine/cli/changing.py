@@ -1,0 +1,49 @@
+"""The command that shows a change."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from superspine.cli.common import AsJson, Settings, finish, load_design, print_json, working
+from superspine.findings import Finding
+
+
+def diff(
+    old: Annotated[Path, typer.Argument(help="The region as it is built.")],
+    new: Annotated[Path, typer.Argument(help="The region as it should become.")],
+    lock: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The lock of OLD. It is only read.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Also write the procedure and cable lists.")
+    ] = None,
+    settings: Settings = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show what to buy, lay and configure, and in what order. Exits 1 if anything would move.
+
+    --set changes NEW alone.
+
+    Example: superspine diff region.yaml grown.yaml --lock region.lock --out change
+    """
+    with working(as_json):
+        from superspine.design.inputs import load_inputs
+
+        inputs = load_inputs(new, settings or ())
+        before = load_design(old, None, lock)
+        from superspine.change.difference import compare, design_over
+        from superspine.change.procedure import plan_procedure
+        from superspine.cli.screens import show_change
+        from superspine.report.change import summarise_change, write_change
+
+        difference = compare(before, design_over(before, inputs))
+        steps = plan_procedure(difference)
+        summary = summarise_change(difference, steps)
+        if out:
+            write_change(difference, steps, summary, out)
+    if as_json:
+        print_json(summary)
+    else:
+        show_change(summary)
+    finish(Finding(**found) for found in summary["findings"])

@@ -1,0 +1,55 @@
+"""The commands that read other tools' records."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from superspine.cli.common import AsJson, finish, print_json, working
+from superspine.findings import refusal
+
+app = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
+
+
+@app.callback()
+def importing() -> None:
+    """Read what is already built from another tool's records.
+
+    Example: superspine import netbox --url https://netbox.example.com --role border
+    """
+
+
+@app.command()
+def netbox(
+    role: Annotated[str, typer.Option(help="The role of the border switches.")] = "border",
+    url: Annotated[str | None, typer.Option(help="The server. The token is NETBOX_TOKEN.")] = None,
+    csv: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="In place of a server: its CSV exports.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print region file entries for existing fabrics, and for spans from circuits.
+
+    What NetBox does not know is written as "unknown", for you to fill in.
+
+    Example: superspine import netbox --url https://netbox.example.com --role border > halls.yaml
+    """
+    with working(as_json):
+        from superspine.netbox.entries import entries_text, region_entries
+        from superspine.netbox.records import read_api, read_exports
+
+        if url and not csv:
+            records = read_api(url, role)
+        elif csv and not url:
+            records = read_exports(csv, role)
+        else:
+            raise refusal("bad-value", "give one of --url and --csv", "See --help.")
+        entries, findings = region_entries(records)
+    if as_json:
+        print_json(entries | {"findings": [finding.to_json() for finding in findings]})
+    else:
+        print(entries_text(entries), end="")
+        for finding in findings:
+            print(finding, file=sys.stderr)
+    finish(findings)

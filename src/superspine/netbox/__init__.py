@@ -1,0 +1,1 @@
+"""Reading records from NetBox, and adding a design to it."""

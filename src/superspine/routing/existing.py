@@ -1,0 +1,44 @@
+"""The inside of an existing fabric, which is not known.
+
+Assumed: it is non-blocking, every border switch reaches every GPU, and its traffic is split
+equally between the border switches that have a best route.
+"""
+
+import numpy as np
+
+from superspine.design.arrays import Bools, Floats, Ints, indices, joined
+from superspine.routing.bgp import Choice, Routes
+from superspine.routing.dsf import core_arcs
+from superspine.routing.interior import Drop, FlowGraph, Tally
+from superspine.routing.kernels import NO_ROUTE
+from superspine.routing.speakers import Speakers
+from superspine.routing.state import Links
+
+
+class Opaque:
+    def __init__(self, speakers: Speakers, fabric: int, links: list[Links]) -> None:
+        self.speakers, self.id = speakers, fabric
+        self.fabric = speakers.network.fabrics[fabric]
+        self.classes: list[Ints] = [indices(self.fabric.devices)]
+        self.everywhere = np.ones(self.fabric.shape.tops.count, bool)
+        self.core = core_arcs(self.everywhere, self.everywhere)
+        self.heard = speakers.in_fabric(fabric, self.core.reversed(), Routes.origin(1, 0))
+        self.aggregate = speakers.top_to_bag(fabric, self.heard, aggregate=True)
+        self.specifics = [self.aggregate]
+
+    def attached(self, has_uplink: Bools) -> tuple[Bools, Bools]:
+        return np.array([has_uplink.any()]), self.everywhere
+
+    def send(self, at_tops: Choice, shares: Floats, tally: Tally) -> Floats:
+        choice = self.speakers.in_core(self.id, self.core, at_tops.advertise())
+        if choice.rank[0] >= NO_ROUTE:
+            tally.drops.append(Drop(self.classes[0], None, shares[0], False))
+        return choice.forward(shares)[1]
+
+    def receive(self, leaf_class: int, flow: Floats, tally: Tally) -> None:
+        """There is no link inside to load."""
+
+    def flow_graph(self) -> FlowGraph:
+        """Each border counts as a leaf, so nothing inside limits the flow."""
+        none = joined([])
+        return FlowGraph(len(self.everywhere), len(self.everywhere), none, none, none)

@@ -1,0 +1,119 @@
+"""An existing fabric's border switches from a sheet, put into the document as if written there."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from superspine import units
+from superspine.findings import Finding, InputError
+from superspine.spec.document import Document, KeyPath
+from superspine.spec.references import section
+from superspine.spec.sheets import NumberCell, SheetRow, read_sheet
+
+COLUMNS = {
+    "name": ("switch", "name", "switch name", "hostname", "host name", "device",
+             "device name", "border", "border switch"),
+    "asn": ("asn", "as", "as number", "bgp asn", "bgp as", "local as"),
+    "ports": ("free ports", "ports", "port", "free port", "interfaces", "interface",
+              "free interfaces"),
+    "prefixes": ("prefixes", "prefix", "subnets", "subnet", "networks"),
+    "uplink_speed": ("speed", "port speed", "uplink speed"),
+    "total_gpus": ("hall gpus", "total gpus", "fabric gpus"),
+    "gpus": ("gpus", "gpu count"),
+}  # fmt: skip
+
+
+def read_border_sheets(document: Document) -> None:
+    for name, spec in section(document.data, "fabric_types").items():
+        sheet = section(spec).get("borders")
+        if isinstance(sheet, str):
+            path = Path(document.file).parent / sheet.replace("\\", "/")
+            try:
+                rows = read_sheet(path, COLUMNS, required=("name", "asn", "ports"))
+            except InputError as error:
+                document.problems.extend(error.findings)
+                raise InputError(document.problems) from None
+            _Reader(document, ("fabric_types", name), spec, str(path)).read(rows)
+
+
+class _Reader:
+    def __init__(self, document: Document, at: KeyPath, spec: dict[str, Any], file: str) -> None:
+        self.document, self.at, self.spec, self.file = document, at, spec, file
+
+    def problem(self, row: SheetRow, message: str, hint: str) -> None:
+        self.document.problems.append(
+            Finding("bad-sheet", "error", message, hint, self.file, row.line)
+        )
+
+    def came_from(self, row: SheetRow, *path: str | int) -> None:
+        self.document.sheet_lines[(*self.at, *path)] = (self.file, row.line)
+
+    def read(self, rows: list[SheetRow]) -> None:
+        """A switch may take several rows; one with no name continues the row above."""
+        rows = [row for row in rows if "ports" in row.cells or not _is_total(row)]
+        borders: dict[str, dict[str, Any]] = {}
+        name = ""
+        for row in rows:
+            name = row.cells.get("name", name)
+            border = borders.setdefault(name.casefold(), {"name": name, "ports": []})
+            position = list(borders).index(name.casefold())
+            if not border["ports"]:
+                self.came_from(row, "borders", position)
+            if "ports" in row.cells:
+                border["ports"].append(row.cells["ports"])
+            if "asn" in row.cells:
+                asn = self._asn(row)
+                if border.setdefault("asn", asn) != asn:
+                    self.problem(row, f"{name} has two AS numbers", "Give each switch one.")
+        self.spec["borders"] = list(borders.values())
+
+        with_prefixes = [row for row in rows if "prefixes" in row.cells]
+        if with_prefixes and not self.spec.get("prefixes"):
+            self.spec["prefixes"] = [row.cells["prefixes"] for row in with_prefixes]
+            self.came_from(with_prefixes[0], "prefixes")
+        self._one_value(rows, "uplink_speed", "uplink_speed")
+        self._one_value(rows, "total_gpus", "gpus")
+        self._gpus(rows)
+
+    def _asn(self, row: SheetRow) -> str:
+        text = row.cells["asn"]
+        if re.fullmatch(r"\d{1,3}([ ,.']\d{3}){2,}", text):
+            return re.sub(r"\D", "", text)
+        if isinstance(text, NumberCell) or re.fullmatch(
+            r"\d+[.,]0+|\d{1,2}[ ,.]\d{3}|.*[eE]\+.*", text
+        ):
+            message = (
+                f"the AS number '{text}' is ambiguous: a spreadsheet has treated it as a number"
+            )
+            self.problem(row, message, "Format the column as text, or write plain AS numbers.")
+            return "1"
+        return text.replace(",", ".")
+
+    def _one_value(self, rows: list[SheetRow], column: str, key: str) -> None:
+        """For what the whole fabric has one of. The region file's own value comes first."""
+        rows = [row for row in rows if column in row.cells]
+        if not rows or self.spec.get(key):
+            return
+        self.spec[key] = rows[0].cells[column]
+        self.came_from(rows[0], key)
+        parse = units.parse_count if key == "gpus" else units.parse_gbps
+        for row in rows:
+            try:
+                if parse(row.cells[column]) != parse(self.spec[key]):
+                    message = f"'{row.cells[column]}' differs from line {rows[0].line}'s"
+                    self.problem(row, message, f"A fabric has one '{key}'.")
+            except units.UnitError as error:
+                if row is not rows[0]:
+                    self.problem(row, str(error), error.hint)
+
+    def _gpus(self, rows: list[SheetRow]) -> None:
+        rows = [row for row in rows if "gpus" in row.cells]
+        if len(rows) > 1 and not self.spec.get("gpus"):
+            message = "the GPU counts are ambiguous: each may be the hall's total or a part of it"
+            hint = "Head the column 'hall GPUs' for a total, or give 'gpus' in the region file."
+            self.problem(rows[1], message, hint)
+        self._one_value(rows[:1], "gpus", "gpus")
+
+
+def _is_total(row: SheetRow) -> bool:
+    return bool(re.fullmatch(r"(grand )?totals?:?|sum", row.cells.get("name", ""), re.IGNORECASE))

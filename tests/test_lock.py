@@ -1,0 +1,264 @@
+import copy
+import json
+import random
+
+import polars as pl
+import pytest
+import random_regions
+from helpers import ROOT, example, finding, run, run_json, write_region
+
+import superspine
+
+
+def locked(path, lock, *settings):
+    plan = superspine.plan(path, set=settings, lock=lock)
+    plan.write_lock(lock)
+    return plan
+
+
+def assert_nothing_moved(old, new):
+    for before, after, key in (
+        (old.devices(), new.devices(), "name"),
+        (old.cables("all"), new.cables("all"), "id"),
+    ):
+        staying = before.filter(pl.col(key).is_in(after[key].implode()))
+        assert set(staying.rows()) <= set(after.rows())
+    cables = new.cables("all")
+    ends = pl.concat(cables.select(d=f"{e}_device", p=f"{e}_port", a=f"{e}_address") for e in "ab")
+    assert ends.select("d", "p").is_unique().all()
+    assert ends["a"].drop_nulls().is_unique().all()
+    assert cables["id"].is_unique().all()
+
+
+def test_campus_grows_without_moving_anything(tmp_path):
+    lock = tmp_path / "campus.lock"
+    for name in ("campus", "campus-grown"):
+        flags = ["--out", tmp_path / name, "--lock", lock, "--scope", "all"]
+        summary = run_json("plan", example(name), *flags)
+    assert summary["ring_gbps"] == 89_600
+    for table in ("devices.csv", "cables.csv"):
+        old, new = (
+            (tmp_path / n / table).read_text().splitlines() for n in ("campus", "campus-grown")
+        )
+        assert set(old) < set(new)
+    # The new hall and span are still striped over all four cards, the new one included.
+    added = pl.read_csv(tmp_path / "campus-grown/cables.csv", infer_schema_length=None)
+    annex = added.filter(pl.col("a_device").str.starts_with("annex"), b_device="campus-bag-1-1")
+    assert annex.group_by("b_card").len()["len"].to_list() == [8, 8, 8, 8]
+
+
+def test_the_diff_of_campus(tmp_path):
+    change = run_json("diff", example("campus"), example("campus-grown"), "--out", tmp_path)
+    assert (change["sites_touched"], change["moves"], change["cables_removed"]) == (
+        ["campus"],
+        [],
+        0,
+    )
+    assert change["devices_changed"] == [f"campus-bag-{p}-{n}" for p in "1234" for n in "12"]
+    bought = {(part["site"], part["part"]): part["quantity"] for part in change["parts_to_buy"]}
+    assert bought["campus", "7800r4 line card"] == 8
+    assert not any(site == "leased" for site, _ in bought)
+    plane = [("drain", 76_800), ("change", 76_800), ("check", 76_800), ("undrain", 102_400)]
+    assert [(step["action"], step["ring_gbps"]) for step in change["procedure"]] == [
+        ("install", 102_400),
+        *plane * 4,
+        ("finish", 89_600),
+    ]
+    cables = pl.read_csv(tmp_path / "cables-to-add.csv", infer_schema_length=None)
+    assert len(cables) == change["cables_added"] == 11_504 - 7_744
+    assert set(cables.filter(b_device="campus-bag-2-1")["step"]) == {7}
+
+
+def mutate(region, rng, serial):
+    """One addition, removal or reordering; whether it only adds."""
+    sites, spans = region["sites"], region["backbone"]["spans"]
+    site, spec = rng.choice(list(sites)), rng.choice(list(region["fabric_types"].values()))
+    fabric = {"type": rng.choice(list(region["fabric_types"])), "distance": "80m"}
+    hub, step = region["backbone"]["hub"], rng.choice([1, 1, -1])
+    match rng.randrange(8):
+        case 0 if step > 0:
+            sites[site]["fabrics"][f"a{serial}"] = fabric
+        case 0 if len(sites[site]["fabrics"]) > 1:
+            del sites[site]["fabrics"][rng.choice(list(sites[site]["fabrics"]))]
+        case 1 if step > 0:
+            sites[f"b{serial}"] = {"fabrics": {f"c{serial}": fabric}}
+            spans.append(random_regions.span(rng, hub, f"b{serial}"))
+        case 1 if site != hub:
+            del sites[site]
+            spans[:] = [span for span in spans if site not in span["between"]]
+        case 2 | 3:
+            keys = (
+                "pods",
+                "leaves_per_pod",
+                "spine_planes",
+                "spines_per_plane",
+                "spines",
+                "zones",
+                "sdsw",
+            )
+            key = rng.choice([key for key in (*keys, "uplinks") if key in spec])
+            spec[key] = min(max(spec[key] + step, 1), 4 if key == "leaves_per_pod" else 99)
+        case 4:
+            key = rng.choice(["planes", "per_plane"])
+            region["bag"][key] = max(region["bag"][key] + step, 1)
+        case 5 if spans:
+            rng.choice(spans)["capacity"] = f"{rng.randint(2, 30)}T"
+            return False
+        case _:
+            region["sites"] = dict(rng.sample(list(sites.items()), len(sites)))
+            fabrics = list(sites[site]["fabrics"].items())
+            sites[site]["fabrics"] = dict(rng.sample(fabrics, len(fabrics)))
+            rng.shuffle(spans)
+            for span in spans:
+                span["between"].reverse()
+            return True
+    return step > 0
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_random_changes_move_nothing(seed, tmp_path):
+    region, rng, lock = random_regions.region(seed), random.Random(seed), tmp_path / "lock"
+    hub, *spokes = region["sites"]
+    spans = [random_regions.span(rng, hub, spoke) for spoke in spokes]
+    region["backbone"] |= {"topology": "hub-spoke", "hub": hub, "spans": spans}
+    old, applied = locked(write_region(tmp_path, region), lock), 0
+    for serial in range(12):
+        changed, text = copy.deepcopy(region), lock.read_text()
+        only_adds = mutate(changed, rng, serial)
+        path = write_region(tmp_path, changed)
+        try:
+            new = locked(path, lock)
+        except superspine.InputError as error:
+            assert {found.code for found in error.findings} <= {"locked", "too-few-ports"}
+            assert lock.read_text() == text
+            continue
+        assert_nothing_moved(old, new)
+        if only_adds and changed["bag"] == region["bag"]:
+            assert set(old.cables("all")["id"]) <= set(new.cables("all")["id"])
+        text = lock.read_text()
+        assert locked(path, lock).cables("all").equals(new.cables("all"))
+        assert lock.read_text() == text
+        region, old, applied = changed, new, applied + 1
+    assert applied >= 8
+
+
+def test_one_more_spine_and_one_cable_fewer(tmp_path):
+    lock, small = tmp_path / "lock", "fabric_types.small"
+    first = locked(example("campus"), lock)
+    more = locked(example("campus"), lock, f"{small}.spines=17")
+    assert_nothing_moved(first, more)
+    fewer = locked(
+        example("campus"),
+        lock,
+        f"{small}.spines=17",
+        f"{small}.uplinks_per_spine=",
+        f"{small}.uplinks=271",
+    )
+    assert_nothing_moved(more, fewer)
+    # Two fabrics are of that type.
+    assert len(set(more.cables()["id"]) - set(fewer.cables()["id"])) == 2
+    assert set(fewer.cables()["id"]) < set(more.cables()["id"])
+
+
+def test_removals_leave_holes(tmp_path):
+    lock = tmp_path / "lock"
+    extra = "sites.hub.fabrics.{}={{type: mini, distance: 9m}}"
+    first = locked(example("tiny"), lock, extra.format("d"))
+    locked(example("tiny"), lock)
+    second = locked(example("tiny"), lock, extra.format("e"))
+
+    def allotted(plan, fabric):
+        uplinks = plan.cables().filter(pl.col("a_device").str.starts_with(f"{fabric}-"))
+        return {
+            *uplinks.select("b_device", "b_port").rows(),
+            *plan.devices().filter(fabric=fabric)["asn"],
+        }
+
+    assert allotted(first, "d").isdisjoint(allotted(second, "e"))
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "words"),
+    [
+        ([], ["backbone.spans.0.capacity=480T"], "chassis at hub are full"),
+        (["addressing.asn=65000-65040"], ["fabric_types.mini.pods=3"], "asn pool is exhausted"),
+        ([], ["addressing.ipv6=fd01::/32"], "renumbers everything"),
+        ([], ["backbone.wiring=spread"], "were laid as planar"),
+        ([], ["fabric_types.mini.spine_model=cisco-8501"], "other switches"),
+    ],
+)
+def test_a_change_that_cannot_be_made_by_adding(tmp_path, before, after, words):
+    lock = tmp_path / "lock"
+    locked(example("tiny"), lock, *before)
+    with pytest.raises(superspine.InputError) as caught:
+        locked(example("tiny"), lock, *before, *after)
+    assert words in caught.value.findings[0].message
+    assert "--allow-moves" in caught.value.findings[0].hint
+
+
+def test_a_larger_chassis_keeps_every_port(tmp_path):
+    lock = tmp_path / "lock"
+    old = locked(example("tiny"), lock)
+    new = locked(
+        example("tiny"), lock, "backbone.spans.0.capacity=480T", "bag.chassis=arista-7808r4"
+    )
+    assert set(old.cables().rows()) < set(new.cables().rows())
+
+
+def test_diff_names_what_would_move_and_what_falls_short():
+    flags = ["--set", "addressing.asn=64512-65534"]
+    change = run_json("diff", example("tiny"), example("tiny"), *flags, code=1)
+    assert {move["field"] for move in change["moves"]} == {"asn"}
+    change = run_json(
+        "diff", example("tiny"), example("tiny"), "--set", "backbone.wiring=spread", code=1
+    )
+    assert "step-short" in {found["code"] for found in change["findings"]}
+    assert run_json("diff", example("tiny"), example("tiny"))["procedure"] == []
+
+
+def test_a_removed_spine_is_told_as_blocking(tmp_path):
+    locked(example("campus"), tmp_path / "lock")
+    assert finding(
+        locked(example("campus"), tmp_path / "lock", "fabric_types.small.spines=15"), "blocking"
+    )
+
+
+def twice(text):
+    row = next(line for line in text.splitlines() if "a-stsw-1-1" in line)
+    return text.replace(row, f"{row}\n{row}")
+
+
+@pytest.mark.parametrize(
+    ("damage", "words"),
+    [
+        (lambda text: text[: len(text) // 2], "not whole JSON"),
+        (lambda text: "", "not whole JSON"),
+        (lambda text: "[]", "not a Superspine lock"),
+        (lambda text: text.replace('"version": 1', '"version": 2'), "newer Superspine"),
+        (lambda text: text.replace('"cards": 2', '"cards": "two"'), "cards"),
+        (lambda text: text.replace('"east": 1', '"east": 2'), "same number"),
+        (lambda text: "<<<<<<< HEAD\n" + text, "merge conflict"),
+        (twice, "share a port"),
+        (
+            lambda text: json.dumps({k: v for k, v in json.loads(text).items() if k != "trunks"}),
+            "missing",
+        ),
+    ],
+)
+def test_a_damaged_lock_is_refused_and_left_as_it_was(tmp_path, damage, words):
+    lock = tmp_path / "lock"
+    locked(example("tiny"), lock)
+    lock.write_text(text := damage(lock.read_text()))
+    result = run("plan", example("tiny"), "--out", tmp_path / "out", "--lock", lock)
+    assert result.returncode == 2
+    assert words in result.stderr
+    assert (lock.read_text(), list(tmp_path.iterdir())) == (text, [lock])
+
+
+def test_a_version_1_lock_still_opens():
+    stored = ROOT / "tests/stored/brownfield-v1.lock"
+    plan = superspine.plan(example("brownfield/grown"), lock=stored)
+    cable = plan.cables().row(
+        by_predicate=pl.col("id") == "old-spine2.example.com~campus-bag-2-2~2", named=True
+    )
+    assert (cable["a_port"], cable["b_port"]) == ("Ethernet64/1", "Ethernet4/19/5")

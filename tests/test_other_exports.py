@@ -1,0 +1,133 @@
+import os
+import shutil
+import subprocess
+
+import networkx as nx
+import openpyxl
+import pytest
+import yaml
+from anta.catalog import AntaCatalog
+from helpers import need, planned
+
+
+def test_workbooks(tmp_path):
+    plan = planned("campus", "prices.minipack3=2")
+    plan.export("xlsx", tmp_path)
+    books = {path.stem: openpyxl.load_workbook(path) for path in tmp_path.glob("*.xlsx")}
+    assert books["leased"].sheetnames == ["Cut sheet", "Labels", "Switches", "Parts"]
+    cuts = [row[-1] for book in books.values() for row in list(book["Cut sheet"].values)[1:]]
+    # A span's cables are on both sites' sheets.
+    assert (set(cuts), len(cuts)) == (set(plan.cables()["id"]), len(plan.cables()) + 224)
+    assert sum(book["Labels"].max_row - 1 for book in books.values()) == 2 * len(plan.cables())
+    first = (tmp_path / "leased.xlsx").read_bytes()
+    plan.export("xlsx", tmp_path)
+    assert (tmp_path / "leased.xlsx").read_bytes() == first
+
+
+def test_a_part_named_like_a_formula_stays_text(tmp_path):
+    optic = 'catalog.optics={"=1+1": {reach: 300m, power: 1W}}'
+    planned("tiny", optic).export("xlsx", tmp_path)
+    cells = [c for row in openpyxl.load_workbook(tmp_path / "hub.xlsx")["Cut sheet"] for c in row]
+    assert {cell.data_type for cell in cells if cell.value == "=1+1"} == {"s"}
+
+
+SLURM_CONF = """ClusterName=test
+SlurmctldHost=localhost(127.0.0.1)
+AuthType=auth/none
+CredType=cred/none
+SlurmUser=root
+StateSaveLocation={folder}
+SlurmctldPidFile={folder}/pid
+MailProg=/bin/true
+TopologyPlugin=topology/tree
+{nodes}
+PartitionName=all Nodes=ALL
+"""
+SLURM_RUN = """ip link set lo up; ip address add 127.0.0.2/8 dev lo
+slurmctld -D -c & daemon=$!
+for _ in $(seq 50); do
+    sleep 0.3; kill -0 $daemon || exit 1
+    scontrol show topology && exit 0
+done
+exit 1"""
+
+
+def slurm_topology(folder):
+    need(shutil.which("slurmctld", path=f"{os.environ['PATH']}:/usr/sbin"), "Debian's slurmctld")
+    need(os.geteuid() == 0, "root, as slurmctld sets its groups")
+    pods = [
+        line.split("Nodes=")[1] for line in (folder / "topology.conf").open() if "Nodes=" in line
+    ]
+    nodes = [
+        f"NodeName={name} NodeAddr=127.0.0.1 NodeHostname={name}"
+        for pod in pods
+        for name in (
+            f"{pod.partition('[')[0]}{n:04}" for n in range(1, int(pod.strip()[-5:-1]) + 1)
+        )
+    ]
+    (folder / "slurm.conf").write_text(SLURM_CONF.format(folder=folder, nodes="\n".join(nodes)))
+    private = ["unshare", "--net", "--pid", "--uts", "--fork", "--kill-child"]
+    return subprocess.run(
+        [*private, "sh", "-c", f"hostname localhost; PATH=$PATH:/usr/sbin; {SLURM_RUN}"],
+        env=os.environ | {"SLURM_CONF": str(folder / "slurm.conf")},
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+
+
+def test_slurmctld_loads_the_tree(tmp_path):
+    planned("campus").export("slurm", tmp_path)
+    result = slurm_topology(tmp_path)
+    assert "SwitchName=backbone Level=3" in result.stdout, result.stderr[-2000:]
+    assert "Switches=hall-a-spine,hall-b-spine,hall-c-spine" in result.stdout
+    tree = tmp_path / "topology.conf"
+    tree.write_text(tree.read_text().replace("colo-p[1-4]", "colo-p[1-5]"))
+    assert slurm_topology(tmp_path).returncode
+
+
+def test_each_nvl72_rack_is_a_block(tmp_path):
+    planned("nsf-pair").export("slurm", tmp_path)
+    lines = (tmp_path / "topology-block.conf").read_text().splitlines()
+    assert (len(lines), lines[-1]) == (41_472 // 72 + 1, "BlockSizes=18")
+    assert lines[1] == "BlockName=a-p1-r2 Nodes=a-p1-n[0019-0036]"
+    topologies = yaml.safe_load((tmp_path / "topology.yaml").read_text())
+    assert [next(iter(topology)) for topology in topologies] == ["topology"] * 2
+
+
+@pytest.mark.parametrize(("name", "devices"), [("tiny", 12), ("brownfield/grown", 10)])
+def test_anta_loads_the_catalogue(tmp_path, name, devices):
+    planned(name).export("anta", tmp_path)
+    catalogue = AntaCatalog.parse(tmp_path / "catalog.yml")
+    assert len(catalogue.tests) == 3 * devices
+    assert len({tag for test in catalogue.tests for tag in test.inputs.filters.tags}) == devices
+
+
+@pytest.mark.parametrize(("name", "edges"), [("tiny", 3 * 24 + 8), ("million", 48 + 7)])
+def test_graphviz_draws_it(tmp_path, name, edges):
+    need(shutil.which("dot"), "Debian's graphviz")
+    planned(name).export("dot", tmp_path)
+    drawn = subprocess.check_output(["dot", "-Tplain", tmp_path / "region.dot"], text=True)
+    assert drawn.count("\nedge ") == edges
+
+
+def test_infragraph_loads_the_model(tmp_path):
+    from infragraph.infragraph_service import InfraGraphService
+
+    planned("prometheus").export("infragraph", tmp_path)
+    service = InfraGraphService()
+    service.set_graph((tmp_path / "infragraph.json").read_text())
+    graph = service.get_networkx_graph()
+    assert nx.is_tree(graph)
+    assert sum("asic" in node for node in graph) == 12 + 4
+
+
+def test_simai(tmp_path):
+    planned("campus").export("simai", tmp_path)
+    heading, switches, *links = (tmp_path / "topology.txt").read_text().splitlines()
+    assert heading == f"{6400 + 800 + 276} 8 800 276 {len(links)} H100"
+    assert len(switches.split()) == 800 + 276
+    graph = nx.Graph([tuple(map(int, line.split()[:2])) for line in links])
+    assert (len(graph), len(graph.edges), nx.is_connected(graph)) == (7476, len(links), True)
+    # With rails, the eight GPUs of a host are on eight leaves.
+    assert len({max(graph[gpu]) for gpu in range(8)}) == 8
