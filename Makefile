@@ -10,10 +10,11 @@ demo: $(VENV)/.product
 
 test: lint programs
 	$(BIN)/pytest -n auto -m "not lab and not netbox"
-	$(BIN)/pytest -n 2 -m lab
+	$(BIN)/pytest -n 2 -m "lab and not alone"
+	$(BIN)/pytest -m alone
 
 test-frr10: $(VENV)/.dev programs .tools/frr10/bgpd
-	SUPERSPINE_FRR=$(CURDIR)/.tools/frr10 $(BIN)/pytest -n 2 -m lab
+	SUPERSPINE_FRR=$(CURDIR)/.tools/frr10 $(BIN)/pytest -m lab
 
 test-netbox: $(VENV)/.dev
 	sh scripts/install-programs.sh postgresql redis-server libpq-dev gcc

@@ -142,6 +142,7 @@ def loss_free_pps(weights):
         return low
 
 
+@pytest.mark.alone
 def test_weights_carry_half_as_much_again_as_ecmp():
     weighted, equal = loss_free_pps("bandwidth"), loss_free_pps("equal")
     print(f"loss-free ring: {weighted:.0f} packets/s with weights, {equal:.0f} with ECMP")
@@ -244,6 +245,7 @@ def test_an_existing_hall_runs_its_fragments(settings):
         random_walk(lab, 8, settings[0] if settings else "")
 
 
+@pytest.mark.alone
 def test_the_procedure_adds_a_site_while_traffic_flows():
     site = ["sites.new={fabrics: {d: {type: mini, distance: 9m}}}"]
     spans = [("east", "2km, protection: optical"), ("far", "100km"), ("new", "9km")]

@@ -172,10 +172,12 @@ def read_exports(folder: Path, role: str) -> Records:
         raise refusal("unknown-name", message, hint, str(folder))
 
     records = Records(list(borders.values()))
-    columns = {
-        name: (name,) for name in ("name", "device", "type", "cable", "speed", "enabled", "lag")
+    columns = {name: (name,) for name in ("name", "device", "type", "cable", "enabled", "lag")}
+    columns |= {
+        "management": ("management only",),
+        "marked": ("mark connected",),
+        "speed": ("speed kbps",),
     }
-    columns |= {"management": ("management only",), "marked": ("mark connected",)}
     for port in _export(folder, "interfaces", dict(columns), 4):
         taken = "cable" in port or "lag" in port or port.get("enabled", "").lower() == "false"
         taken = taken or "true" in (

@@ -77,10 +77,10 @@ class _Reader:
 
     def _asn(self, row: SheetRow) -> str:
         text = row.cells["asn"]
-        if re.fullmatch(r"\d{1,3}([ ,.']\d{3}){2,}", text):
+        if re.fullmatch(r"\d{1,3}(([,.]\d{3}){2,}|([ ']\d{3})+)", text):
             return re.sub(r"\D", "", text)
         if isinstance(text, NumberCell) or re.fullmatch(
-            r"\d+[.,]0+|\d{1,2}[ ,.]\d{3}|.*[eE]\+.*", text
+            r"\d+[.,]0+|\d{1,2}[,.]\d{3}|.*[eE]\+.*", text
         ):
             message = (
                 f"the AS number '{text}' is ambiguous: a spreadsheet has treated it as a number"

@@ -40,7 +40,7 @@ def read_sheet(
     best: set[str] = set()
     for grid in _grids(path):
         for at, (line, cells) in enumerate(grid[:HEADER_WITHIN]):
-            header = [known.get(_heading(cell)) for cell in cells]
+            header = _header(cells, known)
             found = [column for column in header if column]
             if set(required) <= set(found):
                 if twice := [column for column in found if found.count(column) > 1]:
@@ -53,8 +53,15 @@ def read_sheet(
     raise refusal("bad-sheet", f"there is no column for: {missing}", hint, str(path), 1)
 
 
-def _heading(cell: str) -> str:
-    return re.sub(r"[\W_]+", " ", re.sub(r"\(.*?\)", "", cell).casefold()).strip()
+def _header(cells: list[str], known: dict[str, str]) -> list[str | None]:
+    """A remark in brackets is passed over, unless another heading fits without that."""
+    exact = [known.get(_words(cell)) for cell in cells]
+    loose = [known.get(_words(cell.partition("(")[0])) for cell in cells]
+    return [a or (None if b in exact else b) for a, b in zip(exact, loose, strict=True)]
+
+
+def _words(cell: str) -> str:
+    return re.sub(r"[\W_]+", " ", cell.casefold()).strip()
 
 
 def _rows(
@@ -68,7 +75,7 @@ def _rows(
         named = {
             column: cell for column, cell in zip(header, cells, strict=False) if column and cell
         }
-        comment = next((cell for cell in cells if cell), "").startswith("#")
+        comment = next((cell for cell in cells if cell), "").startswith(("#", "```"))
         if named and cells[: len(headings)] != headings and not comment:
             yield SheetRow(line, named)
 
