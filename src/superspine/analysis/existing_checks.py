@@ -6,7 +6,7 @@ from itertools import combinations
 from superspine.design.design import Design
 from superspine.design.network import Fabric
 from superspine.findings import Finding, listed
-from superspine.spec.region import Existing, Prefix
+from superspine.spec.fabric_types import Existing, Prefix
 
 UNKNOWN_INSIDE = (
     "its inner links and their failures, its buffers, PFC and optics, and its own routing policy"

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from superspine.spec.fabric_types import LinkGbps, Small
 from superspine.spec.fields import (
     Bytes,
     Count,
@@ -18,7 +19,6 @@ from superspine.spec.fields import (
     Watts,
     Whole,
 )
-from superspine.spec.region import LinkGbps, Small
 
 
 class Entry(Model):

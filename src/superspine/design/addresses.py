@@ -19,8 +19,8 @@ from superspine.design.arrays import Ints, ceil_div
 from superspine.design.keeper import Keeper
 from superspine.design.network import Fabric, Network, Site
 from superspine.design.pools import Field, Kind, split_pool
+from superspine.spec.fabric_types import Existing, Prefix
 from superspine.spec.lock import LockedPool
-from superspine.spec.region import Existing, Prefix
 
 LEAF_PREFIX_LENGTH = 64
 LINK_MARK = 0x100

@@ -8,9 +8,9 @@ import numpy as np
 from superspine.catalog.hardware import Catalog
 from superspine.design.arrays import ceil_div, even_shares
 from superspine.design.shape import BorderSwitch, Row, Shape, Tier
+from superspine.spec.fabric_types import LINK_SPEEDS_GBPS, Dsf, Existing, FabricType, LeafSpine, Nsf
 from superspine.spec.lock import LockedFabric
 from superspine.spec.ports import same_port
-from superspine.spec.region import LINK_SPEEDS_GBPS, Dsf, Existing, FabricType, LeafSpine, Nsf
 
 DEFAULT_SWITCH = "minipack3"
 EXISTING_SWITCH = "existing"

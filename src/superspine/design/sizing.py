@@ -24,8 +24,8 @@ from superspine.design.wiring import (
 )
 from superspine.findings import Finding, InputError
 from superspine.spec.document import KeyPath
+from superspine.spec.fabric_types import Existing
 from superspine.spec.lock import LockedFabric
-from superspine.spec.region import Existing
 
 MAX_DEVICES = 500_000
 MAX_CABLES = 20_000_000

@@ -13,7 +13,7 @@ import numpy as np
 from superspine.design.arrays import Ints, even_shares, ordinals
 from superspine.design.fabrics import uplinks_asked
 from superspine.design.shape import Row, Shape
-from superspine.spec.region import Dsf, Existing, FabricType, Nsf
+from superspine.spec.fabric_types import Dsf, Existing, FabricType, Nsf
 
 
 @dataclass(frozen=True)

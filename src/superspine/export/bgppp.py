@@ -6,7 +6,7 @@ from superspine.export.context import Context
 from superspine.export.peering import PeerGroup, Prefixes, on_ipv4
 from superspine.export.routers import Port, Router, Session
 from superspine.routing.platforms import FRR_UPLINK_UNITS
-from superspine.spec.region import Prefix
+from superspine.spec.fabric_types import Prefix
 
 Config = dict[str, Any]
 

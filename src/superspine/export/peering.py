@@ -11,7 +11,7 @@ from superspine.design.tables import link_families
 from superspine.routing.arithmetic import Scale, Speaker
 from superspine.routing.platforms import frr_scales, most_links
 from superspine.routing.policy import Gate, make_policy
-from superspine.spec.region import Prefix
+from superspine.spec.fabric_types import Prefix
 
 UP, DOWN = "UP", "DOWN"
 # Names on a switch that another tool owns start with this, so that they replace nothing.

@@ -8,7 +8,7 @@ from superspine.design.arrays import indices
 from superspine.export import frr
 from superspine.export.context import PORT_MTU_BYTES, Context
 from superspine.export.routers import CORE_PORT, Router, core_name, kernel_name
-from superspine.spec.region import Prefix
+from superspine.spec.fabric_types import Prefix
 
 HOST_PORT = "eth1"
 SEED_SETTING = "net.ipv4.fib_multipath_hash_seed"

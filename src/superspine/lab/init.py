@@ -23,7 +23,7 @@ PRIVATE_FOLDERS = ("/run", "/var/tmp", "/var/log", "/etc/frr")
 # Runs a command as on that node: its network, its host name, and its own FRR files.
 ENTER = """#!/bin/sh
 exec ip netns exec "$1" unshare --uts sh -ec '
-    echo "$0" | cut -c-64 > /proc/sys/kernel/hostname
+    hostname "$0" 2>/dev/null || true
     if [ -d "/run/lab/$0" ]; then
         mount --bind "/run/lab/$0/etc" /etc/frr
         mount --bind "/run/lab/$0/run" /run/frr

@@ -8,7 +8,7 @@ from typing import Any
 
 from superspine.findings import refusal, suggest
 from superspine.netbox.client import connected, matching
-from superspine.spec.region import LINK_SPEEDS_GBPS
+from superspine.spec.fabric_types import LINK_SPEEDS_GBPS
 from superspine.spec.sheets import read_sheet
 from superspine.units import UnitError, parse_length_m
 

@@ -16,7 +16,7 @@ from superspine.routing.dsf import Dsf
 from superspine.routing.engine import Routed
 from superspine.routing.existing import Opaque
 from superspine.routing.kernels import DRAINED, NO_ROUTE
-from superspine.spec.region import Prefix
+from superspine.spec.fabric_types import Prefix
 
 
 @dataclass(frozen=True)

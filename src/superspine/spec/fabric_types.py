@@ -1,0 +1,209 @@
+"""The kinds of fabric that a region file can describe."""
+
+import ipaddress
+import re
+from collections.abc import Callable
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    WithJsonSchema,
+    model_validator,
+)
+
+from superspine import units
+from superspine.findings import suggest
+from superspine.spec.fields import (
+    Count,
+    Gbps,
+    Metres,
+    Model,
+    Name,
+    Ratio,
+    from_text,
+    parse_name,
+)
+from superspine.spec.ports import parse_ports
+from superspine.units import UnitError
+
+MAX_HOST_LENGTH = 63
+LINK_SPEEDS_GBPS = (100, 200, 400, 800)
+
+Small = Annotated[int, Field(ge=1, le=255), from_text(units.parse_count)]
+Medium = Annotated[int, Field(ge=1, le=1023), from_text(units.parse_count)]
+
+
+def _link_speed(gbps: float) -> float:
+    if gbps not in LINK_SPEEDS_GBPS:
+        raise UnitError(f"{gbps:g}G is not a link speed", "Use 100G, 200G, 400G or 800G.")
+    return gbps
+
+
+LinkGbps = Annotated[Gbps, AfterValidator(_link_speed)]
+
+
+class _FabricType(Model):
+    gpu: Name
+    """A GPU from the catalogue."""
+    gpu_link_gbps: Gbps | None = Field(None, alias="gpu_link")
+    """Network bandwidth for each GPU. Default: the catalogue's."""
+    leaf_model: Name | None = None
+    """The switch that GPUs connect to."""
+    spine_model: Name | None = None
+    """The switch of every tier above the leaves."""
+    cable_length_m: Metres = Field(30.0, alias="cable_length")
+    """The length of cables inside the fabric."""
+    uplinks: Count | None = None
+    """The fabric's links to the BAG layer, in all."""
+    oversubscription: Ratio | None = None
+    """GPU bandwidth over uplink bandwidth; uplinks are rounded up to meet it."""
+    uplink_speed_gbps: LinkGbps | None = Field(None, alias="uplink_speed")
+    """Default: the GPU's link speed up to 800G, and 800G for a DSF."""
+
+    def _check_uplinks(self, own_key: str, own_value: int | None, required: bool) -> Self:
+        given = [self.uplinks, self.oversubscription, own_value]
+        count = sum(value is not None for value in given)
+        hint = f"Give one of 'uplinks', 'oversubscription' and '{own_key}'."
+        if count > 1:
+            raise UnitError("the uplinks are given in more than one way", hint)
+        if count == 0 and required:
+            raise UnitError("the uplinks are not given", hint)
+        return self
+
+
+class Nsf(_FabricType):
+    kind: Literal["nsf"]
+    gpus_per_rack: Count = 72
+    pods: Medium
+    racks_per_pod: Medium
+    leaves_per_pod: Medium
+    spine_planes: Medium
+    """Also the number of FTSWs in a pod."""
+    spines_per_plane: Medium
+    uplinks_per_spine: Medium | None = None
+    """For each STSW that faces a BAG plane. Default: one to each switch of that plane."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.leaves_per_pod > self.racks_per_pod * self.gpus_per_rack:
+            raise UnitError("a pod has more leaves than GPUs", "Lower 'leaves_per_pod'.")
+        return self._check_uplinks("uplinks_per_spine", self.uplinks_per_spine, required=False)
+
+
+class LeafSpine(_FabricType):
+    kind: Literal["leaf-spine"]
+    rails: Small = 1
+    """GPUs in a host, each on a leaf of its own; 1 when not rail-optimised."""
+    leaves: Medium
+    gpus_per_leaf: Medium
+    spines: Medium
+    uplinks_per_spine: Medium | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.leaves % self.rails:
+            message = f"{self.leaves} leaves do not divide into groups of {self.rails} rails"
+            raise UnitError(message, "Make 'leaves' a multiple of 'rails'.")
+        return self._check_uplinks("uplinks_per_spine", self.uplinks_per_spine, required=True)
+
+
+class EdgePod(Model):
+    edsw: Medium
+    uplinks_per_edsw: Medium | None = None
+    fdsw: Medium | None = None
+    """Default: the fewest that are non-blocking."""
+
+
+class Dsf(_FabricType):
+    kind: Literal["dsf"]
+    zones: Small
+    rdsw_per_zone: Medium
+    gpus_per_rdsw: Medium
+    fdsw_per_zone: Medium
+    sdsw: Medium
+    edge_pod: EdgePod
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        per_edsw = self.edge_pod.uplinks_per_edsw
+        return self._check_uplinks("edge_pod.uplinks_per_edsw", per_edsw, required=True)
+
+
+Prefix = ipaddress.IPv4Network | ipaddress.IPv6Network
+
+
+def parse_prefix(text: str) -> Prefix:
+    try:
+        prefix = ipaddress.ip_network(text.strip())
+    except ValueError as error:
+        raise UnitError(
+            f"not a prefix: {error}", "Write it like 10.1.0.0/16 or fd00::/32."
+        ) from None
+    if not 0 < prefix.prefixlen <= (28 if prefix.version == 4 else 64):
+        raise UnitError(f"{text} is too long or short a prefix", "Write it with its length.")
+    return prefix
+
+
+def _items(parse: Callable[[str], list[Any]]) -> BeforeValidator:
+    """For a list that may also be written as one text, and whose items may each hold several."""
+
+    def validate(value: Any) -> Any:
+        texts = [value] if isinstance(value, str) else value
+        if not isinstance(texts, list) or not all(isinstance(text, str) for text in texts):
+            raise UnitError("this should be a list of values", "Write it like [a, b].")
+        return list(dict.fromkeys(parse(",".join(texts))))
+
+    return BeforeValidator(validate)
+
+
+def _each(parse: Callable[[str], Any]) -> BeforeValidator:
+    return _items(lambda text: [parse(item) for item in re.split(r"[,;\s]+", text) if item])
+
+
+_TEXT_OR_LIST = WithJsonSchema({"type": ["string", "number", "array"]})
+
+
+class Border(Model):
+    name: Annotated[str, from_text(lambda text: parse_name(text, MAX_HOST_LENGTH))]
+    asn: Annotated[int, from_text(units.parse_asn), WithJsonSchema({"type": ["string", "number"]})]
+    ports: Annotated[tuple[str, ...], _items(parse_ports), _TEXT_OR_LIST]
+    """Those that are free for uplinks."""
+
+
+class Existing(Model):
+    kind: Literal["existing"]
+    gpus: Count
+    gpu: Name
+    gpu_link_gbps: Gbps | None = Field(None, alias="gpu_link")
+    borders: Annotated[
+        tuple[Border, ...],
+        Field(min_length=1, max_length=1023),
+        WithJsonSchema({"type": ["string", "array"]}),
+    ]
+    """Each with `name`, `asn` and `ports`; or the path of a CSV or XLSX sheet."""
+    prefixes: Annotated[tuple[Prefix, ...], Field(min_length=1), _each(parse_prefix), _TEXT_OR_LIST]
+    """What its border switches advertise."""
+    asns: Annotated[tuple[int, ...], _each(units.parse_asn), _TEXT_OR_LIST] = ()
+    """Other AS numbers in use inside it, to check for clashes."""
+    uplinks: Count | None = None
+    """Default: every free port."""
+    uplink_speed_gbps: LinkGbps | None = Field(None, alias="uplink_speed")
+
+
+def _known_kind(data: Any) -> Any:
+    if not isinstance(data, dict):
+        return data
+    kinds = ("nsf", "dsf", "leaf-spine", "existing")
+    kind = str(data.get("kind") or "").strip().lower()
+    if kind not in kinds:
+        message = f"{kind!r} is not a kind of fabric" if kind else "'kind' is missing"
+        raise UnitError(message, suggest(kind, kinds))
+    data["kind"] = kind
+    return data
+
+
+FabricType = Annotated[
+    Nsf | Dsf | LeafSpine | Existing, Field(discriminator="kind"), BeforeValidator(_known_kind)
+]
