@@ -98,6 +98,7 @@ def test_a_workbook(tmp_path):
         ("400G,,", "100G,,", 3, "differs from line 2"),
         ("old-spine2.example.com", "=1+1", 3, "cannot be a name"),
         ("10.10.0.0/16", "10.10.0.1/16", 2, "host bits"),
+        ("com,65101,Ethernet[57-64]/1,400G,,", "com,,Ethernet1,400G,,", 3, "no AS number"),
         ("ASN", "Colour", 1, "no column for: asn"),
         ("400G,,", "400G,,,,x", 3, "more cells"),
     ],
@@ -107,6 +108,11 @@ def test_a_mistake_names_the_sheet_and_its_line(tmp_path, old, new, line, words)
     (problem,) = refused(with_sheet(tmp_path, text))
     assert (problem.file, problem.line) == (str(tmp_path / "halls.csv"), line)
     assert words in problem.message
+
+
+def test_a_switch_with_no_ports_is_told(tmp_path):
+    text = REGION.with_name("halls.csv").read_text() + "s3,65101,,400G,,\n"
+    assert finding(superspine.plan(with_sheet(tmp_path, text)), "no-ports").line == 4
 
 
 def test_cloned_halls_clash():
@@ -120,7 +126,7 @@ def test_cloned_halls_clash():
     assert "clone and old-hall both use AS 65101" in finding(plan, "asn-clash").message
     assert "10.10.4.0/22 with 10.10.0.0/16" in finding(plan, "prefix-clash").message
     assert finding(planned("brownfield/region", "addressing.ipv4=10.0.0.0/8"), "prefix-clash")
-    assert finding(planned("brownfield/region", "addressing.stack=ipv6"), "no-common-family")
+    assert refused(REGION, "addressing.stack=ipv6")[0].code == "no-common-family"
     same = "sites.campus.fabrics.again={type: old, distance: 9m}"
     assert "two switches" in refused(REGION, same)[0].message
 

@@ -62,7 +62,7 @@ def test_the_diff_of_campus(tmp_path):
     assert [(step["action"], step["ring_gbps"]) for step in change["procedure"]] == [
         ("install", 102_400),
         *plane * 4,
-        ("finish", 89_600),
+        ("move-job", 89_600),
     ]
     cables = pl.read_csv(tmp_path / "cables-to-add.csv", infer_schema_length=None)
     assert len(cables) == change["cables_added"] == 11_504 - 7_744
@@ -262,3 +262,46 @@ def test_a_version_1_lock_still_opens():
         by_predicate=pl.col("id") == "old-spine2.example.com~campus-bag-2-2~2", named=True
     )
     assert (cable["a_port"], cable["b_port"]) == ("Ethernet64/1", "Ethernet4/19/5")
+
+
+def test_another_regions_lock_is_refused_and_removals_are_told(tmp_path):
+    lock = tmp_path / "lock"
+    locked(example("campus-grown"), lock)
+    with pytest.raises(superspine.InputError, match="lock of other sites"):
+        locked(example("tiny"), lock)
+    assert (
+        "annex, north-1, campus,north"
+        in finding(locked(example("campus"), lock), "removed").message
+    )
+
+
+def test_shrinking_takes_the_job_off_first_and_drains_only_what_stays():
+    change = superspine.plan(example("brownfield/grown")).diff(example("brownfield/region"))
+    steps = change["procedure"]
+    assert (steps[0]["action"], steps[0]["text"]) == ("move-job", "take the job off colo")
+    assert {step["selector"] for step in steps} == {None, "plane:campus/1", "plane:campus/2"}
+    assert "take out 12 switches" in {step["text"] for step in steps}
+    assert all(step["holds"] for step in steps)
+
+
+@pytest.mark.parametrize(
+    ("setting", "words", "code"),
+    [
+        ("bag.cards=4", "fit 4 cards", 0),
+        ("bag.planes=3", "install and configure 2 new switches", 0),
+        ("sites.campus.fabrics.new-hall.distance=900m", "connect 8 cables", 1),
+    ],
+)
+def test_all_work_on_site_is_in_the_procedure(setting, words, code):
+    region = example("brownfield/region")
+    change = run_json("diff", region, region, "--set", setting, code=code)
+    assert any(words in step["text"] for step in change["procedure"])
+    assert change["sites_touched"] == ["campus"]
+
+
+def test_a_step_that_cuts_a_fabric_off_names_it():
+    region = example("brownfield/grown")
+    change = run_json(
+        "diff", region, region, "--set", "backbone.spans.0.protection=optical", code=1
+    )
+    assert ["colo"] in [step["cut_off"] for step in change["procedure"]]

@@ -70,6 +70,8 @@ def test_a_dsf_loses_capacity_inside_and_no_routes():
         result = plan.whatif(**{option: "device:dsf2-fdsw-edge-1"})
         assert result.ring_gbps == pytest.approx(plan.ring_gbps * 31 / 32, rel=0.015)
         assert result.bottlenecks[0].trunk.startswith("dsf2 ")
+        assert result.findings == ()
+    assert plan.whatif(drain="device:dsf2-sdsw-*").findings[0].code == "drain-in-use"
 
 
 def test_the_bottleneck_is_named():

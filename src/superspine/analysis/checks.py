@@ -12,6 +12,7 @@ from superspine.analysis.latency import ring_latencies
 from superspine.design.design import Design
 from superspine.design.network import Network, Trunk
 from superspine.design.optics import loss_margin_db
+from superspine.design.selectors import risk_names
 from superspine.findings import Finding, listed, suggest
 from superspine.routing.policy import has_one_partner, make_policy
 from superspine.units import MAX_ASN, plural, show_gbps, show_length, show_us
@@ -44,12 +45,13 @@ def _check_capacity(network: Network) -> Iterator[Finding]:
     for fabric in network.fabrics:
         if fabric.uplink_gbps < needed_gbps:
             links = math.ceil(needed_gbps / fabric.uplinks.gbps)
+            what = "free ports for uplinks" if fabric.shape.borders else "uplinks"
             yield document.finding(
                 fabric.path,
                 "uplinks-short",
                 f"{fabric.name} has {show_gbps(fabric.uplink_gbps)} of uplink, and the ring with "
                 f"its maintenance buffer needs {show_gbps(needed_gbps)}",
-                f"Give {fabric.type} {links:,} uplinks in place of {fabric.uplinks.links:,}, "
+                f"Give {fabric.type} {links:,} {what} in place of {fabric.uplinks.links:,}, "
                 "or lower the demand.",
             )
     for span in network.spans:
@@ -180,7 +182,7 @@ def _check_routing(network: Network) -> Iterator[Finding]:
         hint = "It needs planar wiring, no loop of spans, and oversubscribed fabrics."
         yield document.finding(path, "rule-not-applied", message, hint, "warning")
     systems = {network.catalog.switches[site.model].os for site in network.sites}
-    if unable := sorted(systems - {"frr", "sonic"}):
+    if len(summed) < len(network.fabrics) and (unable := sorted(systems - {"frr", "sonic"})):
         message = f"{listed(unable)} on the BAG switches cannot express 'bottleneck'"
         hint = "These figures hold only on FRR or SONiC. Use 'sum' for this hardware."
         yield document.finding(path, "not-expressible", message, hint, "warning")
@@ -195,6 +197,11 @@ def _check_choices(network: Network) -> Iterator[Finding]:
             "RoCE control packets (ACK, CNP) ride a lossy queue, and each one lost stalls a flow",
             "Use 'control_queue: lossless'.",
             "warning",
+        )
+    if "risk" in region.demand.survive and not risk_names(network):
+        message = "'survive' has risk, and no shared risk is declared"
+        yield document.finding(
+            ("demand", "survive"), "no-risks", message, "Add 'risks'.", "warning"
         )
     first, last = region.addressing.asn
     if not any(low <= first and last <= high for low, high in PRIVATE_ASNS):

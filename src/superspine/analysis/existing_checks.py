@@ -30,17 +30,11 @@ def check_existing(design: Design) -> Iterator[Finding]:
             "prefixes, and it splits traffic equally over paths with different AS numbers.",
             "note",
         )
-    families = {fabric.name: design.addresses.families_of(fabric) for fabric in network.fabrics}
-    if not set.intersection(*families.values()):
-        spoken = [
-            f"{fabric.name} has {' and '.join(f'IPv{v}' for v in families[fabric.name]) or 'none'}"
-            for fabric in halls
-        ]
-        message = f"no routed IP version is common to all fabrics: {listed(spoken)}"
-        hint = (
-            "Set addressing.stack to dual, and give every existing fabric a prefix of one version."
-        )
-        yield document.finding(("addressing", "stack"), "no-common-family", message, hint)
+        for position, border in enumerate(halls[fabric].borders):
+            if not border.ports:
+                path = ("fabric_types", fabric.type, "borders", position)
+                message = f"{border.name} lists no free port, so it gets no new uplink"
+                yield document.finding(path, "no-ports", message, "List its free ports.", "warning")
 
 
 def _check_asns(design: Design, halls: dict[Fabric, Existing]) -> Iterator[Finding]:

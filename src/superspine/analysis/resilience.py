@@ -14,7 +14,7 @@ from superspine.failures.runner import LARGE_CABLES, Runner
 from superspine.failures.singles import KindResult, Sweep
 from superspine.findings import Finding
 from superspine.routing.bound import Bound
-from superspine.units import plural, show_gbps
+from superspine.units import show_gbps
 from superspine.workers import Workers
 
 
@@ -86,7 +86,7 @@ def resilience_findings(design: Design, resilience: Resilience) -> Iterator[Find
         elif result.worst_ring_gbps == 0:
             effect = "traffic is dropped"
         message = (
-            f"{result.short:,} of {plural(result.scenarios, kind + ' failure')} are not survived: "
+            f"{kind} failures that are not survived: {result.short:,} of {result.scenarios:,}; "
             f"with {result.first_short} down, {effect}"
         )
         yield document.finding(("demand", "survive"), "not-survived", message, fix.text)

@@ -4,16 +4,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-import numpy as np
-
 from superspine.analysis.blackholes import Blackhole, find_blackholes
 from superspine.analysis.bottlenecks import Bottleneck, find_bottlenecks
+from superspine.design.arrays import indices
 from superspine.design.design import Design
 from superspine.design.selectors import select
 from superspine.findings import Finding, for_each, listed
 from superspine.routing.bound import Bound, find_bound
 from superspine.routing.engine import Routed
-from superspine.units import plural, show_gbps
+from superspine.units import show_gbps
 
 
 @dataclass(frozen=True)
@@ -64,7 +63,8 @@ def _findings(result: WhatIf, routed: Routed) -> Iterator[Finding]:
     document = routed.engine.network.inputs.document
     if result.cut_off:
         message = f"{listed(result.cut_off)} cannot be reached"
-        yield document.finding(("sites",), "cut-off", message, "The ring goes on without them.")
+        hint = "No ring is left." if result.ring_gbps is None else "The ring goes on without them."
+        yield document.finding(("sites",), "cut-off", message, hint)
     for hole in result.blackholes[:5]:
         message = f"{hole.share:.1%} of {hole.source} to {hole.target} is dropped: {hole.why}"
         hint = f"Remedy: {hole.remedy.text}."
@@ -78,25 +78,25 @@ def _findings(result: WhatIf, routed: Routed) -> Iterator[Finding]:
             f"below the demand of {show_gbps(result.demand_gbps)}",
             f"The limit is in {first.trunk}, such as {first.source} to {first.target}.",
         )
-    if in_use := drained_bundles_in_use(routed):
+    if in_use := trunks_with_drains_in_use(routed):
         yield document.finding(
             ("routing",),
             "drain-in-use",
-            f"traffic still crosses {plural(in_use, 'drained bundle')} for want of another path",
+            f"traffic still crosses drained links for want of another path: {listed(in_use)}",
             "A drain is only a preference. Taking these down would cut that traffic.",
             "warning",
         )
 
 
-def drained_bundles_in_use(routed: Routed) -> int:
-    """Uplink and span bundles that carry traffic and have only drained links left."""
-    loads = [(trunk, load) for (trunk, _), load in routed.lane_loads.items()]
-    for edge, flow in routed.flows.items():
-        source, target = (routed.endpoints[end] for end in edge)
-        loads.append((source.fabric.uplinks, flow.tally.loads[source.up]))
-        loads.append((target.fabric.uplinks, flow.tally.loads[target.down]))
-    in_use: set[int] = set()
-    for trunk, load in loads:
-        drained = np.flatnonzero((load > 0) & (routed.state.links[trunk].clean == 0))
-        in_use.update((trunk.bundles.start + drained).tolist())
-    return len(in_use)
+def trunks_with_drains_in_use(routed: Routed) -> list[str]:
+    """Those with a bundle that carries traffic and has only drained links left."""
+    network = routed.engine.network
+    loads = [(indices(trunk.bundles), load) for (trunk, _), load in routed.lane_loads.items()]
+    for flow in routed.flows.values():
+        loads += [(arcs.bundle, load) for arcs, load in flow.tally.loads.items()]
+    names = []
+    for bundles, load in loads:
+        trunk = network.trunks[int(network.bundles.trunk[bundles[0]])]
+        if (routed.state.links[trunk].clean[bundles[load > 0] - trunk.bundles.start] == 0).any():
+            names.append(trunk.name)
+    return list(dict.fromkeys(names))

@@ -14,14 +14,24 @@ from superspine.export.context import Context
 from superspine.export.routers import routed_devices
 
 PLACE_COLUMNS = {
-    "cable": ("a_port", "b_port", "gbps", "route", "a_address", "b_address", "a_ipv4", "b_ipv4"),
+    "cable": (
+        "a_port",
+        "b_port",
+        "gbps",
+        "optic",
+        "route",
+        "a_address",
+        "b_address",
+        "a_ipv4",
+        "b_ipv4",
+    ),
     "device": ("site", "fabric", "hall", "power", "model", "asn", "loopback", "router_id"),
 }
 
 
 def design_over(old: Design, inputs: Inputs) -> Design:
     """The new region on the old one's allocations. What cannot be kept moves, with a finding."""
-    lock_file = old.network.inputs.lock_file
+    lock_file = old.network.inputs.lock_file or old.network.inputs.document.file
     return design_region(replace(inputs, lock=lock_of(old), lock_file=lock_file, allow_moves=True))
 
 
@@ -43,7 +53,7 @@ class Difference:
     devices_added: list[str]
     devices_removed: list[str]
     devices_changed: list[str]
-    """Those that stay, and whose config changes."""
+    """Those that stay, and whose config or cards change."""
     cables_added: pl.DataFrame
     cables_removed: pl.DataFrame
     """With those that move, as those are taken out and laid again."""
@@ -58,14 +68,20 @@ def compare(old: Design, new: Design) -> Difference:
     devices = [tables.devices_table(design) for design in (old, new)]
     names = [set(table["name"]) for table in devices]
     added, removed, cable_moves = _cables(old, new)
-    moves = _moves("device", "name", *devices) + cable_moves
+    # An existing switch's AS number is its owner's to change, and shows as a change of config.
+    ours = [table.filter(pl.col("role") != "border") for table in devices]
+    moves = _moves("device", "name", *ours) + cable_moves
 
     before = _configs(old)
     changed = [n for n, config in _configs(new).items() if before.get(n, config) != config]
+    # A site is touched by new switches too, even if no cable reaches them yet.
+    grown = devices[1].filter(~pl.col("name").is_in(list(names[0])))["site"]
     touched = {*changed, *(names[0] - names[1]), *(m.name for m in moves if m.kind == "device")}
     for cables in (added, removed):
         touched.update(cables["a_device"], cables["b_device"])
-    sites = devices[0].filter(pl.col("name").is_in(list(touched)))["site"]
+    sites = devices[0].filter(
+        pl.col("name").is_in(list(touched)) | pl.col("site").is_in(grown.implode())
+    )["site"]
     return Difference(
         old,
         new,
@@ -122,5 +138,8 @@ def _configs(design: Design) -> dict[str, int]:
         queues = (
             (tuple(context.dscp_priorities.items()), context.pool_bytes(router)) if whole else ()
         )
-        configs[router.name] = hash((router.asn, router.router_id, router.peering, ports, queues))
+        cards = design.network.devices.cards[router.device]
+        configs[router.name] = hash(
+            (cards, router.asn, router.router_id, router.peering, ports, queues)
+        )
     return configs

@@ -12,10 +12,11 @@ from superspine.change.difference import Difference
 from superspine.design.arrays import Ints, joined, sorted_once
 from superspine.design.design import Design
 from superspine.design.selectors import select
-from superspine.routing.engine import Engine
+from superspine.findings import listed
+from superspine.routing.engine import Engine, Routed
 from superspine.units import plural
 
-Action = Literal["install", "drain", "change", "check", "undrain", "finish"]
+Action = Literal["install", "drain", "change", "check", "undrain", "remove", "move-job"]
 
 
 @dataclass(frozen=True)
@@ -26,9 +27,19 @@ class Step:
     ring_gbps: float | None
     """Among the fabrics that are in both designs; None if those are fewer than two."""
     holds: bool
+    cut_off: tuple[str, ...]
     configure: tuple[str, ...] = ()
     connect: tuple[str, ...] = ()
     disconnect: tuple[str, ...] = ()
+
+
+Proof = tuple[float | None, bool, tuple[str, ...]]
+
+
+def _proof(routed: Routed, demand_gbps: float) -> Proof:
+    cut_off = tuple(routed.engine.network.fabrics[at].name for at in routed.cut_off)
+    enough = routed.ring_gbps is None or routed.ring_gbps >= demand_gbps
+    return routed.ring_gbps, enough and not cut_off, cut_off
 
 
 class _Prover:
@@ -40,16 +51,15 @@ class _Prover:
         ring = [names.index(name) for name in staying]
         self.healthy = Engine(self.network, ring=ring).healthy if len(ring) > 1 else None
 
-    def ring(self, absent: pl.DataFrame, out: Sequence[str] = ()) -> tuple[float | None, bool]:
+    def ring(self, absent: pl.DataFrame, out: Sequence[str] = ()) -> Proof:
         """What is drained counts as out of service, since it is about to be worked on."""
         if self.healthy is None:
-            return None, True
+            return None, True, ()
         cables: list[Ints] = [
             absent["cable"].to_numpy().astype(np.int64),
             select(self.network, out).cables,
         ]
-        routed = self.healthy.after(sorted_once(joined(cables)))
-        return routed.ring_gbps, not routed.cut_off and (routed.ring_gbps or 0) >= self.demand_gbps
+        return _proof(self.healthy.after(sorted_once(joined(cables))), self.demand_gbps)
 
 
 def plan_procedure(difference: Difference) -> list[Step]:
@@ -57,22 +67,24 @@ def plan_procedure(difference: Difference) -> list[Step]:
     old, new = difference.old.network, difference.new.network
     staying = [f.name for f in old.fabrics if any(other.name == f.name for other in new.fabrics)]
     demand_gbps = min(network.region.demand.ring_gbps for network in (old, new))
+    leaving = [fabric.name for fabric in old.fabrics if fabric.name not in staying]
     steps = []
-    if len(difference.cables_removed):
-        steps += _Pass(
-            difference, _Prover(difference.old, staying, demand_gbps), adding=False
-        ).steps()
-    if len(difference.cables_added) or difference.devices_changed:
+    if len(difference.cables_removed) or difference.devices_removed:
+        prover, gone = _Prover(difference.old, staying, demand_gbps), difference.cables_removed
+        if leaving:
+            text = f"take the job off {listed(leaving)}"
+            steps.append(Step("move-job", None, text, *prover.ring(gone.clear())))
+        steps += _Pass(difference, prover, adding=False).steps()
+        if difference.devices_removed:
+            text = f"take out {plural(len(difference.devices_removed), 'switch')}"
+            steps.append(Step("remove", None, text, *prover.ring(gone)))
+    if len(difference.cables_added) or difference.devices_added or difference.devices_changed:
         steps += _Pass(
             difference, _Prover(difference.new, staying, demand_gbps), adding=True
         ).steps()
-    if steps:
-        routed = Engine(new).healthy
-        holds = not routed.cut_off and (routed.ring_gbps or np.inf) >= new.region.demand.ring_gbps
-        text = "move the job onto the new ring"
-        steps.append(
-            Step("finish", None, text, routed.ring_gbps, bool(holds and routed.ring_gbps != 0))
-        )
+    if steps or staying != [fabric.name for fabric in new.fabrics]:
+        proof = _proof(Engine(new).healthy, new.region.demand.ring_gbps)
+        steps.append(Step("move-job", None, "run the job on the new ring", *proof))
     return steps
 
 
@@ -82,7 +94,7 @@ class _Pass:
     def __init__(self, difference: Difference, prover: _Prover, adding: bool) -> None:
         self.difference, self.prover, self.adding = difference, prover, adding
         network = difference.old.network
-        gone = set(difference.devices_removed) if adding else set()
+        gone = set(difference.devices_removed)
         self.planes = [
             f"plane:{site.name}/{plane + 1}"
             for site in network.sites
@@ -122,6 +134,14 @@ class _Pass:
     def _change(self, action: Action, selector: str | None, turn: int, lead: str) -> Step:
         switches, cables = self._work(turn)
         words = [lead] if lead else []
+        old, new = self.difference.old.network, self.difference.new.network
+        cards = sum(
+            new.devices.cards[new.device_ids[name.lower()]]
+            - old.devices.cards[old.device_ids[name.lower()]]
+            for name in switches
+        )
+        if cards:
+            words.append(f"{'fit' if cards > 0 else 'take out'} {plural(abs(cards), 'card')}")
         if switches:
             words.append(f"load the new config on {plural(len(switches), 'live switch')}")
         if cables:
@@ -144,7 +164,7 @@ class _Pass:
                 steps += [
                     Step("drain", plane, "drain it, and wait until traffic has left", *drained),
                     change,
-                    Step("check", plane, check, change.ring_gbps, change.holds),
+                    Step("check", plane, check, change.ring_gbps, change.holds, change.cut_off),
                     Step("undrain", plane, "undrain it", *self.prover.ring(self._absent(turn))),
                 ]
         if any(self._work(len(self.planes) + 1)):

@@ -1,6 +1,7 @@
 """The `superspine` command."""
 
 import io
+import os
 import signal
 import sys
 from typing import Annotated
@@ -52,4 +53,6 @@ def run() -> None:
     signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
+    # The matrices here are small, and BLAS's spinning threads would only starve the workers.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     app(prog_name="superspine")

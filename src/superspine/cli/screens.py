@@ -76,7 +76,7 @@ def show_summary(summary: dict[str, Any], report: Path | None) -> None:
 
 
 def _failure_row(kind: str, result: dict[str, Any]) -> list[str]:
-    verdict = "short" if result["short"] else "holds"
+    verdict = "cuts off" if result["cutting_off"] else "short" if result["short"] else "holds"
     if result["short"] and result["must_survive"]:
         verdict = "FAILS"
     ring = show_gbps(result["worst_ring_gbps"])
@@ -126,10 +126,12 @@ def show_change(change: dict[str, Any]) -> None:
         switches, cables = len(change[f"devices_{key}"]), change[f"cables_{key}"]
         if switches or cables:
             say(f"{verb} {plural(switches, 'switch')} and {plural(cables, 'cable')}", "bold")
-    say(f"Live switches whose config changes: {listed(change['devices_changed']) or 'none'}")
+    say(
+        f"Live switches whose config or cards change: {listed(change['devices_changed']) or 'none'}"
+    )
     say(f"Sites touched: {listed(change['sites_touched'], 10) or 'none'}")
     say(
-        f"{plural(change['moved'], 'live value')} would move."
+        f"Live cables and switches that would move: {change['moved']:,}"
         if change["moved"]
         else "Nothing moves."
     )
@@ -144,7 +146,7 @@ def show_change(change: dict[str, Any]) -> None:
                 f"{n}. {step['action']}",
                 step["selector"] or "",
                 show_gbps(step["ring_gbps"]),
-                "" if step["holds"] else "SHORT",
+                _verdict(step),
             ]
             for n, step in enumerate(change["procedure"], 1)
         ]
@@ -152,6 +154,12 @@ def show_change(change: dict[str, Any]) -> None:
     if change["findings"]:
         say()
         show_findings(Finding(**found) for found in change["findings"])
+
+
+def _verdict(step: dict[str, Any]) -> str:
+    if step["cut_off"]:
+        return f"CUTS OFF {listed(step['cut_off'], 2)}"
+    return "" if step["holds"] else "SHORT"
 
 
 def _rates(ring_gbps: float | None, bound_gbps: float | None, demand_gbps: float) -> str:

@@ -19,6 +19,7 @@ from superspine.design.arrays import Ints, ceil_div
 from superspine.design.keeper import Keeper
 from superspine.design.network import Fabric, Network, Site
 from superspine.design.pools import Field, Kind, split_pool
+from superspine.findings import listed
 from superspine.spec.fabric_types import Existing, Prefix
 from superspine.spec.lock import LockedPool
 
@@ -229,4 +230,23 @@ def plan_addresses(network: Network, keeper: Keeper) -> AddressPlan:
         split["ipv4"] = split_pool(
             keeper, "ipv4", str(pools.ipv4), pools.ipv4.num_addresses, fields
         )
-    return AddressPlan(network, split)
+    plan = AddressPlan(network, split)
+    _check_families(plan)
+    return plan
+
+
+def _check_families(plan: AddressPlan) -> None:
+    network = plan.network
+    if set.intersection(*map(plan.families_of, network.fabrics)):
+        return
+    spoken = [
+        f"{fabric.name} has {' and '.join(f'IPv{v}' for v in plan.families_of(fabric)) or 'none'}"
+        for fabric in network.fabrics
+        if fabric.shape.borders
+    ]
+    raise network.inputs.document.refusal(
+        ("addressing", "stack"),
+        "no-common-family",
+        f"no routed IP version is common to all fabrics: {listed(spoken)}",
+        "Set addressing.stack to dual, and give every existing fabric a prefix of one version.",
+    )

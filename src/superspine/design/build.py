@@ -27,6 +27,7 @@ _NARROW = {"a": np.int32, "b": np.int32, "bundle": np.int32, "first_cable": np.i
 
 def build_network(inputs: Inputs, keeper: Keeper | None = None) -> Network:
     region, keeper = inputs.region, keeper or Keeper(inputs)
+    keeper.check_region()
     places = [(site, name) for site, spec in region.sites.items() for name in spec.fabrics]
     site_numbers = keeper.numbers(region.sites, inputs.lock.site_numbers, HIGHEST_SITE)
     names = [name for _, name in places]
@@ -46,6 +47,7 @@ def build_network(inputs: Inputs, keeper: Keeper | None = None) -> Network:
         tables.add_span(span)
     network = tables.network()
     _check_names(network)
+    keeper.tell_removals(network)
     return network
 
 

@@ -7,10 +7,11 @@ import numpy as np
 
 from superspine.design.arrays import Bools, Ints
 from superspine.design.inputs import Inputs
+from superspine.design.network import Network
 from superspine.design.rewiring import Partners, Rewiring
 from superspine.design.shape import Shape
 from superspine.design.wiring import Grid, Wires
-from superspine.findings import Finding
+from superspine.findings import Finding, listed
 from superspine.spec.document import KeyPath
 from superspine.spec.lock import LockedFabric, LockedSite, damaged
 
@@ -31,6 +32,27 @@ class Keeper:
             hint = f"{options} Or give --allow-moves; `superspine diff` shows what would move."
             raise document.refusal(path, "locked", message, hint)
         self.findings.append(document.finding(path, "moved", message, options, "warning"))
+
+    def check_region(self) -> None:
+        if self.lock.sites and self.lock.sites.keys().isdisjoint(self.inputs.region.sites):
+            message = (
+                f"{self.inputs.lock_file} is the lock of other sites: {listed(self.lock.sites)}"
+            )
+            self.conflict(("sites",), message, "Check that the lock belongs to this region.")
+
+    def tell_removals(self, network: Network) -> None:
+        """Writing the lock back forgets these, so the user should know."""
+        now = {fabric.name: fabric.uplinks.links for fabric in network.fabrics}
+        now |= {network.span_key(span): span.trunk.links for span in network.spans}
+        fewer = [
+            key for key, trunk in self.lock.trunks.items() if now.get(key, 0) < len(trunk.cables)
+        ]
+        if fewer:
+            message = f"cables of {listed(fewer)} that are in the lock are not in this design"
+            hint = "`superspine diff` lists them. A renamed site or fabric counts as a new one."
+            self.findings.append(
+                self.inputs.document.finding(("sites",), "removed", message, hint, "warning")
+            )
 
     def numbers(self, names: Iterable[str], held: dict[str, int], highest: int) -> dict[str, int]:
         """New names are numbered in their own order, so that the file's order does not matter."""

@@ -15,9 +15,7 @@ def lock_of(design: Design) -> Lock:
     sites = sorted(network.sites, key=lambda site: site.number)
     fabrics = sorted(network.fabrics, key=lambda fabric: fabric.number)
     trunks = {fabric.name: fabric.uplinks for fabric in fabrics}
-    spans = {
-        ",".join(network.sites[s].name for s in span.sites): span.trunk for span in network.spans
-    }
+    spans = {network.span_key(span): span.trunk for span in network.spans}
     trunks |= dict(sorted(spans.items()))
     return Lock(
         pools=before.pools | design.addresses.pools,

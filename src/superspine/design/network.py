@@ -196,6 +196,10 @@ class Network:
     def switch(self, device: int) -> Switch:
         return self.catalog.switches[self.devices.model[device]]
 
+    def span_key(self, span: Span) -> str:
+        """Its name in the lock, which does not depend on how the file orders its sites."""
+        return ",".join(self.sites[site].name for site in span.sites)
+
     def trunk_of(self, cable: int) -> Trunk:
         return self.trunks[int(self.bundles.trunk[self.cables.bundle[cable]])]
 

@@ -89,6 +89,8 @@ def _named(items: Sequence[Named], name: str, what: str) -> Named:
 
 
 def _number(text: str, count: int, what: str) -> int:
+    if not count:
+        raise _NoMatchError(f"it has no {what}s", "Select it whole, or by device.")
     if not re.fullmatch(r"[0-9]{1,9}", text.strip()) or not 1 <= int(text) <= count:
         raise _NoMatchError(f"there is no {what} {text!r}", f"End it with /1 up to /{count}.")
     return int(text)

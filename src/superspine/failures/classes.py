@@ -159,6 +159,8 @@ class Classifier:
         return named_scenarios(self.network, self.named, self.selections, down)
 
     def _touches(self, scenarios: Scenarios, trunks: list[Trunk]) -> Bools:
+        if not trunks:
+            return np.zeros(len(scenarios), bool)
         chosen = np.array([trunk in trunks for trunk in self.network.trunks])
         touching = chosen[self.network.bundles.trunk[self.network.cables.bundle[scenarios.cables]]]
         return np.diff(np.append(0, touching.cumsum())[scenarios.start]) > 0

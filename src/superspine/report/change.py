@@ -12,7 +12,7 @@ from superspine.change.difference import Difference
 from superspine.change.procedure import Step
 from superspine.files import staged_folder
 from superspine.findings import Finding, by_severity, listed
-from superspine.units import plural, show_gbps
+from superspine.units import show_gbps
 
 MOST_MOVES = 1000
 
@@ -20,24 +20,33 @@ MOST_MOVES = 1000
 def change_findings(difference: Difference, steps: list[Step]) -> tuple[Finding, ...]:
     document = difference.new.network.inputs.document
     findings = [found for found in check_design(difference.new) if found.severity != "note"]
+    findings = [found for found in findings if found.code != "removed"]
     if difference.moves:
         first = difference.moves[0]
         message = (
-            f"{plural(len({move.name for move in difference.moves}), 'live cable or switch')} "
-            f"would move, such as {first.name}, whose {first.field} goes from {first.old} "
-            f"to {first.new}"
+            f"{_moved(difference):,} of the live cables and switches would move, such as "
+            f"{first.name}, whose {first.field} goes from {first.old} to {first.new}"
         )
-        findings.append(
-            document.finding(
-                (), "moves", message, "The procedure does not prove that a renumbering is safe."
-            )
-        )
-    short = [number for number, step in enumerate(steps, 1) if not step.holds]
+        hint = "The procedure does not prove that a renumbering is safe."
+        findings.append(document.finding((), "moves", message, hint))
+    short = [str(number) for number, step in enumerate(steps, 1) if not step.holds]
     if short:
-        message = f"the ring falls short of the demand in step {listed(map(str, short))}"
+        cut_off = dict.fromkeys(name for step in steps for name in step.cut_off)
+        cause = f"loses {listed(cut_off)}" if cut_off else "falls short of the demand"
+        message = f"the ring {cause} along the way; it does not hold in step {listed(short)}"
         hint = "Pause the job for those steps, or add capacity in a change of its own first."
         findings.append(document.finding(("demand", "ring"), "step-short", message, hint))
+    if len(difference.old.network.fabrics) > 1 and any(
+        s.ring_gbps is None and s.holds for s in steps
+    ):
+        message = "fewer than two fabrics are in both designs, so no ring runs during the change"
+        hint = "A renamed site or fabric counts as a new one."
+        findings.append(document.finding(("sites",), "no-ring", message, hint, "warning"))
     return by_severity(findings)
+
+
+def _moved(difference: Difference) -> int:
+    return len({move.name for move in difference.moves})
 
 
 def summarise_change(difference: Difference, steps: list[Step]) -> dict[str, Any]:
@@ -61,12 +70,12 @@ def summarise_change(difference: Difference, steps: list[Step]) -> dict[str, Any
         "devices_removed": difference.devices_removed,
         "devices_changed": difference.devices_changed,
         "sites_touched": difference.sites_touched,
-        "moved": len(difference.moves),
+        "moved": _moved(difference),
         "moves": [asdict(move) for move in difference.moves[:MOST_MOVES]],
         "procedure": [
             {
                 key: getattr(step, key)
-                for key in ("action", "selector", "text", "ring_gbps", "holds")
+                for key in ("action", "selector", "text", "ring_gbps", "holds", "cut_off")
             }
             for step in steps
         ],
@@ -86,6 +95,8 @@ def write_change(
     for number, step in enumerate(steps, 1):
         subject = f" `{step.selector}`" if step.selector else ""
         verdict = "" if step.holds else " **Below the demand.**"
+        if step.cut_off:
+            verdict = f" **Cuts off {listed(step.cut_off)}.**"
         ring = f"Ring {show_gbps(step.ring_gbps)}.{verdict}"
         lines.append(f"{number}. **{step.action}**{subject}: {step.text}. {ring}")
         if step.configure:

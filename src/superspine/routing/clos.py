@@ -125,7 +125,11 @@ class Clos:
             tally.add(choice.arcs, on_link / trunk.gbps)
         return flow
 
-    def receive(self, leaf_class: int, flow: Floats, tally: Tally) -> None:
+    def receive(self, flows: dict[int, Floats], tally: Tally) -> None:
+        for leaf_class, flow in flows.items():
+            self._descend(leaf_class, flow, tally)
+
+    def _descend(self, leaf_class: int, flow: Floats, tally: Tally) -> None:
         flow = flow / self.sizes[leaf_class]
         # Above its pod, the one leaf that is followed shares links with its like in that pod.
         per_pod = self.up[0].copies[leaf_class * self.fabric.shape.tiers[0].fan_up]

@@ -5,6 +5,8 @@ cell link carries nothing while its fabric is whole without it, and an EDSW that
 RDSW withdraws its routes.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from superspine.design.arrays import Bools, Floats, Ints, alike, joined
@@ -54,8 +56,12 @@ class Dsf:
         self.heard = speakers.in_fabric(fabric, self.core.reversed(), Routes.origin(1, 0))
         self.aggregate = speakers.top_to_bag(fabric, self.heard, aggregate=True)
         self.specifics = [self.aggregate] * len(members)
-        self.outward = [self._arcs(tier, upward=True) for tier in range(4)]
-        self.inward = [self._arcs(tier, upward=False) for tier in range(4)]
+        self.outward = [self._arcs(tier) for tier in range(4)]
+        self.inward = [replace(arcs, receiver_end=1 - arcs.receiver_end) for arcs in self.outward]
+        # What one Gb/s on a link takes of its capacity; 0 for a bundle that is not in use.
+        masks = (np.ones(1, bool), self.stages[1] > 0, self.stages[2].T > 0, self.stages[3].T > 0)
+        tiers = zip(masks, self.fabric.tiers, strict=True)
+        self.per_gbps = [used.ravel() / trunk.gbps for used, trunk in tiers]
 
     def _stages(self, counts: list[Ints]) -> list[Floats]:
         """Link counts as matrices: RDSW class, FDSW, SDSW, edge FDSW, EDSW."""
@@ -78,12 +84,12 @@ class Dsf:
         counts = joined([stage[stage > 0].astype(np.int64) for stage in stages])
         return size + stages[-1].shape[1], joined(a), joined(b), counts
 
-    def _arcs(self, tier: int, upward: bool) -> Arcs:
+    def _arcs(self, tier: int) -> Arcs:
         """Names the bundles whose loads `_spray` tallies. Cell links carry no routes."""
         links, none = self.links[tier], joined([])
         bundles = self.fabric.tiers[tier].bundles
-        towards_edge_from_a = tier < 2
-        end = int(towards_edge_from_a != upward)
+        # On its way out, traffic enters a zone's bundles at end a, and the edge pod's at end b.
+        end = int(tier >= 2)
         all_bundles = np.arange(bundles.start, bundles.stop)
         if tier == 0:
             fan = self.fabric.shape.tiers[0].fan_up
@@ -105,9 +111,9 @@ class Dsf:
         self._spray(np.outer(shares, flow), self.outward, tally)
         return flow * float(shares.sum())
 
-    def receive(self, leaf_class: int, flow: Floats, tally: Tally) -> None:
+    def receive(self, flows: dict[int, Floats], tally: Tally) -> None:
         demand = np.zeros_like(self.paths)
-        demand[leaf_class] = flow
+        demand[list(flows)] = list(flows.values())
         self._spray(demand, self.inward, tally)
 
     def _spray(self, demand: Floats, arcs: list[Arcs], tally: Tally) -> None:
@@ -130,11 +136,11 @@ class Dsf:
         loads = [own.reshape(len(own), -1, fan).sum(axis=1)]
         before = self.stages[0]
         for tier in (1, 2, 3):
-            load = (before.T @ behind[tier]) * (self.stages[tier] > 0)
-            loads.append(load if tier == 1 else load.T)
+            # The edge pod's bundles are numbered from the far side.
+            loads.append(before.T @ behind[tier] if tier == 1 else behind[tier].T @ before)
             before = before @ self.stages[tier]
-        for tier_arcs, load, trunk in zip(arcs, loads, self.fabric.tiers, strict=True):
-            tally.add(tier_arcs, load.ravel() / trunk.gbps)
+        for tier_arcs, load, per_gbps in zip(arcs, loads, self.per_gbps, strict=True):
+            tally.add(tier_arcs, load.ravel() * per_gbps)
 
     def flow_graph(self) -> FlowGraph:
         stages = self._stages([tier.clean for tier in self.links])

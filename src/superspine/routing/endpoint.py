@@ -65,15 +65,16 @@ class Endpoint:
         return at_bag
 
     def receive(self, announcement: Announcement, at_bag: Floats, tally: Tally) -> None:
+        at_tops = {}
         for leaf_class in announcement.classes:
             flow = at_bag * (self.shares[leaf_class] / announcement.share)
             choice = self._at_bag[self.interior.specifics[leaf_class]]
-            on_link, at_tops = choice.forward(flow)
+            on_link, at_tops[leaf_class] = choice.forward(flow)
             tally.add(self.down, on_link / self.fabric.uplinks.gbps)
-            self.interior.receive(leaf_class, at_tops, tally)
             lost = flow * (choice.rank >= NO_ROUTE)
             if lost.any():
                 tally.drops.append(self._follow_aggregate(leaf_class, lost))
+        self.interior.receive(at_tops, tally)
 
     def _follow_aggregate(self, leaf_class: int, lost: Floats) -> Drop:
         """With no longer match, traffic follows the aggregate to a top switch's discard route."""

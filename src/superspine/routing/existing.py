@@ -35,7 +35,7 @@ class Opaque:
             tally.drops.append(Drop(self.classes[0], None, shares[0], False))
         return choice.forward(shares)[1]
 
-    def receive(self, leaf_class: int, flow: Floats, tally: Tally) -> None:
+    def receive(self, flows: dict[int, Floats], tally: Tally) -> None:
         """There is no link inside to load."""
 
     def flow_graph(self) -> FlowGraph:

@@ -61,7 +61,7 @@ class Interior(Protocol):
     def send(self, at_tops: Choice, shares: Floats, tally: Tally) -> Floats:
         """Carry each class's share of the traffic up; the flow that reaches each top."""
 
-    def receive(self, leaf_class: int, flow: Floats, tally: Tally) -> None:
-        """Carry the flow at each top down to the class's leaves."""
+    def receive(self, flows: dict[int, Floats], tally: Tally) -> None:
+        """Carry each class's flow at each top down to its leaves."""
 
     def flow_graph(self) -> FlowGraph: ...

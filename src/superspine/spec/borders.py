@@ -21,6 +21,8 @@ COLUMNS = {
     "total_gpus": ("hall gpus", "total gpus", "fabric gpus"),
     "gpus": ("gpus", "gpu count"),
 }  # fmt: skip
+# For a cell that has been refused, so that it is not refused a second time.
+STAND_IN_ASN = "1"
 
 
 def read_border_sheets(document: Document) -> None:
@@ -65,6 +67,13 @@ class _Reader:
                 asn = self._asn(row)
                 if border.setdefault("asn", asn) != asn:
                     self.problem(row, f"{name} has two AS numbers", "Give each switch one.")
+        for position, border in enumerate(borders.values()):
+            if "asn" not in border:
+                _, line = self.document.sheet_lines[(*self.at, "borders", position)]
+                self.problem(
+                    SheetRow(line, {}), f"{border['name']!r} has no AS number", "Fill in its ASN."
+                )
+                border["asn"] = STAND_IN_ASN
         self.spec["borders"] = list(borders.values())
 
         with_prefixes = [row for row in rows if "prefixes" in row.cells]
@@ -86,7 +95,7 @@ class _Reader:
                 f"the AS number '{text}' is ambiguous: a spreadsheet has treated it as a number"
             )
             self.problem(row, message, "Format the column as text, or write plain AS numbers.")
-            return "1"
+            return STAND_IN_ASN
         return text.replace(",", ".")
 
     def _one_value(self, rows: list[SheetRow], column: str, key: str) -> None:

@@ -142,7 +142,9 @@ def parse_prefix(text: str) -> Prefix:
             f"not a prefix: {error}", "Write it like 10.1.0.0/16 or fd00::/32."
         ) from None
     if not 0 < prefix.prefixlen <= (28 if prefix.version == 4 else 64):
-        raise UnitError(f"{text} is too long or short a prefix", "Write it with its length.")
+        raise UnitError(
+            f"{text} is too long or short a prefix", "Use /1 to /28, or to /64 for IPv6."
+        )
     return prefix
 
 

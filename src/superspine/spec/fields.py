@@ -120,7 +120,11 @@ def validate(model: type[M], data: Any, document: Document, at: KeyPath = ()) ->
 
     misspelt = set()
     found: list[tuple[KeyPath, Finding]] = []
+    # A list whose items were refused also counts as too short, which says nothing new.
+    inner = {error["loc"][:end] for error in errors for end in range(len(error["loc"]))}
     for error in errors:
+        if error["type"] == "too_short" and error["loc"] in inner:
+            continue
         path, parent = _written_path(data, error["loc"])
         keys = valid_keys.get(id(parent), [])
         if error["type"] == "extra_forbidden":
