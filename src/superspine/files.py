@@ -105,13 +105,16 @@ def staged_folder(folder: Path, beside: bool = True) -> Iterator[Path]:
     try:
         yield stage
         names = sorted(path.relative_to(stage) for path in stage.rglob("*") if path.is_file())
+        parents = {folder / name.parent for name in names}
+        for parent in parents:
+            check_folder(parent)
         for name in names:
-            check_folder(folder / name.parent)
             if (folder / name).is_dir():
                 raise refusal("bad-output", f"'{folder / name}' is a folder", "Move it away.")
         with _uninterrupted():
+            for parent in parents:
+                parent.mkdir(parents=True, exist_ok=True)
             for name in names:
-                (folder / name).parent.mkdir(parents=True, exist_ok=True)
                 (stage / name).replace(folder / name)
     finally:
         shutil.rmtree(stage, ignore_errors=True)

@@ -38,6 +38,8 @@ class Context:
     """The routed devices to write."""
     keys: Keys | None
     findings: dict[tuple[str, str], Finding] = field(default_factory=dict)
+    checked: set[object] = field(default_factory=set)
+    """Kinds of config whose references have been checked."""
 
     def routers(self, cores: bool = False) -> Iterator[Router]:
         return routers(self.design, self.peerings, self.chosen, cores)

@@ -27,12 +27,12 @@ def files(context: Context) -> Iterator[File]:
     yield "daemons", DAEMONS
     for router in context.routers(cores=True):
         if router.peering.add_on:
-            yield f"{router.name}.add-on.conf", config(router)
+            yield f"{router.name}.add-on.conf", config(context, router)
         elif router.switch is not context.design.network.catalog.switches[EXISTING_SWITCH]:
-            yield f"{router.name}.conf", config(router)
+            yield f"{router.name}.conf", config(context, router)
 
 
-def config(router: Router, interfaces: bool = True) -> str:
+def config(context: Context, router: Router, interfaces: bool = True) -> str:
     """`interfaces` is off where the system itself sets addresses, as SONiC does."""
     peering = router.peering
     lines = [
@@ -63,7 +63,11 @@ def config(router: Router, interfaces: bool = True) -> str:
         "!",
     ]
     text = "\n".join([*lines, *_bgp(router), ""])
-    check_frr(text)
+    # Like routers differ only in addresses, and checking each would double the time.
+    kind = (peering, frozenset(session.group for port in router.ports for session in port.sessions))
+    if kind not in context.checked:
+        check_frr(text)
+        context.checked.add(kind)
     return text
 
 

@@ -24,12 +24,12 @@ DEVICE_TYPES = {"rtsw": "BackEndToRRouter", "bag": "BackEndSpineRouter"}
 def files(context: Context) -> Iterator[File]:
     for router in context.routers():
         if router.peering.add_on:
-            yield from _add_on(router)
+            yield from _add_on(context, router)
             continue
         tables = config_db(context, router)
         check_sonic(tables)
         yield f"{router.name}/config_db.json", json.dumps(tables, indent=2) + "\n"
-        yield f"{router.name}/frr.conf", frr.config(router, interfaces=False)
+        yield f"{router.name}/frr.conf", frr.config(context, router, interfaces=False)
     context.tell(
         "note",
         (),
@@ -39,7 +39,7 @@ def files(context: Context) -> Iterator[File]:
     )
 
 
-def _add_on(router: Router) -> Iterator[File]:
+def _add_on(context: Context, router: Router) -> Iterator[File]:
     """For `config load`, which merges. The ports and their queues are the switch's own already."""
     rows = [
         row
@@ -48,7 +48,7 @@ def _add_on(router: Router) -> Iterator[File]:
     ]
     tables: Tables = {"INTERFACE": {row: {} for row in rows}}
     yield f"{router.name}/config_db.add-on.json", json.dumps(tables, indent=2) + "\n"
-    yield f"{router.name}/frr.add-on.conf", frr.config(router, interfaces=False)
+    yield f"{router.name}/frr.add-on.conf", frr.config(context, router, interfaces=False)
 
 
 def _profile_name(profile: Profile) -> str:

@@ -101,10 +101,10 @@ def build_topology(context: Context) -> Topology:
 def _config(context: Context, router: Router) -> str:
     """An existing switch gets a stand-in for the config that it has, then the true fragment."""
     if router.device is None or not router.peering.add_on:
-        return frr.config(router)
+        return frr.config(context, router)
     fabric = int(context.design.network.devices.fabric[router.device])
     stand_in = replace(router, peering=context.peerings.border_stand_in(fabric), ports=[])
-    return frr.config(stand_in) + frr.config(router)
+    return frr.config(context, stand_in) + frr.config(context, router)
 
 
 def _add_host(topology: Topology, addresses: list[Host], port: str) -> None:
