@@ -1,7 +1,9 @@
 #!/bin/sh
 # Installs the Debian programs that the tests use. Tests skip what is missing, except in CI.
 set -eu
-packages="${*:-chromium frr frr-pythontools graphviz iproute2 libyang2-tools slurm-client slurmctld}"
+usual="chromium frr frr-pythontools graphviz iproute2 libyang2-tools lldpd openssh-client
+    openssh-server prometheus redis-server slurm-client slurmctld"
+packages="${*:-$usual}"
 
 missing=""
 for package in $packages; do

@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 from functools import cache
 from pathlib import Path
 
@@ -83,3 +84,11 @@ def need(available, what):
     """Skip for want of a program, except in CI, where `make test` must have installed it."""
     if not available:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+
+
+def wait_for(condition, most_s=120):
+    deadline = time.monotonic() + most_s
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never came to pass"
+        time.sleep(0.05)
+    return result

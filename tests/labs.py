@@ -1,11 +1,15 @@
+import json
 import shutil
+import sys
 import uuid
 from contextlib import contextmanager
+from pathlib import Path
+from subprocess import PIPE, Popen
 
 from helpers import need, study_of
 
 from superspine.lab.lab import bring_up, take_down
-from superspine.lab.verify import verify
+from superspine.lab.verify import live_hosts, verify
 
 CONVERGE_S = 90
 
@@ -25,11 +29,41 @@ def lab_name():
 
 
 @contextmanager
-def running(plan, full_size=False):
+def running(plan, full_size=False, lldp=False):
     with lab_name() as name:
-        with bring_up(study_of(plan).design, name, full_size) as lab:
+        with bring_up(study_of(plan).design, name, full_size, lldp) as lab:
             agree(lab)
         yield lab
+
+
+@contextmanager
+def steady_traffic(lab, rate_pps=1000):
+    """Round the ring, with no gap. Yields a function for the packets sent and lost so far."""
+    hosts = live_hosts(lab)
+    pairs = [
+        (a, b)
+        for own, later in zip(hosts, hosts[1:] + hosts[:1], strict=True)
+        for a in own
+        for b in later
+    ]
+    request = [[a.name, b.name, b.address] for a, b in pairs]
+    command = [sys.executable, str(Path(__file__).with_name("traffic.py")), json.dumps(request)]
+    options = {"stdin": PIPE, "stdout": PIPE, "text": True, "env": lab.sandbox.environment}
+    with Popen(lab.sandbox.command([*command, str(rate_pps)]), **options) as sender:
+
+        def tally():
+            print(file=sender.stdin, flush=True)
+            return json.loads(sender.stdout.readline())
+
+        tally()
+        yield tally
+
+
+def assert_lossless(tally):
+    sent, lost = tally()
+    print(f"{lost} of {sent} packets lost")
+    assert sent >= 10_000
+    assert lost <= sent / 10_000
 
 
 def agree(lab, send=False):

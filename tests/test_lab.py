@@ -7,7 +7,6 @@ import signal
 import subprocess
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import polars as pl
@@ -15,7 +14,7 @@ import psutil
 import pytest
 import random_regions
 from helpers import example, planned, run, run_json, study_of, write_region
-from labs import agree, lab_name, running
+from labs import agree, assert_lossless, lab_name, running, steady_traffic
 from test_cases import FAILURES, pod_cut
 
 import superspine
@@ -38,8 +37,9 @@ TINY_ROWS = [(fail, drain) for name, fail, drain, *_ in FAILURES if name == "tin
 
 def go_to(lab, fail, drain=()):
     lab.restore([])
+    lab.target.set_drain(lab.drained, False)
     lab.fail(fail)
-    lab.drain(drain)
+    lab.target.set_drain(lab.target.select(drain), True)
 
 
 def random_walk(lab, steps, seed):
@@ -50,13 +50,16 @@ def random_walk(lab, steps, seed):
     routers = [d["name"] for d, own in zip(devices, routed_devices(lab.design), strict=True) if own]
     for step in range(steps):
         if rng.random() < 0.15 * len(lab.failed + lab.drained):
-            lab.restore([rng.choice(lab.failed + lab.drained)])
+            if (undone := rng.choice(lab.failed + lab.drained)) in lab.failed:
+                lab.restore([undone])
+            else:
+                lab.target.set_drain([undone], False)
         elif rng.random() < 0.15:
-            lab.drain([f"device:{rng.choice(routers)}"])
+            lab.target.set_drain([rng.choice(routers)], True)
         else:
             lab.fail(random_regions.selectors(rng, devices, cables, 1))
         agree(lab, send=step % 8 == 7)
-    lab.restore([])
+    go_to(lab, [])
     agree(lab)
 
 
@@ -69,7 +72,7 @@ def test_tiny(wiring):
             go_to(lab, fail, drain)
             traffic = agree(lab, send=fail == pod_cut(1, 1))
             assert traffic is None or traffic.delivered == traffic.sent
-        lab.restore([])
+        go_to(lab, [])
         random_walk(lab, 25, wiring)
 
 
@@ -251,18 +254,10 @@ def test_the_procedure_adds_a_site_while_traffic_flows():
     spans = [("east", "2km, protection: optical"), ("far", "100km"), ("new", "9km")]
     listed = ", ".join(f"{{between: [hub, {name}], distance: {rest}}}" for name, rest in spans)
     flags = ["--set", site[0], "--set", f"backbone.spans=[{listed}]"]
-    with running(planned("tiny")) as lab, ThreadPoolExecutor(1) as pool:
-        hosts = live_hosts(lab)
-        pairs = [(a, b) for at in range(3) for a in hosts[at] for b in hosts[(at + 1) % 3]]
-        growing = pool.submit(
-            run_json, "lab", "grow", example("tiny"), "--name", lab.folder.name, *flags
-        )
-        sent = delivered = 0
-        while not growing.done():
-            delivered += sum(send_flows(lab, pairs, 200, 1000, 100)["delivered"])
-            sent += 200 * len(pairs)
-        assert growing.result() == {"steps": 10, "routers": 64, "findings": []}
-        print(f"{sent - delivered} of {sent} packets lost")
-        assert sent - delivered <= sent / 10_000
+    with running(planned("tiny")) as lab:
+        with steady_traffic(lab) as tally:
+            grown = run_json("lab", "grow", example("tiny"), "--name", lab.folder.name, *flags)
+            assert grown == {"steps": 10, "routers": 64, "findings": []}
+            assert_lossless(tally)
         traffic = agree(open_lab(lab.folder.name), send=True)
         assert traffic.delivered == traffic.sent

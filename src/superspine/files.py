@@ -6,7 +6,7 @@ import shutil
 import signal
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -48,6 +48,21 @@ def read_text(path: Path, limit_bytes: int) -> str:
         if "\0" not in text:
             return text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
     raise refusal("unreadable", "this is not a text file", "Save it as UTF-8.", str(path), 1)
+
+
+def files_under(paths: Iterable[Path]) -> list[Path]:
+    """Each path that is a file, and the files in each that is a folder, but for hidden ones."""
+    files = []
+    for path in paths:
+        inside = [
+            file
+            for file in sorted(path.rglob("*"))
+            if file.is_file() and not any(part[0] == "." for part in file.relative_to(path).parts)
+        ]
+        if path.is_dir() and not inside:
+            raise refusal("unreadable", "the folder holds no files", "Check the path.", str(path))
+        files += inside or [path]
+    return files
 
 
 @contextmanager

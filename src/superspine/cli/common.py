@@ -3,7 +3,7 @@
 import json
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from enum import StrEnum
@@ -42,6 +42,10 @@ Scheduler = Annotated[
 Exhaustive = Annotated[
     bool, typer.Option("--exhaustive", help="Sample no double or maintenance failures. Slow.")
 ]
+LabName = Annotated[
+    str, typer.Option("--name", envvar="SUPERSPINE_LAB", help="Which lab, if you run several.")
+]
+Selectors = Annotated[list[str], typer.Argument(metavar="SEL...")]
 LockFile = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Keep the allocations in this lock.")
 ]
@@ -68,9 +72,31 @@ def finish(findings: Iterable[Finding]) -> NoReturn:
     raise typer.Exit(EXIT_FINDING if has_error(findings) else 0)
 
 
+def conclude(
+    facts: dict[str, Any],
+    lines: Iterable[str],
+    findings: Sequence[Finding],
+    as_json: bool,
+    code: int | None = None,
+) -> NoReturn:
+    """Print the facts as JSON, or else the findings and then the lines, and exit."""
+    from superspine.cli.screens import say, show_findings
+
+    if as_json:
+        print_json(facts | {"findings": [finding.to_json() for finding in findings]})
+    else:
+        show_findings(findings)
+        for line in lines:
+            say(line)
+    if code is not None:
+        raise typer.Exit(code)
+    finish(findings)
+
+
 @contextmanager
 def working(as_json: bool = False) -> Iterator[None]:
     """Show progress on stderr, and turn the expected failures into their exit codes."""
+    progress.announcer.set(lambda event: print(event, file=sys.stderr, flush=True))
     try:
         with _spinner() if sys.stderr.isatty() else _log():
             yield

@@ -3,22 +3,22 @@
 import subprocess
 import time
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from superspine import progress
 from superspine.cli.common import (
     AsJson,
+    LabName,
     LockFile,
     RegionFile,
+    Selectors,
     Settings,
-    finish,
+    conclude,
     load_design,
-    print_json,
     working,
 )
-from superspine.findings import Finding
 from superspine.units import plural, show_gbps
 
 if TYPE_CHECKING:
@@ -27,9 +27,6 @@ if TYPE_CHECKING:
 CONVERGE_S = 120
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
-
-Name = Annotated[str, typer.Option(envvar="SUPERSPINE_LAB", help="Which lab, if you run several.")]
-Selectors = Annotated[list[str], typer.Argument(metavar="SEL...")]
 
 
 @app.callback()
@@ -44,7 +41,8 @@ def lab() -> None:
 def up(
     region: RegionFile,
     full_size: Annotated[bool, typer.Option("--full-size", help="Do not shrink it.")] = False,
-    name: Name = "default",
+    lldp: Annotated[bool, typer.Option("--lldp", help="Run lldpd too. Needs root.")] = False,
+    name: LabName = "default",
     lock: LockFile = None,
     settings: Settings = None,
     as_json: AsJson = False,
@@ -60,7 +58,7 @@ def up(
         from superspine.lab.verify import verify
 
         progress.report("Starting routers")
-        with bring_up(design, name, full_size) as running:
+        with bring_up(design, name, full_size, lldp) as running:
             result = verify(running, CONVERGE_S, send=False)
     facts = {
         "routers": result.routers,
@@ -77,26 +75,15 @@ def up(
     ]
     if running.notes:
         lines.append(f"  the lab's own region file is {facts['region']}")
-    _show(facts, lines, result.findings, as_json)
-
-
-def _show(
-    facts: dict[str, Any], lines: list[str], findings: Sequence[Finding], as_json: bool
-) -> None:
-    from superspine.cli.screens import say, show_findings
-
-    if as_json:
-        print_json(facts | {"findings": [finding.to_json() for finding in findings]})
-    else:
-        show_findings(findings)
-        for line in lines:
-            say(line)
-    finish(findings)
+    conclude(facts, lines, result.findings, as_json)
 
 
 @app.command()
 def grow(
-    region: RegionFile, name: Name = "default", settings: Settings = None, as_json: AsJson = False
+    region: RegionFile,
+    name: LabName = "default",
+    settings: Settings = None,
+    as_json: AsJson = False,
 ) -> None:
     """Grow the lab into a larger region, by the procedure that `diff` gives.
 
@@ -120,7 +107,7 @@ def grow(
                 progress.report(lines[-1])
         result = verify(open_lab(name), CONVERGE_S, send=False)
     facts = {"steps": len(lines), "routers": result.routers}
-    _show(facts, [*lines, f"The lab has {result.routers} routers."], result.findings, as_json)
+    conclude(facts, [*lines, f"The lab has {result.routers} routers."], result.findings, as_json)
 
 
 @app.command("verify")
@@ -128,7 +115,7 @@ def verify_lab(
     wait: Annotated[
         float, typer.Option(metavar="SECONDS", min=0, help="How long routes may take to converge.")
     ] = 30,
-    name: Name = "default",
+    name: LabName = "default",
     as_json: AsJson = False,
 ) -> None:
     """Compare every kernel's routes and weights, and real flows, with the model.
@@ -149,7 +136,7 @@ def verify_lab(
             f"{traffic.delivered:,} of {plural(traffic.sent, 'flow')} arrived, where the model "
             f"expects {traffic.expected:,}; splits compared on {traffic.links_compared} ports"
         )
-    _show(result.to_json(), lines, result.findings, as_json)
+    conclude(result.to_json(), lines, result.findings, as_json)
 
 
 def _change(action: str, selectors: Sequence[str], name: str, as_json: bool) -> None:
@@ -167,11 +154,11 @@ def _change(action: str, selectors: Sequence[str], name: str, as_json: bool) -> 
         f"the model's ring, with FRR's rounding: {show_gbps(ring_gbps)}",
     ]
     facts = {"failed": running.failed, "drained": running.drained, "ring_gbps": ring_gbps}
-    _show(facts, lines, (), as_json)
+    conclude(facts, lines, (), as_json)
 
 
 @app.command()
-def fail(selectors: Selectors, name: Name = "default", as_json: AsJson = False) -> None:
+def fail(selectors: Selectors, name: LabName = "default", as_json: AsJson = False) -> None:
     """Cut the cables of each selector.
 
     Example: superspine lab fail device:hub-bag-1-1
@@ -180,21 +167,12 @@ def fail(selectors: Selectors, name: Name = "default", as_json: AsJson = False) 
 
 
 @app.command()
-def drain(selectors: Selectors, name: Name = "default", as_json: AsJson = False) -> None:
-    """Put routers into graceful shutdown, with no check that this is safe.
-
-    Example: superspine lab drain plane:hub/1
-    """
-    _change("drain", selectors, name, as_json)
-
-
-@app.command()
 def restore(
     selectors: Annotated[list[str] | None, typer.Argument(metavar="[SEL]...")] = None,
-    name: Name = "default",
+    name: LabName = "default",
     as_json: AsJson = False,
 ) -> None:
-    """Undo the failures and drains within each selector, or all of them.
+    """Mend the failures within each selector, or all of them. Drains stay.
 
     Example: superspine lab restore
     """
@@ -205,7 +183,7 @@ def restore(
 def execute(
     device: Annotated[str, typer.Argument(help="A router, or a host: LEAF-host.")],
     command: Annotated[list[str], typer.Argument(metavar="-- COMMAND...")],
-    name: Name = "default",
+    name: LabName = "default",
 ) -> None:
     """Run a command on a router or host, and exit as it does.
 
@@ -220,7 +198,7 @@ def execute(
 
 
 @app.command()
-def down(name: Name = "default", as_json: AsJson = False) -> None:
+def down(name: LabName = "default", as_json: AsJson = False) -> None:
     """End the lab and all that runs in it.
 
     Example: superspine lab down
@@ -229,4 +207,4 @@ def down(name: Name = "default", as_json: AsJson = False) -> None:
         from superspine.lab.lab import take_down
 
         was_up = take_down(name)
-    _show({"was_up": was_up}, ["The lab is down." if was_up else "No lab was up."], (), as_json)
+    conclude({"was_up": was_up}, ["The lab is down." if was_up else "No lab was up."], (), as_json)

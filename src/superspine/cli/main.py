@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from superspine.cli import changing, exporting, importing, lab, planning
+from superspine.cli import changing, exporting, importing, lab, operating, planning, watching
 
 # Plain help, as Rich's takes longer to import than the rest takes to run.
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -26,6 +26,14 @@ app.command()(exporting.export)
 app.command()(changing.diff)
 app.add_typer(importing.app, name="import")
 app.add_typer(lab.app, name="lab")
+for operation in (
+    operating.drain,
+    operating.undrain,
+    operating.rollout,
+    watching.audit,
+    watching.monitor,
+):
+    app.command()(operation)
 
 
 def _print_version(wanted: bool) -> None:

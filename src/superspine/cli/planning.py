@@ -25,24 +25,25 @@ from superspine.findings import Finding, refusal, suggest
 EXAMPLES = Path(__file__).parent.parent / "examples"
 
 
-def example_names() -> list[str]:
-    return sorted(path.stem for path in EXAMPLES.glob("*.yaml"))
+def examples() -> dict[str, Path]:
+    folders = ("", "operations", "jobs", "packets")
+    return {
+        path.stem: path for name in folders for path in sorted((EXAMPLES / name).glob("*.yaml"))
+    }
 
 
 def init(
-    example: Annotated[
-        str, typer.Argument(help=f"One of: {', '.join(example_names())}.")
-    ] = "starter",
+    example: Annotated[str, typer.Argument(help=f"One of: {', '.join(examples())}.")] = "starter",
 ) -> None:
-    """Print a commented region file to start from.
+    """Print a commented region, inventory, job or scenario file to start from.
 
     Example: superspine init prometheus > region.yaml
     """
     with working():
-        if example not in example_names():
-            hint = suggest(example, example_names())
+        if example not in examples():
+            hint = suggest(example, examples())
             raise refusal("unknown-name", f"there is no example {example!r}", hint)
-    print((EXAMPLES / f"{example}.yaml").read_text("utf-8"), end="")
+    print(examples()[example].read_text("utf-8"), end="")
 
 
 def schema() -> None:

@@ -20,6 +20,9 @@ from typing import Any
 CLONE_NEWNET = 0x40000000
 HOME = Path("/run/lab")
 PRIVATE_FOLDERS = ("/run", "/var/tmp", "/var/log", "/etc/frr")
+# Each router sees its own folder at /run/frr, so the usual socket is a link into that.
+LLDPD = "lldpd -u /run/frr/lldpd.socket -p /run/frr/lldpd.pid -O /run/lab/lldpd.conf"
+LLDPD_CONF = "configure lldp portidsubtype ifname\nconfigure lldp tx-interval 3\n"
 # Runs a command as on that node: its network, its host name, and its own FRR files.
 ENTER = """#!/bin/sh
 exec ip netns exec "$1" unshare --uts sh -ec '
@@ -62,8 +65,10 @@ def make_private(keeps_state: bool) -> None:
     for path in (HOME, Path("/run/frr"), Path("/var/log/frr")):
         path.mkdir()
     # FRR insists that its user is in the group frrvty, and only group 0 exists in here.
-    (HOME / "group").write_text("root:x:0:\nfrrvty:x:0:root\nfrr:x:0:root\n")
+    (HOME / "group").write_text("root:x:0:\nfrrvty:x:0:root\nfrr:x:0:root\n_lldpd:x:0:\n")
     run("mount", "--bind", str(HOME / "group"), "/etc/group")
+    (HOME / "lldpd.conf").write_text(LLDPD_CONF)
+    Path("/run/lldpd.socket").symlink_to("/run/frr/lldpd.socket")
     (HOME / ".enter").write_text(ENTER)
     (HOME / ".enter").chmod(0o755)
 
@@ -107,8 +112,10 @@ def start_router(name: str, config: str, daemons: list[str]) -> None:
     (HOME / name / "etc/frr.conf").write_text(config)
     (HOME / name / "etc/vtysh.conf").write_text("service integrated-vtysh-config\n")
     flags = "--daemon -u root -g root -P 0 --limit-fds 2048"
+    commands = {daemon: LLDPD if daemon == "lldpd" else f"{daemon} {flags}" for daemon in daemons}
     script = "".join(
-        f"{daemon} {flags} </dev/null >/run/frr/{daemon}.log 2>&1; " for daemon in daemons
+        f"{command} </dev/null >/run/frr/{daemon}.log 2>&1; "
+        for daemon, command in commands.items()
     )
     run(str(HOME / ".enter"), name, "sh", "-ec", script + "vtysh --boot")
 

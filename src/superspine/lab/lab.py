@@ -7,7 +7,7 @@ import shutil
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -23,9 +23,15 @@ from superspine.export.context import Context
 from superspine.export.routers import CORE_PORT, core_name, core_port, kernel_name, routed_devices
 from superspine.export.topology import End, Topology, build_topology
 from superspine.findings import listed, refusal, suggest
+from superspine.lab import init
 from superspine.lab.programs import Programs, find_programs
 from superspine.lab.running import Sandbox, exclusive, lab_folder, starting
+from superspine.lab.shell import LabShell
 from superspine.lab.shrink import fits, shrink
+from superspine.ops.audit import audit_configs
+from superspine.ops.live import read_live
+from superspine.ops.platforms import DRAIN_LINE, FRR
+from superspine.ops.target import Target
 from superspine.routing.dsf import Dsf
 from superspine.routing.engine import Engine, Routed
 from superspine.routing.platforms import FRR_8, FRR_10, frr_arithmetic
@@ -42,7 +48,6 @@ class Lab:
     notes: list[str]
     """How the lab differs from the region."""
     failed: list[str] = field(default_factory=list)
-    drained: list[str] = field(default_factory=list)
 
     @cached_property
     def topology(self) -> Topology:
@@ -51,6 +56,18 @@ class Lab:
     @property
     def routers(self) -> list[str]:
         return [name for name, node in self.topology.nodes.items() if node.config]
+
+    @property
+    def drained(self) -> list[str]:
+        """From the saved configs, which every drain writes to."""
+        search = f"grep -lx ' {DRAIN_LINE}' {init.HOME}/*/etc/frr.conf || true"
+        return [Path(path).parts[-3] for path in self.sandbox.run(["sh", "-c", search]).split()]
+
+    @cached_property
+    def target(self) -> Target:
+        names = [name for name in self.routers if name.lower() in self.design.network.device_ids]
+        platforms = dict.fromkeys(names, FRR)
+        return Target(self.design, LabShell(self.sandbox), platforms, self.folder / "changing")
 
     @cached_property
     def _healthy(self) -> Routed:
@@ -62,8 +79,29 @@ class Lab:
 
     def model(self) -> Routed:
         """What these routers should do now, with their own rounding."""
-        failed, drained = (select(self.design.network, s) for s in (self.failed, self.drained))
-        return self._healthy.after(failed.cables, drained.cables)
+        failed = select(self.design.network, self.failed).cables
+        return self._healthy.after(failed, self.target.cables_at(self.drained))
+
+    def under(self, design: Design) -> "Lab":
+        """The same routers and cables, with another design's configs."""
+        other = replace(self, design=design)
+        if set(other.topology.links) != set(self.topology.links):
+            hint = f"The lab's region is {self.folder / 'region.yaml'}. `lab grow` adds to it."
+            raise refusal("bad-value", "this region's cables are not the lab's", hint)
+        return other
+
+    def adopt(self, design: Design) -> None:
+        """After a rollout. The design that it replaces is kept, for a rollback."""
+        (self.folder / "before").mkdir(exist_ok=True)
+        replace(self, folder=self.folder / "before").save_design()
+        self.under(design).save_design()
+
+    def revert(self) -> None:
+        """After a rollback: take the design from before the last rollout, if that is what runs."""
+        if (self.folder / "before").exists():
+            before = self.under(_saved_design(self.folder / "before"))
+            if not audit_configs(read_live(before.target))[0]:
+                before.save_design()
 
     def node(self, name: str) -> str:
         for known in self.topology.nodes:
@@ -85,29 +123,18 @@ class Lab:
 
     def fail(self, selectors: Sequence[str]) -> None:
         select(self.design.network, selectors)
-        self._change([*dict.fromkeys([*self.failed, *selectors])], self.drained)
-
-    def drain(self, selectors: Sequence[str]) -> None:
-        routed = routed_devices(self.design)
-        for selector in selectors:
-            devices = select(self.design.network, [selector]).devices
-            if not len(devices) or not routed[devices].all():
-                hint = "Drain routers whole, such as device:NAME or plane:SITE/1."
-                raise refusal("bad-selector", f"{selector!r} is not a set of routers", hint)
-        self._change(self.failed, [*dict.fromkeys([*self.drained, *selectors])])
+        self._change([*dict.fromkeys([*self.failed, *selectors])])
 
     def restore(self, selectors: Sequence[str]) -> None:
-        """Undo each failure and drain that lies within one of the selectors; with none, all."""
-        undone = set() if selectors else {*self.failed, *self.drained}
+        """Undo each failure that lies within one of the selectors; with none, all."""
+        undone = set() if selectors else set(self.failed)
         for selector in selectors:
-            within = [s for s in (*self.failed, *self.drained) if self._within(s, selector)]
+            within = [failed for failed in self.failed if self._within(failed, selector)]
             if not within:
-                hint = f"Down or drained: {listed([*self.failed, *self.drained], 20) or 'nothing'}."
+                hint = f"Down: {listed(self.failed, 20) or 'nothing'}."
                 raise refusal("bad-selector", f"{selector!r} covers nothing that was failed", hint)
             undone.update(within)
-        self._change(
-            *([s for s in part if s not in undone] for part in (self.failed, self.drained))
-        )
+        self._change([failed for failed in self.failed if failed not in undone])
 
     def _within(self, inner: str, outer: str) -> bool:
         small, large = (select(self.design.network, [selector]) for selector in (inner, outer))
@@ -125,14 +152,10 @@ class Lab:
                     ends.update(self.core_ends(first + edsw))
         return ends
 
-    def _drained_routers(self) -> set[str]:
-        network = self.design.network
-        return {network.devices.name[device] for device in select(network, self.drained).devices}
-
-    def _change(self, failed: list[str], drained: list[str]) -> None:
-        was_down, was_drained = self._down_ends(), self._drained_routers()
-        self.failed, self.drained = failed, drained
-        down, now_drained = self._down_ends(), self._drained_routers()
+    def _change(self, failed: list[str]) -> None:
+        was_down = self._down_ends()
+        self.failed = failed
+        down = self._down_ends()
         commands = defaultdict(list)
         for node, port in sorted(down ^ was_down):
             commands[node].append(f"link set dev {port} {'down' if (node, port) in down else 'up'}")
@@ -141,9 +164,6 @@ class Lab:
             for node, lines in commands.items()
         ]
         self.sandbox.run(["sh", "-e"], text="\n".join(script))
-        for router in sorted(now_drained ^ was_drained):
-            line = "bgp graceful-shutdown" if router in now_drained else "no bgp graceful-shutdown"
-            self.sandbox.run(["vtysh", "-c", "configure", "-c", "router bgp", "-c", line], router)
         self.save()
 
     def save_design(self) -> None:
@@ -152,10 +172,13 @@ class Lab:
         write_lock(self.design, self.folder / "region.lock")
 
     def save(self) -> None:
-        state = {"sandbox": asdict(self.sandbox), "notes": self.notes}
-        state |= {"failed": self.failed, "drained": self.drained}
+        state = {"sandbox": asdict(self.sandbox), "notes": self.notes, "failed": self.failed}
         (self.folder / "state.new").write_text(json.dumps(state))
         (self.folder / "state.new").replace(self.folder / "state.json")
+
+
+def _saved_design(folder: Path) -> Design:
+    return design_region(load_inputs(folder / "region.yaml", lock=folder / "region.lock"))
 
 
 def _topology(design: Design) -> Topology:
@@ -171,9 +194,9 @@ def find_sandbox(folder: Path) -> Sandbox | None:
 
 
 @contextmanager
-def bring_up(design: Design, name: str, full_size: bool) -> Iterator[Lab]:
+def bring_up(design: Design, name: str, full_size: bool, lldp: bool = False) -> Iterator[Lab]:
     """The lab stays up only if the block ends well."""
-    programs, folder = find_programs(), lab_folder(name)
+    programs, folder = find_programs(lldp), lab_folder(name)
     notes: list[str] = []
     if not full_size and not fits(design.network):
         inputs, notes = shrink(design.network)
@@ -205,8 +228,7 @@ def open_lab(name: str) -> Lab:
             "no-lab", f"no lab called {name!r} is up", "Start one with `superspine lab up`."
         )
     state = json.loads((folder / "state.json").read_text())
-    design = design_region(load_inputs(folder / "region.yaml", lock=folder / "region.lock"))
-    return Lab(folder, design, sandbox, state["notes"], state["failed"], state["drained"])
+    return Lab(folder, _saved_design(folder), sandbox, state["notes"], state["failed"])
 
 
 def take_down(name: str) -> bool:

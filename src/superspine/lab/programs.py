@@ -27,12 +27,16 @@ class Programs:
     """Whether the lab has a user namespace, in which anyone may be root."""
 
 
-def find_programs() -> Programs:
+def find_programs(lldp: bool = False) -> Programs:
     if sys.platform != "linux":
         raise MachineError("the lab needs Linux; `export --to containerlab` is the other way")
     frr = str(Path(os.environ.get(FRR_VARIABLE) or SYSTEM_FRR).absolute())
     path = os.pathsep.join([frr, os.environ.get("PATH", ""), "/usr/sbin", "/sbin"])
     needed = PACKAGES | dict.fromkeys(("vtysh", *DAEMONS[1:]), "frr frr-pythontools")
+    if lldp:
+        needed["lldpd"] = "lldpd"
+        if os.geteuid():
+            raise MachineError("--lldp needs root, as lldpd changes to a user of its own")
     missing = [program for program in needed if not shutil.which(program, path=path)]
     if missing:
         packages = " ".join(dict.fromkeys(needed[program] for program in missing))
@@ -44,6 +48,8 @@ def find_programs() -> Programs:
         raise MachineError(f"bgpd in {frr} does not tell its version")
     # Only FRR 9 and later have mgmtd, and one from another installation would not fit.
     daemons = DAEMONS if (Path(frr) / "mgmtd").exists() else DAEMONS[1:]
+    if lldp:
+        return Programs(path, (*daemons, "lldpd"), version[1], own_user=False)
     return Programs(path, daemons, version[1], _can_be_own_user(path))
 
 

@@ -16,7 +16,7 @@ from pydantic import (
 )
 
 from superspine import units
-from superspine.findings import Finding, nearest, suggest
+from superspine.findings import Finding, InputError, nearest, suggest
 from superspine.spec.document import Document, KeyPath
 from superspine.units import UnitError
 
@@ -137,6 +137,14 @@ def validate(model: type[M], data: Any, document: Document, at: KeyPath = ()) ->
     return None
 
 
+def validated(model: type[M], document: Document) -> M:
+    """The whole document as that model, or a refusal with every cause."""
+    result = validate(model, document.data, document)
+    if result is None or document.problems:
+        raise InputError(sorted(document.problems, key=lambda found: found.line or 0))
+    return result
+
+
 def _written_path(data: Any, location: KeyPath) -> tuple[KeyPath, Any]:
     """Pydantic's location without the steps that it adds for unions and keys."""
     path: KeyPath = ()
@@ -158,7 +166,7 @@ def _explain(error: Any, path: KeyPath, keys: list[str]) -> tuple[str, str, str]
     if kind == "extra_forbidden":
         return "unknown-key", f"unknown key '{where}'", suggest(str(path[-1]), keys)
     if kind == "missing":
-        return "missing-key", f"'{where}' is missing", "Add it; `superspine init` shows how."
+        return "missing-key", f"'{where}' is missing", "Add it; `superspine init` prints examples."
     if isinstance(context.get("error"), UnitError):
         return "bad-value", f"{where}: {_printable(context['error'])}", context["error"].hint
     if kind == "literal_error":

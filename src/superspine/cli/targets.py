@@ -1,0 +1,77 @@
+"""The options that say which running network a command acts on."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from superspine.findings import refusal
+from superspine.units import UnitError, parse_number, parse_time_s
+
+if TYPE_CHECKING:
+    from superspine.design.design import Design
+    from superspine.lab.lab import Lab
+    from superspine.ops.target import Target
+
+
+def _seconds(text: str) -> float:
+    """A bare number is seconds, as in most commands."""
+    text = str(text)
+    try:
+        return parse_time_s(text) if text[-1:].isalpha() else parse_number(text)
+    except UnitError as error:
+        raise typer.BadParameter(f"{error}. {error.hint}") from None
+
+
+def duration(text: str) -> object:
+    return typer.Option(parser=_seconds, metavar="TIME", help=text)
+
+
+InLab = Annotated[bool, typer.Option("--lab", help="Act on the running lab.")]
+InventoryFile = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Act on these routers, over SSH.")
+]
+Apply = Annotated[bool, typer.Option("--apply", help="Really change the inventory's routers.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Change nothing, even in the lab.")]
+Force = Annotated[bool, typer.Option("--force", help="Go on, though it is not proved safe.")]
+Wait = Annotated[float, duration("How long traffic and routes may take to move.")]
+OtherRegion = Annotated[
+    Path | None,
+    typer.Argument(metavar="[REGION]", help="Default: the lab's or the inventory's own region."),
+]
+
+
+@dataclass(frozen=True)
+class Running:
+    target: "Target"
+    retarget: "Callable[[Design], Target]"
+    """The same routers under another design."""
+    lab: "Lab | None" = None
+
+    def changed(self, region: Path | None, settings: list[str] | None) -> "Target":
+        """Under another region file or other settings, on the running design's allocations."""
+        from superspine.change.difference import design_over
+        from superspine.design.inputs import load_inputs
+
+        if region is None and not settings:
+            return self.target
+        old = self.target.design
+        inputs = load_inputs(region) if region else old.network.inputs
+        return self.retarget(design_over(old, inputs.changed(settings or ())))
+
+
+def open_running(lab: bool, name: str, inventory: Path | None) -> Running:
+    if lab == (inventory is not None):
+        hint = "`superspine init inventory` prints an inventory to start from."
+        raise refusal("bad-value", "give either --lab or --inventory", hint)
+    if inventory is not None:
+        from superspine.ops.ssh import Fleet
+
+        fleet = Fleet(inventory)
+        return Running(fleet.target(fleet.design()), fleet.target)
+    from superspine.lab.lab import open_lab
+
+    running = open_lab(name)
+    return Running(running.target, lambda design: running.under(design).target, running)

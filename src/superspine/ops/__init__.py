@@ -1,0 +1,1 @@
+"""Operations on a running network: drains, rollouts, audits and monitoring."""

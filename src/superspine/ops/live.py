@@ -1,0 +1,133 @@
+"""What the routers say now, and what that means for each cable."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from ipaddress import ip_address
+
+import numpy as np
+
+from superspine.design.arrays import Ints, joined, sorted_once
+from superspine.export.routers import Port
+from superspine.findings import Finding, listed
+from superspine.ops.platforms import DRAIN_LINE, SEPARATOR, Counters, Platform
+from superspine.ops.shell import NoAnswerError
+from superspine.ops.target import Target
+from superspine.routing.engine import Routed
+from superspine.units import plural
+
+
+@dataclass(frozen=True)
+class Reading:
+    established: frozenset[str]
+    """The addresses of the peers whose sessions are up."""
+    table_version: int
+    """It rises with each change of route."""
+    config: str
+    counters: dict[str, Counters]
+
+    @property
+    def drained(self) -> bool:
+        return any(line.strip() == DRAIN_LINE for line in self.config.splitlines())
+
+    def is_up(self, port: Port) -> bool:
+        return all(
+            session.peer_address in self.established
+            or str(ip_address(session.peer_address)) in self.established
+            for session in port.sessions
+        )
+
+
+def _parse(platform: Platform, answer: str) -> Reading:
+    summary, config, counters = answer.split(f"{SEPARATOR}\n")
+    # vtysh exits well, with a remark in place of JSON, if bgpd runs no BGP.
+    families = [family for family in json.loads(summary).values() if isinstance(family, dict)]
+    peers = [peer for family in families for peer in family.get("peers", {}).items()]
+    return Reading(
+        frozenset(address for address, peer in peers if peer["state"] == "Established"),
+        sum(family.get("tableVersion", 0) for family in families),
+        config,
+        platform.read_counters(counters),
+    )
+
+
+def read_live(target: Target, names: Iterable[str] | None = None) -> "Live":
+    readings, silent = {}, {}
+    for name, answer in target.ask(names or target.platforms, Platform.state).items():
+        if isinstance(answer, NoAnswerError):
+            silent[name] = str(answer)
+            continue
+        try:
+            readings[name] = _parse(target.platforms[name], answer)
+        except (ValueError, KeyError, TypeError, AttributeError):
+            silent[name] = f"its answer is not that of {target.platforms[name].name}"
+    return Live(target, readings, silent)
+
+
+@dataclass(frozen=True, eq=False)
+class Live:
+    target: Target
+    readings: dict[str, Reading]
+    silent: dict[str, str]
+    """Why each of the others did not answer."""
+
+    @cached_property
+    def drained(self) -> list[str]:
+        return [name for name, reading in self.readings.items() if reading.drained]
+
+    @cached_property
+    def down(self) -> Ints:
+        """The cables on which either end says that a session is down."""
+        cables = [
+            port.cable
+            for name, router in self.target.routers.items()
+            if name in self.readings
+            for port in router.ports
+            if not self.readings[name].is_up(port)
+        ]
+        return sorted_once(np.array(cables, np.int64))
+
+    @cached_property
+    def unknown(self) -> Ints:
+        """The cables of silent routers that no other router vouches for."""
+        target = self.target
+        return np.setdiff1d(target.cables_at(self.silent), target.cables_at(self.readings))
+
+    def outcomes(self, drained: Sequence[str], removed: bool = False) -> list[Routed]:
+        """The routing with those routers drained, or else `removed` from service.
+
+        If any router is silent there are two: with all that is unknown in service, and out of it.
+        """
+        cases = [(self.down, drained)]
+        if self.silent:
+            cases.append((joined([self.down, self.unknown]), [*drained, *self.silent]))
+        outcomes = []
+        for down, names in cases:
+            cables = self.target.cables_at(names)
+            failed = sorted_once(joined([down, cables] if removed else [down]))
+            outcomes.append(self.target.healthy.after(failed, cables))
+        return outcomes
+
+    def doubts(self) -> list[Finding]:
+        """What the model cannot see."""
+        found = [
+            Finding("unknown", "warning", f"{listed(names)} did not answer: {why}")
+            for why, names in grouped(self.silent).items()
+        ]
+        network = self.target.design.network
+        unseen = len(network.cables.bundle) - len(self.target.cables_at(self.target.platforms))
+        if unseen:
+            message = (
+                f"{plural(unseen, 'cable')} have no end that is asked, and are assumed to be up"
+            )
+            hint = "They lie inside a DSF, or between routers that the inventory leaves out."
+            found.append(Finding("not-checked", "note", message, hint))
+        return found
+
+
+def grouped(reasons: dict[str, str]) -> dict[str, list[str]]:
+    groups: dict[str, list[str]] = {}
+    for name, reason in reasons.items():
+        groups.setdefault(reason, []).append(name)
+    return groups

@@ -1,0 +1,85 @@
+"""One poll of the network as Prometheus metrics. What is unknown has no sample."""
+
+from collections.abc import Iterator
+
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+
+from superspine.ops.live import Live
+from superspine.routing.engine import Routed
+
+ROUTER_LABELS = ["router", "site", "tier"]
+PORT_LABELS = [*ROUTER_LABELS, "port", "peer"]
+
+
+def _gauge(name: str, text: str, labels: list[str]) -> GaugeMetricFamily:
+    return GaugeMetricFamily(f"superspine_{name}", text, labels=labels)
+
+
+def _counter(name: str, text: str) -> CounterMetricFamily:
+    return CounterMetricFamily(f"superspine_{name}", text, labels=PORT_LABELS)
+
+
+def single(name: str, text: str, value: float | None) -> Metric:
+    metric = _gauge(name, text, [])
+    if value is not None:
+        metric.add_metric([], value)
+    return metric
+
+
+def router_metrics(live: Live) -> list[Metric]:
+    answered = _gauge(
+        "router_answered", "1 if it answered; 0 means unknown, not down", ROUTER_LABELS
+    )
+    drained = _gauge("router_drained", "1 in graceful shutdown", ROUTER_LABELS)
+    up = _gauge("session_up", "1 if the port's BGP sessions are established", PORT_LABELS)
+    speed = _gauge("port_gbps", "The port's planned speed", PORT_LABELS)
+    sent = _counter("port_sent_bytes", "Bytes sent")
+    drops = _counter("port_drops", "Packets dropped, in either direction")
+    pauses = _counter("port_pfc_pauses", "PFC frames received, where the router counts them")
+    network = live.target.design.network
+    for name, router in live.target.routers.items():
+        assert router.device is not None
+        site = network.sites[network.devices.site[router.device]].name
+        place = [name, site, network.devices.role[router.device]]
+        answered.add_metric(place, name in live.readings)
+        if (reading := live.readings.get(name)) is None:
+            continue
+        drained.add_metric(place, reading.drained)
+        for port in router.ports:
+            labels = [*place, port.name, port.peer]
+            up.add_metric(labels, reading.is_up(port))
+            speed.add_metric(labels, port.trunk.gbps)
+            if counted := reading.counters.get(live.target.platforms[name].interface(router, port)):
+                sent.add_metric(labels, counted.sent_bytes)
+                drops.add_metric(labels, counted.drops)
+                if counted.pfc_pauses is not None:
+                    pauses.add_metric(labels, counted.pfc_pauses)
+    return [answered, drained, up, speed, sent, drops, pauses]
+
+
+def blackholes(routed: Routed) -> int:
+    return sum(len(flow.tally.drops) for flow in routed.flows.values())
+
+
+def _agreed(values: list[float | None]) -> float | None:
+    return values[0] if len(set(values)) == 1 else None
+
+
+def model_metrics(live: Live, outcomes: list[Routed]) -> Iterator[Metric]:
+    demand_gbps = live.target.design.network.region.demand.ring_gbps
+    rings = [routed.ring_gbps or 0.0 for routed in outcomes]
+    ring_gbps = _agreed(list(rings))
+    margin = None if ring_gbps is None else ring_gbps / demand_gbps - 1
+    yield single("demand_gbps", "The ring rate that the job needs", demand_gbps)
+    yield single("ring_gbps", "The model's ring; absent if silent routers leave it open", ring_gbps)
+    yield single("ring_margin_ratio", "The ring over the demand, less one", margin)
+    assumed = _gauge("ring_assumed_gbps", "The ring if all that is unknown is so", ["unknown"])
+    assumed.add_metric(["in service"], rings[0])
+    assumed.add_metric(["out of service"], rings[-1])
+    yield assumed
+    holes = _agreed([blackholes(routed) for routed in outcomes])
+    yield single("blackholes", "Places where the model finds ring traffic dropped", holes)
+    cut_off = _agreed([len(routed.cut_off) for routed in outcomes])
+    yield single("fabrics_cut_off", "Fabrics that the ring cannot reach", cut_off)
+    yield single("cables_down", "Cables with a session down", len(live.down))
+    yield single("cables_unknown", "Cables of which no end answered", len(live.unknown))

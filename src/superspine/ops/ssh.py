@@ -1,0 +1,118 @@
+"""Routers reached over SSH, from an inventory file."""
+
+import shlex
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from superspine.design.design import Design, design_region
+from superspine.design.inputs import load_inputs
+from superspine.design.selectors import select
+from superspine.export.routers import routed_devices
+from superspine.findings import InputError, MachineError
+from superspine.ops.platforms import PLATFORMS
+from superspine.ops.shell import Exit, NoAnswerError, Script
+from superspine.ops.target import Target
+from superspine.spec.document import Document
+from superspine.spec.inventory import Inventory, read_inventory
+
+try:
+    import asyncssh
+except ImportError:
+    raise MachineError("--inventory needs AsyncSSH: install superspine with [ssh]") from None
+
+
+@dataclass(frozen=True)
+class Address:
+    host: str = "{name}"
+    port: int = 22
+    user: str | None = None
+    platform: str = "frr"
+    sudo: bool = False
+
+
+@dataclass
+class SshShell:
+    addresses: dict[str, Address]
+    options: dict[str, Any]
+    concurrency: int
+    timeout_s: float
+
+    async def run(self, router: str, script: Script) -> Exit:
+        address = self.addresses[router]
+        host = address.host.replace("{name}", router)
+        command = shlex.join(["sudo", "-n"] * address.sudo + ["sh", "-ec", script.text])
+        try:
+            connection = await asyncssh.connect(
+                host, address.port, username=address.user or (), **self.options
+            )
+            try:
+                done = await connection.run(command, input=script.stdin or "\n", errors="replace")
+            finally:
+                # A polite close would wait for a router that hangs.
+                connection.abort()
+        except asyncssh.HostKeyNotVerifiable:
+            raise NoAnswerError(f"the host key of {host} is not the one in known_hosts") from None
+        except (asyncssh.Error, OSError, ValueError) as error:
+            raise NoAnswerError(f"SSH to {host} failed: {error}") from None
+        return Exit(done.exit_status, str(done.stdout), str(done.stderr))
+
+
+class Fleet:
+    """An inventory file, which can give a target for its own region or for a changed one."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.inventory, self.document = read_inventory(path)
+
+    def _beside(self, written: str) -> Path:
+        return self.path.parent / Path(written).expanduser()
+
+    def design(self) -> Design:
+        lock = self._beside(self.inventory.lock) if self.inventory.lock else None
+        return design_region(load_inputs(self._beside(self.inventory.region), lock=lock))
+
+    def target(self, design: Design) -> Target:
+        inventory = self.inventory
+        addresses = _addresses(inventory, self.document, design)
+        shell = SshShell(addresses, self._options(), inventory.concurrency, inventory.timeout)
+        platforms = {name: PLATFORMS[address.platform] for name, address in addresses.items()}
+        path = self.path.resolve()
+        return Target(
+            design, shell, platforms, path.with_name(f".{path.name}.lock"), inventory.keep
+        )
+
+    def _options(self) -> dict[str, Any]:
+        readers: dict[str, tuple[str, Any]] = {
+            "known_hosts": ("known_hosts", lambda path: asyncssh.read_known_hosts(str(path))),
+            "key": ("client_keys", lambda path: [asyncssh.read_private_key(path)]),
+        }
+        options = {}
+        for key, (option, read) in readers.items():
+            if written := getattr(self.inventory, key):
+                try:
+                    options[option] = read(self._beside(written))
+                except (OSError, ValueError) as error:
+                    hint = "Check the path. For a key with a passphrase, use the SSH agent."
+                    message = f"cannot use {written}: {error}"
+                    raise self.document.refusal((key,), "unreadable", message, hint) from None
+        return options
+
+
+def _addresses(inventory: Inventory, document: Document, design: Design) -> dict[str, Address]:
+    routed, addresses = routed_devices(design), dict[str, Address]()
+    for at, login in enumerate(inventory.routers):
+        path = ("routers", at, "select")
+        try:
+            devices = select(design.network, [login.select]).devices
+        except InputError as error:
+            first = error.findings[0]
+            raise document.refusal(path, first.code, first.message, first.hint) from None
+        if not routed[devices].any():
+            hint = "Choose whole switches that speak BGP, such as device:NAME or site:NAME."
+            raise document.refusal(path, "bad-selector", f"{login.select!r} holds no router", hint)
+        given = login.model_dump(exclude={"select"}, exclude_none=True)
+        for device in devices[routed[devices]]:
+            name = design.network.devices.name[device]
+            addresses[name] = replace(addresses.get(name, Address()), **given)
+    return addresses

@@ -1,0 +1,101 @@
+"""A running network: its design, and the routers that can be reached."""
+
+import fcntl
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from superspine.design.arrays import Ints
+from superspine.design.design import Design
+from superspine.design.selectors import select
+from superspine.export import frr
+from superspine.export.context import Context
+from superspine.export.routers import Router, routed_devices
+from superspine.findings import MachineError, listed, refusal
+from superspine.ops.platforms import Platform
+from superspine.ops.shell import NoAnswerError, Script, Shell, run_each
+from superspine.routing.engine import Engine, Routed
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    design: Design
+    shell: Shell
+    platforms: dict[str, Platform]
+    """By name, for each router that can be reached."""
+    lock_file: Path
+    keep: tuple[str, ...] = ()
+    """Beginnings of config lines that are the operator's own."""
+
+    @cached_property
+    def healthy(self) -> Routed:
+        return Engine(self.design.network).healthy
+
+    @cached_property
+    def _context(self) -> Context:
+        chosen = np.zeros(self.design.network.size, bool)
+        chosen[self.devices(self.platforms)] = True
+        return Context(self.design, chosen, None)
+
+    @cached_property
+    def routers(self) -> dict[str, Router]:
+        return {router.name: router for router in self._context.routers()}
+
+    def config(self, name: str) -> str:
+        """What `export` writes for it."""
+        return frr.config(
+            self._context, self.routers[name], self.platforms[name].frr_sets_addresses
+        )
+
+    def devices(self, names: Iterable[str]) -> Ints:
+        ids = self.design.network.device_ids
+        return np.array([ids[name.lower()] for name in names if name.lower() in ids], np.int64)
+
+    def cables_at(self, names: Iterable[str]) -> Ints:
+        return self.design.network.cables_at(self.devices(names))
+
+    def with_neighbours(self, names: Sequence[str]) -> list[str]:
+        peers = [port.peer for name in names for port in self.routers[name].ports]
+        return [name for name in dict.fromkeys([*names, *peers]) if name in self.platforms]
+
+    def select(self, selectors: Sequence[str]) -> list[str]:
+        """The routers that the selectors hold whole."""
+        network, routed = self.design.network, routed_devices(self.design)
+        names = []
+        for selector in selectors:
+            devices = select(network, [selector]).devices
+            if not routed[devices].any():
+                hint = "Choose routers whole, such as device:NAME or plane:SITE/1."
+                raise refusal("bad-selector", f"{selector!r} holds no whole router", hint)
+            names += [network.devices.name[device] for device in devices[routed[devices]]]
+        if missing := [name for name in names if name not in self.platforms]:
+            message = f"the inventory does not say how to reach {listed(missing)}"
+            raise refusal("bad-selector", message, "Add them under `routers`.")
+        return list(dict.fromkeys(names))
+
+    def ask(
+        self, names: Iterable[str], script: Callable[[Platform], Script]
+    ) -> dict[str, str | NoAnswerError]:
+        return run_each(self.shell, {name: script(self.platforms[name]) for name in names})
+
+    def set_drain(self, names: Sequence[str], drained: bool) -> None:
+        answers = self.ask(names, lambda platform: platform.set_drain(drained))
+        if failed := [f"{n} ({a})" for n, a in answers.items() if isinstance(a, NoAnswerError)]:
+            done = [name for name, answer in answers.items() if isinstance(answer, str)]
+            verb = "drain" if drained else "undrain"
+            raise MachineError(f"could not {verb} {listed(failed)}; done: {listed(done) or 'none'}")
+
+    @contextmanager
+    def alone(self) -> Iterator[int]:
+        """Two changes that are each safe may not be so together. Yields the lock's descriptor."""
+        with self.lock_file.open("a") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                message = "another drain or rollout is changing this network"
+                raise refusal("busy", message, "Wait for it to end.", str(self.lock_file)) from None
+            yield lock.fileno()

@@ -1,0 +1,32 @@
+"""A live state written down, for the decisions that follow from one."""
+
+from pathlib import Path
+
+from helpers import study_of
+
+from superspine.design.selectors import select
+from superspine.export.routers import routed_devices
+from superspine.ops.live import Live, Reading
+from superspine.ops.platforms import FRR
+from superspine.ops.target import Target
+
+
+def live_state(plan, failed=(), drained=(), silent=()):
+    design = study_of(plan).design
+    names = zip(design.network.devices.name, routed_devices(design), strict=True)
+    target = Target(design, None, {name: FRR for name, routed in names if routed}, Path())
+    down = set(select(design.network, failed).cables.tolist())
+    drained, silent = target.select(drained), target.select(silent)
+    readings = {
+        name: Reading(
+            frozenset(
+                s.peer_address for p in router.ports if p.cable not in down for s in p.sessions
+            ),
+            1,
+            " bgp graceful-shutdown\n" * (name in drained),
+            {},
+        )
+        for name, router in target.routers.items()
+        if name not in silent
+    }
+    return Live(target, readings, dict.fromkeys(silent, "no answer"))

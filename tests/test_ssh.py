@@ -1,0 +1,156 @@
+"""The SSH path, against OpenSSH servers on the lab's routers."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+import yaml
+from helpers import example, need, planned
+from labs import agree, assert_lossless, running, steady_traffic
+
+pytestmark = [pytest.mark.lab, pytest.mark.alone]
+
+ROUTERS = [f"hub-bag-{plane}-{n}" for plane in (1, 2) for n in (1, 2)]
+SSHD = shutil.which("sshd", path="/usr/sbin")
+
+
+def address(router):
+    return f"192.0.2.{2 * ROUTERS.index(router) + 1}"
+
+
+def keygen(path):
+    subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", path], check=True)
+    return path.with_suffix(".pub").read_text()
+
+
+class Site:
+    """Superspine runs in the lab's own namespace, which has a management link to each router."""
+
+    def __init__(self, lab, folder):
+        self.lab, self.folder = lab, folder
+        (folder / "authorized").write_text(keygen(folder / "client"))
+        (folder / "bin").mkdir()
+        known = []
+        for at, router in enumerate(ROUTERS):
+            known.append(f"{address(router)} {keygen(folder / router)}")
+            options = {
+                "HostKey": folder / router,
+                "AuthorizedKeysFile": folder / "authorized",
+                "StrictModes": "no",
+                "PidFile": folder / f"{router}.pid",
+                "ListenAddress": address(router),
+                "SetEnv": f"PATH={folder}/bin:{lab.sandbox.programs.path}",
+            }
+            (folder / "sshd.conf").write_text("".join(f"{k} {v}\n" for k, v in options.items()))
+            script = f"""
+                mkdir -p /run/sshd
+                ip link add m{at} type veth peer name mgmt netns {router}
+                ip address add 192.0.2.{2 * at}/31 dev m{at}; ip link set m{at} up
+                ip -netns {router} address add {address(router)}/31 dev mgmt
+                ip -netns {router} link set mgmt up
+            """
+            lab.sandbox.run(["sh", "-e"], text=script)
+            lab.sandbox.run([SSHD, "-f", str(folder / "sshd.conf")], router)
+        (folder / "known_hosts").write_text("".join(known))
+
+    def run(self, *words, code=0, platform="frr", **changes):
+        logins = [{"select": f"device:{r}", "host": address(r), "user": "root"} for r in ROUTERS]
+        logins.append({"select": "device:hub-bag-2-2", "platform": platform})
+        inventory = {"version": 1, "region": str(example("tiny")), "key": "client"}
+        inventory |= {"known_hosts": "known_hosts", "routers": logins} | changes
+        (self.folder / "routers.yaml").write_text(yaml.safe_dump(inventory))
+        command = [sys.executable, "-m", "superspine", *words, "--json" * (words[0] != "monitor")]
+        command += ["--inventory", str(self.folder / "routers.yaml")]
+        words = self.lab.sandbox.command([word for word in command if word])
+        done = subprocess.run(words, capture_output=True, text=True, timeout=300)
+        assert done.returncode == code, done.stdout + done.stderr
+        return done.stdout if "monitor" in command else json.loads(done.stdout)
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    # sshd, like lldpd, changes user, which a user namespace with one id does not allow.
+    need(SSHD and shutil.which("lldpd") and os.geteuid() == 0, "sshd, lldpd and root")
+    with running(planned("tiny"), lldp=True) as lab:
+        yield Site(lab, tmp_path_factory.mktemp("ssh"))
+
+
+def test_nothing_changes_without_apply_and_nothing_is_lost_with_it(site):
+    change = ["--set", "routing.across_spans=bottleneck", "--only", "device:hub-bag-1-1"]
+    assert not site.run("drain", "plane:hub/1")["applied"]
+    assert site.run("rollout", *change)["outcome"] == "planned"
+    assert not site.lab.drained
+    audit = site.run("audit")
+    assert (audit["config_drift"], audit["cables_right"]) == ([], 32)
+    assert site.run("drain", "plane:east/1", code=2)["findings"][0]["code"] == "bad-selector"
+
+    with steady_traffic(site.lab) as tally:
+        assert site.run("drain", "plane:hub/1", "--apply")["applied"]
+        assert not site.run("drain", "plane:hub/2", "--apply", code=1)["applied"]
+        site.run("undrain", "plane:hub/1", "--apply")
+        assert site.run("rollout", *change, "--soak", "0", "--apply")["outcome"] == "done"
+        assert [d["device"] for d in site.run("audit", code=1)["config_drift"]] == ["hub-bag-1-1"]
+        assert site.run("rollout", "--rollback", "--apply")["outcome"] == "rolled-back"
+        assert_lossless(tally)
+    agree(site.lab)
+
+
+def test_a_router_with_a_wrong_host_key_is_unknown_and_is_never_changed(site):
+    lines = (site.folder / "known_hosts").read_text().splitlines(keepends=True)
+    lines[0] = f"{address(ROUTERS[0])} {keygen(site.folder / 'other')}"
+    (site.folder / "wrong_hosts").write_text("".join(lines))
+    wrong = {"known_hosts": "wrong_hosts"}
+    assert "host key" in site.run("audit", code=3, **wrong)["unknown"]["hub-bag-1-1"]
+    failed = site.run("drain", "plane:hub/1", "--apply", code=3, **wrong)
+    assert "host key" in failed["findings"][0]["message"]
+    # Plane 2 could go if plane 1 were whole, but nobody knows that.
+    refused = site.run("drain", "plane:hub/2", "--apply", code=1, **wrong)
+    assert "if the silent hub-bag-1-1" in refused["findings"][0]["message"]
+    assert not site.lab.drained
+
+
+def test_a_router_that_hangs_is_unknown(site):
+    hang = site.folder / "bin/vtysh"
+    real = shutil.which("vtysh", path=site.lab.sandbox.programs.path)
+    hang.write_text(f'#!/bin/sh\n[ "$(hostname)" != hub-bag-1-2 ] || sleep 600\nexec {real} "$@"\n')
+    hang.chmod(0o755)
+    try:
+        metrics = site.run("monitor", "--once", timeout="5s")
+    finally:
+        hang.unlink()
+    samples = [line for line in metrics.splitlines() if 'router="hub-bag-1-2"' in line]
+    assert samples == ['superspine_router_answered{router="hub-bag-1-2",site="hub",tier="bag"} 0.0']
+    assert "\nsuperspine_ring_gbps " not in metrics
+    assert 'superspine_ring_assumed_gbps{unknown="out of service"} 4800.0' in metrics
+
+
+def test_sonic_is_read_through_its_containers_and_its_counters_db(site):
+    """No SONiC runs here: `docker` is a stand-in, and a real Redis holds SONiC's tables."""
+    need(shutil.which("redis-server"), "Debian's redis-server")
+    docker = site.folder / "bin/docker"
+    docker.write_text('#!/bin/sh\n[ "$1 $2" = "exec -i" ] && shift 3 && exec "$@"\n')
+    docker.chmod(0o755)
+    stats = {"IF_OUT_OCTETS": 9000, "IF_OUT_UCAST_PKTS": 9, "IF_IN_DISCARDS": 2}
+    stats |= {"IF_OUT_DISCARDS": 1, "PFC_3_RX_PKTS": 40, "PFC_4_RX_PKTS": 2}
+    fields = " ".join(f"SAI_PORT_STAT_{name} {value}" for name, value in stats.items())
+    script = f"""
+        redis-server --daemonize yes --bind 127.0.0.1 --save '' --dir /run --pidfile /run/redis.pid
+        until redis-cli ping; do sleep 0.1; done
+        redis-cli -n 2 HSET COUNTERS_PORT_NAME_MAP Ethernet0 oid:0x1 Ethernet8000 oid:0x2
+        redis-cli -n 2 HSET COUNTERS:oid:0x1 {fields}
+    """
+    site.lab.sandbox.run(["sh", "-e"], "hub-bag-2-2", script)
+    lines = site.run("monitor", "--once", platform="sonic").splitlines()
+    counters = [line for line in lines if 'router="hub-bag-2-2"' in line and "_total" in line]
+    assert [float(line.split()[-1]) for line in counters] == [9000, 3, 42]
+    audit = site.run("audit", platform="sonic")
+    assert (audit["config_drift"], audit["cables_right"]) == ([], 32)
+    drain = site.run(
+        "drain", "device:hub-bag-2-2", "--apply", "--wait", "0", code=1, platform="sonic"
+    )
+    assert "its traffic is unknown" in drain["findings"][0]["message"]
+    assert site.lab.drained == ["hub-bag-2-2"]
+    site.run("undrain", "device:hub-bag-2-2", "--apply", platform="sonic")
