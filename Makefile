@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test test-quick test-frr10 test-netbox lint programs benchmark benchmark-netgraph
+.PHONY: demo test test-quick test-frr10 test-netbox lint programs benchmark benchmark-netgraph benchmark-htsim
 
 demo: $(VENV)/.product
 	$(BIN)/superspine plan examples/prometheus.yaml --out plan
@@ -44,6 +44,9 @@ benchmark-netgraph: $(VENV)/.dev
 	$(PYTHON) -m venv .tools/netgraph
 	.tools/netgraph/bin/pip install --quiet 'ngraph==0.24.*'
 	$(BIN)/python benchmarks/netgraph.py .tools/netgraph/bin/python
+
+benchmark-htsim: $(VENV)/.dev
+	$(BIN)/python benchmarks/packets.py $(HTSIM) $(SCENARIO)
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -6,7 +6,7 @@ import random_regions
 from helpers import example, finding, line_of, planned, refused, shared, study_of, write_region
 
 import superspine
-from superspine.design.buffers import headroom_bytes
+from superspine.design.profiles import headroom_bytes
 
 CATALOG = study_of(planned("tiny")).network.catalog
 

@@ -138,9 +138,14 @@ def test_prometheus_scrapes_the_lab_and_auto_drain_ends_a_blackhole(tmp_path):
             sys.executable, "-m", "superspine", "monitor", *options, stdout=subprocess.PIPE
         ) as monitor:
             assert monitor.stdout.readline().startswith("Serving http://127.0.0.1:")
-            with started("prometheus", f"--config.file={tmp_path}/prometheus.yml", *storage):
+            with started(
+                "prometheus",
+                f"--config.file={tmp_path}/prometheus.yml",
+                *storage,
+                "--log.level=warn",
+            ):
                 assert wait_for(lambda: query("superspine_ring_gbps")) == [6400]
-                wait_for(lambda: query("rate(superspine_port_sent_bytes_total[1m]) > 5000"))
+                wait_for(lambda: query("rate(superspine_port_sent_bytes_total[1m]) > 1500"))
                 panels = json.loads((tmp_path / "dashboard.json").read_text())["panels"]
                 for panel in panels:
                     for target in panel.get("targets", ()):

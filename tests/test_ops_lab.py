@@ -107,7 +107,9 @@ def test_a_rollout_killed_at_each_stage_resumes(lab, tmp_path):
     assert not journal.exists()
 
     def has_new_config(router):
-        return "GATE" not in lab.sandbox.run(["vtysh", "-c", "show running-config"], router)
+        return "route-map GATE" not in lab.sandbox.run(
+            ["vtysh", "-c", "show running-config"], router
+        )
 
     moments = {
         "canary": lambda router: router in lab.drained,

@@ -149,7 +149,7 @@ def test_sonic_is_read_through_its_containers_and_its_counters_db(site):
     audit = site.run("audit", platform="sonic")
     assert (audit["config_drift"], audit["cables_right"]) == ([], 32)
     drain = site.run(
-        "drain", "device:hub-bag-2-2", "--apply", "--wait", "0", code=1, platform="sonic"
+        "drain", "device:hub-bag-2-2", "--apply", "--wait", "8", code=1, platform="sonic"
     )
     assert "its traffic is unknown" in drain["findings"][0]["message"]
     assert site.lab.drained == ["hub-bag-2-2"]

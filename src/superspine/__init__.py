@@ -9,9 +9,19 @@ from typing import TYPE_CHECKING
 from superspine.findings import Finding, InputError, MachineError
 
 if TYPE_CHECKING:
-    from superspine.api import Export, Plan, WhatIf, plan
+    from superspine.api import Export, Plan, Simulation, WhatIf, plan, simulate
 
-__all__ = ["Export", "Finding", "InputError", "MachineError", "Plan", "WhatIf", "plan"]
+__all__ = [
+    "Export",
+    "Finding",
+    "InputError",
+    "MachineError",
+    "Plan",
+    "Simulation",
+    "WhatIf",
+    "plan",
+    "simulate",
+]
 
 
 def __getattr__(name: str) -> object:

@@ -1,6 +1,7 @@
 """The functions and results that the package exports."""
 
 from collections.abc import Iterable, Mapping
+from copy import deepcopy
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -18,11 +19,14 @@ from superspine.design.inputs import load_inputs
 from superspine.design.locking import write_lock
 from superspine.export.targets import Export, export_design
 from superspine.findings import Finding
+from superspine.packets.sweep import simulate_file
 from superspine.report.change import summarise_change
 from superspine.report.folder import write_plan
 from superspine.report.summary import summarise
 
-__all__ = ["Export", "Plan", "WhatIf", "plan"]
+__all__ = ["Export", "Plan", "Simulation", "WhatIf", "plan", "simulate"]
+
+Settings = Mapping[str, object] | Iterable[str]
 
 
 @dataclass(frozen=True)
@@ -102,17 +106,55 @@ class Plan:
 def plan(
     region: str | PathLike[str],
     *,
-    set: Mapping[str, object] | Iterable[str] = (),
+    set: Settings = (),
     lock: str | PathLike[str] | None = None,
     scheduler: str | None = None,
     exhaustive: bool = False,
 ) -> Plan:
     """Design the region in a file; keywords are as the flags. Raises InputError for bad input."""
-    if isinstance(set, Mapping):
-        set = [f"{path}={value}" for path, value in set.items()]
     held = Path(lock) if lock is not None and Path(lock).exists() else None
-    design = design_region(load_inputs(Path(region), _as_list(set), held))
+    design = design_region(load_inputs(Path(region), _settings(set), held))
     return Plan(Study(design, scheduler, exhaustive))
+
+
+@dataclass(frozen=True)
+class Simulation:
+    """One run of a scenario."""
+
+    set: tuple[str, ...]
+    last_finish_us: float | None
+    drops: int
+    findings: tuple[Finding, ...]
+    _result: dict[str, Any] = field(repr=False)
+
+    def flows(self) -> pl.DataFrame:
+        return pl.DataFrame(self._result["flows"], infer_schema_length=None)
+
+    def to_json(self) -> dict[str, Any]:
+        return deepcopy(self._result)
+
+
+def simulate(
+    scenario: str | PathLike[str], *, set: Settings = (), scheduler: str | None = None
+) -> tuple[Simulation, ...]:
+    """One result for each combination of the values that the file varies."""
+    result = simulate_file(Path(scenario), _settings(set), scheduler=scheduler)
+    return tuple(
+        Simulation(
+            tuple(run.get("set", ())), run["last_finish_us"], run["drops"], _findings(run), run
+        )
+        for run in result.get("runs", [result])
+    )
+
+
+def _findings(result: dict[str, Any]) -> tuple[Finding, ...]:
+    return tuple(Finding(**found) for found in result["findings"])
+
+
+def _settings(changes: Settings) -> list[str]:
+    if isinstance(changes, Mapping):
+        return [f"{path}={value}" for path, value in changes.items()]
+    return _as_list(changes)
 
 
 def _as_list(texts: Iterable[str]) -> list[str]:

@@ -35,6 +35,9 @@ Settings = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="PATH=VALUE", help="Change a value of the file. Repeats."),
 ]
+Vary = Annotated[
+    list[str] | None, typer.Option(metavar="PATH=A,B", help="Try each of these values. Repeats.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Route scenarios on this Dask cluster.")
@@ -80,7 +83,7 @@ def conclude(
     code: int | None = None,
 ) -> NoReturn:
     """Print the facts as JSON, or else the findings and then the lines, and exit."""
-    from superspine.cli.screens import say, show_findings
+    from superspine.cli.terminal import say, show_findings
 
     if as_json:
         print_json(facts | {"findings": [finding.to_json() for finding in findings]})

@@ -63,7 +63,7 @@ def export(
             hint = "Write --to netbox --url URL, and then --apply."
             raise refusal("bad-value", "--url and --apply are for a NetBox server", hint)
         design = load_design(region, settings, lock)
-        from superspine.cli.screens import say, show_findings, show_table
+        from superspine.cli.terminal import say, show_findings, show_table
         from superspine.export.targets import export_design
 
         result = export_design(design, to.lower(), out, only or (), macsec_keys)

@@ -1,5 +1,7 @@
 """The `superspine` command."""
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -8,7 +10,16 @@ from typing import Annotated
 
 import typer
 
-from superspine.cli import changing, exporting, importing, lab, operating, planning, watching
+from superspine.cli import (
+    changing,
+    exporting,
+    importing,
+    lab,
+    operating,
+    planning,
+    simulating,
+    watching,
+)
 
 # Plain help, as Rich's takes longer to import than the rest takes to run.
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -24,6 +35,7 @@ for command in (
     app.command()(command)
 app.command()(exporting.export)
 app.command()(changing.diff)
+app.command()(simulating.simulate)
 app.add_typer(importing.app, name="import")
 app.add_typer(lab.app, name="lab")
 for operation in (
@@ -63,4 +75,7 @@ def run() -> None:
         sys.stdout.reconfigure(errors="replace")
     # The matrices here are small, and BLAS's spinning threads would only starve the workers.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Most objects come from imports and live to the end, so collecting often only costs time.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     app(prog_name="superspine")

@@ -15,12 +15,13 @@ from superspine.cli.common import (
     Scheduler,
     Scope,
     Settings,
+    Vary,
     finish,
     load_design,
     print_json,
     working,
 )
-from superspine.findings import Finding, refusal, suggest
+from superspine.findings import Finding, by_severity, refusal, suggest
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 
@@ -107,6 +108,9 @@ def plan(
 
 def check(
     region: RegionFile,
+    simulate: Annotated[
+        bool, typer.Option("--simulate", help="Also try each buffer profile, packet by packet.")
+    ] = False,
     lock: LockFile = None,
     scheduler: Scheduler = None,
     exhaustive: Exhaustive = False,
@@ -124,8 +128,15 @@ def check(
 
         study = Study(design, scheduler, exhaustive)
         summary = summarise(study)
+        findings = study.findings
+        if simulate:
+            from superspine.packets.profiles import try_profiles
+
+            summary["simulated_profiles"], found = try_profiles(design, scheduler)
+            findings = by_severity([*findings, *found])
+            summary["findings"] = [finding.to_json() for finding in findings]
     _show(summary, as_json, None)
-    finish(study.findings)
+    finish(findings)
 
 
 def _show(summary: dict[str, object], as_json: bool, report: Path | None) -> None:
@@ -139,10 +150,7 @@ def _show(summary: dict[str, object], as_json: bool, report: Path | None) -> Non
 
 def compare(
     regions: Annotated[list[Path], typer.Argument(metavar="REGION...", help="Region files.")],
-    vary: Annotated[
-        list[str] | None,
-        typer.Option(metavar="PATH=A,B", help="Try each of these values. Repeats."),
-    ] = None,
+    vary: Vary = None,
     scheduler: Scheduler = None,
     settings: Settings = None,
     as_json: AsJson = False,

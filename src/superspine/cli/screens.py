@@ -1,48 +1,17 @@
 """Results as they appear in a terminal."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
 from superspine.analysis.whatif import WhatIf
+from superspine.cli.terminal import STYLES, say, show_findings, show_table
 from superspine.findings import Finding, listed
 from superspine.units import plural, show_gbps, show_power, show_share
 
 MOST_FINDINGS = 2
-STYLES = {"error": "bold red", "warning": "yellow", "note": "dim"}
-
-console = Console(markup=False, highlight=False, emoji=False)
-
-
-def say(text: str | Text = "", style: str = "") -> None:
-    console.print(text, style=style, soft_wrap=True)
-
-
-def show_table(columns: Sequence[str], rows: Sequence[Sequence[str]], most: int = 1000) -> None:
-    """A column whose heading starts with ">" is aligned right."""
-    table = Table(box=None, pad_edge=False, header_style="dim")
-    for column in columns:
-        justify: Any = "right" if column.startswith(">") else "left"
-        table.add_column(column.lstrip(">"), justify=justify, overflow="fold")
-    shown = rows if len(rows) <= most else rows[: most - 1]
-    for row in shown:
-        table.add_row(*row)
-    if len(shown) < len(rows):
-        table.add_row(f"and {len(rows) - len(shown)} more", style="dim")
-    console.print(table)
-
-
-def show_findings(findings: Iterable[Finding], hints: bool = False) -> None:
-    for finding in findings:
-        place = f" ({finding.place})" if finding.place else ""
-        label = (finding.severity, STYLES[finding.severity])
-        say(Text.assemble(label, f": {finding.message}", (place, "dim")))
-        if finding.hint and (hints or finding.severity == "error"):
-            say(f"  {finding.hint}")
 
 
 def show_summary(summary: dict[str, Any], report: Path | None) -> None:
@@ -62,6 +31,10 @@ def show_summary(summary: dict[str, Any], report: Path | None) -> None:
         show_table(["failure", ">cases", ">worst ring", "", "worst"], rows)
         say(f"Meets the demand {_availability(summary['availability'])}")
     say()
+    if trials := summary.get("simulated_profiles"):
+        columns = ["chip", "profile", ">drops", ">on half an RTT", ">throughput", ">on a low XON"]
+        show_table(columns, [_trial_row(*trial.values()) for trial in trials])
+        say()
 
     findings = [Finding(**finding) for finding in summary["findings"]]
     serious = [finding for finding in findings if finding.severity != "note"]
@@ -73,6 +46,10 @@ def show_summary(summary: dict[str, Any], report: Path | None) -> None:
     rest = f" {plural(len(findings) - len(shown), 'more finding')} in" if findings != shown else ""
     where = f"{rest or ' See'} {report}" if report else ""
     say(Text.assemble((verdict, STYLES["error"] if errors else "bold"), where))
+
+
+def _trial_row(chip: str, name: str, drops: int, short: int, rate: float, low: float) -> list[str]:
+    return [chip, name, f"{drops:,}", f"{short:,}", f"{rate:.1%}", f"{low:.1%}"]
 
 
 def _failure_row(kind: str, result: dict[str, Any]) -> list[str]:

@@ -1,61 +1,20 @@
 """PFC headroom and XON for every lossless port, and their sum on each chip."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from superspine.catalog.hardware import Chip
 from superspine.design.arrays import Floats, Ints, ceil_div
 from superspine.design.cages import dealing_order, links_per_cage
 from superspine.design.network import Network, Trunk
 from superspine.design.ports import gpu_links
+from superspine.design.profiles import Profile, make_profile
 
-MTU_BYTES = 9216
 # Fixed steps, so that a new length elsewhere never changes a live port's profile.
 PROFILE_STEPS_M = (
     *(50, 100, 300, 500),
     *(1000 * km for km in (1, 2, 3, 10, 20, 40, 60, 80, 100, 120, 160, 200, 300, 500, 750, 1000)),
 )
-
-
-def round_trip_bytes(gbps: float, length_m: float, delay_ns_per_m: float) -> float:
-    return gbps * 2 * length_m * delay_ns_per_m / 8
-
-
-def headroom_bytes(chip: Chip, gbps: float, length_m: float, delay_ns_per_m: float) -> int:
-    """What may still arrive after a port has sent PAUSE, as the chip stores it."""
-    fit = chip.headroom
-    gbps = max(gbps, fit.min_speed_gbps)
-    in_flight = round_trip_bytes(gbps, max(length_m, fit.min_length_m), delay_ns_per_m)
-    return math.ceil(fit.factor * in_flight + fit.fixed_bytes + fit.per_gbps_bytes * gbps)
-
-
-@dataclass(frozen=True, order=True)
-class Profile:
-    chip: str
-    gbps: int
-    length_m: int
-    headroom_bytes: int
-    xon_bytes: int
-    """A round trip's worth, so that the queue does not run dry before data flows again."""
-
-    @property
-    def name(self) -> str:
-        length = f"{self.length_m // 1000}K" if self.length_m % 1000 == 0 else f"{self.length_m}M"
-        return f"{self.gbps}G-{length}"
-
-    @property
-    def xoff_bytes(self) -> int:
-        return self.xon_bytes + 2 * MTU_BYTES
-
-
-def make_profile(network: Network, chip: str, gbps: int, length_m: float) -> Profile:
-    delay = network.catalog.fibre.delay_ns_per_m
-    whole_m = math.ceil(length_m)
-    headroom = headroom_bytes(network.catalog.chips[chip], gbps, whole_m, delay)
-    xon = math.ceil(round_trip_bytes(gbps, whole_m, delay)) + 2 * MTU_BYTES
-    return Profile(chip, gbps, whole_m, headroom, xon)
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +56,9 @@ class BufferPlan:
         return self.network.catalog.chips[ports.profile.chip].buffer_bytes
 
     def at_length(self, ports: PortSet, length_m: float) -> PortSet:
-        profile = make_profile(self.network, ports.profile.chip, ports.profile.gbps, length_m)
+        profile = make_profile(
+            self.network.catalog, ports.profile.chip, ports.profile.gbps, length_m
+        )
         return PortSet(ports.trunk, ports.end, ports.devices, ports.chips, profile)
 
     def overflowing(self, port_sets: list[PortSet]) -> list[PortSet]:
@@ -155,4 +116,4 @@ def _ports(
     )
     length_m = max(trunk.length_m, network.catalog.chips[switch.chip].headroom.min_length_m)
     step_m = next((step for step in PROFILE_STEPS_M if step >= length_m), length_m)
-    return PortSet(trunk, end, row, chips, make_profile(network, switch.chip, gbps, step_m))
+    return PortSet(trunk, end, row, chips, make_profile(network.catalog, switch.chip, gbps, step_m))

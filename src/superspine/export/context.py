@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from superspine.design.arrays import Bools, Floats
-from superspine.design.buffers import Profile
 from superspine.design.design import Design
 from superspine.design.fabrics import EXISTING_SWITCH
+from superspine.design.profiles import Profile, ecn_bytes
 from superspine.export.macsec import Keys
 from superspine.export.peering import Peerings
 from superspine.export.routers import Port, Router, routers
@@ -20,10 +20,6 @@ File = tuple[str, str | bytes]
 BFD_INTERVAL_MS = 300
 BFD_MULTIPLIER = 3
 PORT_MTU_BYTES = 9100
-WATCHDOG_POLL_MS = 100
-WATCHDOG_DETECT_MS = 400
-WATCHDOG_RESTORE_MS = 400
-ECN_PERCENT = 5
 
 # Assumed: the markings that NICs commonly use.
 DATA_DSCP = {3: 26, 4: 34, 5: 42, 2: 18}
@@ -68,9 +64,7 @@ class Context:
         }
 
     def ecn_bytes(self, router: Router) -> tuple[int, int]:
-        """Deep buffers take SONiC's defaults for the Arista 7280R4; the shallow pair is assumed."""
-        deep = self.design.network.catalog.chips[router.switch.chip].deep_buffer
-        return (2_000_000, 10_000_000) if deep else (200_000, 2_000_000)
+        return ecn_bytes(self.design.network.catalog.chips[router.switch.chip])
 
     def profile(self, port: Port) -> Profile:
         return self._profiles[port.trunk, port.end]

@@ -6,6 +6,7 @@ from typing import Any
 
 import yaml
 
+from superspine.design import profiles
 from superspine.design.cages import ELECTRICAL_LANES, first_lane, port_name
 from superspine.export import context as shared
 from superspine.export.context import Context, File, GateTable
@@ -158,7 +159,7 @@ def _interface(router: Router, port: Port) -> Config:
 def _lossless(context: Context, router: Router) -> Config:
     low_bytes, high_bytes = context.ecn_bytes(router)
     threshold = {"units": "bytes", "min": low_bytes, "max": high_bytes}
-    threshold["max_probability"] = shared.ECN_PERCENT
+    threshold["max_probability"] = profiles.ECN_PERCENT
     profile = {
         "name": "ROCE",
         "trust": "dscp",
@@ -182,9 +183,9 @@ def _lossless(context: Context, router: Router) -> Config:
     marks = [f"{dscp} to traffic-class {p}" for dscp, p in context.dscp_priorities.items()]
     watchdog = {
         "action": "drop",
-        "timeout": f"{shared.WATCHDOG_DETECT_MS / 1000:.2f}",
-        "polling_interval": f"{shared.WATCHDOG_POLL_MS / 1000:.3f}",
-        "recovery_time": f"{shared.WATCHDOG_RESTORE_MS / 1000:.2f}",
+        "timeout": f"{profiles.WATCHDOG_DETECT_MS / 1000:.2f}",
+        "polling_interval": f"{profiles.WATCHDOG_POLL_MS / 1000:.3f}",
+        "recovery_time": f"{profiles.WATCHDOG_RESTORE_MS / 1000:.2f}",
     }
     return {
         "qos": {"map": {"dscp": marks}},

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
+from superspine.design import profiles
 from superspine.design.cages import first_lane, port_name
 from superspine.design.design import Design
 from superspine.export import context as shared
@@ -128,8 +129,8 @@ def agent_config(context: Context, router: Router) -> Config:
 def _port(context: Context, router: Router, port: Port, sprays: bool) -> Config:
     switch, gbps = router.switch, port.trunk.gbps
     watchdog = {
-        "detectionTimeMsecs": shared.WATCHDOG_DETECT_MS,
-        "recoveryTimeMsecs": shared.WATCHDOG_RESTORE_MS,
+        "detectionTimeMsecs": profiles.WATCHDOG_DETECT_MS,
+        "recoveryTimeMsecs": profiles.WATCHDOG_RESTORE_MS,
         "recoveryAction": DROP,
     }
     profile = context.profile(port).name
@@ -158,7 +159,7 @@ def _queues(context: Context, router: Router) -> Config:
     linear = {"minimumLength": low_bytes, "maximumLength": high_bytes}
     ecn = [
         {
-            "detection": {"linear": linear | {"probability": shared.ECN_PERCENT}},
+            "detection": {"linear": linear | {"probability": profiles.ECN_PERCENT}},
             "behavior": MARK_ECN,
         }
     ]

@@ -5,8 +5,9 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from superspine.design.buffers import Profile
+from superspine.design import profiles
 from superspine.design.cages import ELECTRICAL_LANES, first_lane, port_name
+from superspine.design.profiles import Profile
 from superspine.export import context as shared
 from superspine.export import frr
 from superspine.export.context import Context, File
@@ -71,7 +72,7 @@ def config_db(context: Context, router: Router) -> Tables:
         "DEVICE_METADATA": {"localhost": metadata},
         "LOOPBACK_INTERFACE": {"Loopback0": {}, f"Loopback0|{router.loopback}/128": {}},
         **_queues(context, router),
-        "PFC_WD": {"GLOBAL": {"POLL_INTERVAL": str(shared.WATCHDOG_POLL_MS)}},
+        "PFC_WD": {"GLOBAL": {"POLL_INTERVAL": str(profiles.WATCHDOG_POLL_MS)}},
         "CABLE_LENGTH": {MAPS: {}},
     }
     for port in router.ports:
@@ -102,7 +103,7 @@ def _queues(context: Context, router: Router) -> Tables:
                 "wred_green_enable": "true",
                 "green_min_threshold": str(low_bytes),
                 "green_max_threshold": str(high_bytes),
-                "green_drop_probability": str(shared.ECN_PERCENT),
+                "green_drop_probability": str(profiles.ECN_PERCENT),
             }
         },
     }
@@ -157,8 +158,8 @@ def _add_port(context: Context, router: Router, port: Port, tables: Tables) -> N
         "PFC_WD",
         name,
         action="drop",
-        detection_time=shared.WATCHDOG_DETECT_MS,
-        restoration_time=shared.WATCHDOG_RESTORE_MS,
+        detection_time=profiles.WATCHDOG_DETECT_MS,
+        restoration_time=profiles.WATCHDOG_RESTORE_MS,
     )
 
 

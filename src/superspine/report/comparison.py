@@ -12,6 +12,7 @@ from superspine.design.design import design_region
 from superspine.design.inputs import Inputs, load_inputs
 from superspine.findings import for_each, refusal
 from superspine.report.summary import summarise
+from superspine.spec.overrides import alternatives
 
 MOST_DESIGNS = 64
 COPIED = ("gpus", "switches", "cables", "power_w", "cost", "ring_gbps", "bound_gbps", "findings")
@@ -20,7 +21,7 @@ COPIED = ("gpus", "switches", "cables", "power_w", "cost", "ring_gbps", "bound_g
 def compare_designs(
     regions: Sequence[Path], vary: Sequence[str], settings: Sequence[str], scheduler: str | None
 ) -> dict[str, Any]:
-    variants = list(product(regions, product(*map(_alternatives, vary))))
+    variants = list(product(regions, product(*map(alternatives, vary))))
     if len(variants) > MOST_DESIGNS:
         message = f"that is {len(variants):,} designs, and the limit is {MOST_DESIGNS}"
         raise refusal("limit", message, "Vary fewer values.")
@@ -36,14 +37,6 @@ def compare_designs(
         head = {"label": " ".join(words), "file": str(region), "set": list(changes)}
         designs.append(head | _figures(own, scheduler))
     return {"designs": designs}
-
-
-def _alternatives(text: str) -> list[str]:
-    path, equals, values = text.partition("=")
-    if not equals or not values.strip():
-        hint = "Write PATH=A,B, such as backbone.wiring=planar,spread."
-        raise refusal("bad-set", "this is not a path and its values", hint, f"--vary {text}")
-    return [f"{path}={value.strip()}" for value in values.split(",")]
 
 
 def _figures(inputs: Inputs, scheduler: str | None) -> dict[str, Any]:

@@ -1,44 +1,16 @@
 """report.html: one file that needs no network and runs no script."""
 
 from collections import Counter
-from functools import cache
 from typing import Any
 
 import polars as pl
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from superspine import units
 from superspine.analysis.assumptions import sources_used
 from superspine.analysis.buffer_checks import ChipBudget, chip_budgets
 from superspine.analysis.study import Study
 from superspine.design.tables import bom_table
-from superspine.findings import listed
 from superspine.report import drawings
-
-
-@cache
-def _templates() -> Environment:
-    environment = Environment(
-        loader=PackageLoader("superspine.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters.update(
-        gbps=units.show_gbps,
-        metres=units.show_length,
-        bytes=units.show_bytes,
-        watts=units.show_power,
-        us=units.show_us,
-        plural=units.plural,
-        listed=listed,
-        share=units.show_share,
-        hours=lambda seconds: f"{seconds / 3600:,.0f} h",
-        n=lambda number: f"{number:,.0f}",
-        percent=lambda share, digits=1: f"{share:.{digits}%}",
-    )
-    return environment
+from superspine.report.rendering import render
 
 
 def render_report(study: Study, summary: dict[str, Any]) -> str:
@@ -48,23 +20,20 @@ def render_report(study: Study, summary: dict[str, Any]) -> str:
     profiles: Counter[Any] = Counter()
     for ports in design.buffers.port_sets:
         profiles[ports.profile] += int(ports.chips.sum())
-    return (
-        _templates()
-        .get_template("report.html")
-        .render(
-            s=summary,
-            region=network.region,
-            counts=Counter(finding.severity for finding in study.findings),
-            findings=study.findings,
-            map=drawings.site_map(network),
-            curve=drawings.availability_curve(summary),
-            wirings=drawings.wirings(network),
-            shapes={fabric.type: fabric.shape for fabric in network.fabrics},
-            profiles=sorted(profiles.items()),
-            budgets=_distinct(chip_budgets(design.buffers)),
-            parts=parts.sort("kind", "part").to_dicts(),
-            sources=sources_used(network),
-        )
+    return render(
+        "report.html",
+        s=summary,
+        region=network.region,
+        counts=Counter(finding.severity for finding in study.findings),
+        findings=study.findings,
+        map=drawings.site_map(network),
+        curve=drawings.availability_curve(summary),
+        wirings=drawings.wirings(network),
+        shapes={fabric.type: fabric.shape for fabric in network.fabrics},
+        profiles=sorted(profiles.items()),
+        budgets=_distinct(chip_budgets(design.buffers)),
+        parts=parts.sort("kind", "part").to_dicts(),
+        sources=sources_used(network),
     )
 
 

@@ -37,21 +37,29 @@ NextHops = dict[int | CoreLink, float]
 Tables = dict[Router, dict[Prefix, NextHops]]
 
 
-def forwarding_tables(routed: Routed, addresses: AddressPlan) -> Tables:
-    """Routes that BGP installs, and discard routes; not a leaf's connected prefix."""
-    writer = _Writer(routed, addresses)
+def forwarding_tables(routed: Routed, addresses: AddressPlan, only: Bools | None = None) -> Tables:
+    """Routes that BGP installs, and discard routes; not a leaf's connected prefix.
+
+    With `only`, just those switches' routes to those leaves, which a large region can afford.
+    """
+    only = np.ones(addresses.network.size, bool) if only is None else only
+    writer = _Writer(routed, addresses, only)
     for at, fabric in enumerate(addresses.network.fabrics):
+        if not only[fabric.devices].any():
+            continue
         if routed.engine.speakers.policy.aggregated or fabric.shape.borders:
             for prefix in addresses.fabric_prefixes(fabric):
                 writer.announce(at, prefix, None)
-        for leaf in range(0 if fabric.shape.borders else fabric.shape.leaves.count):
+        leaves = np.flatnonzero(only[fabric.row(fabric.shape.leaves)]).tolist()
+        for leaf in [] if fabric.shape.borders else leaves:
             for prefix in addresses.leaf_prefixes(fabric.devices.start + leaf):
                 writer.announce(at, prefix, leaf)
     return dict(writer.tables)
 
 
 class _Writer:
-    def __init__(self, routed: Routed, addresses: AddressPlan) -> None:
+    def __init__(self, routed: Routed, addresses: AddressPlan, only: Bools) -> None:
+        self.only = only
         self.families = [addresses.families_of(fabric) for fabric in addresses.network.fabrics]
         self.routed, self.state = routed, routed.state
         self.network, self.speakers = routed.engine.network, routed.engine.speakers
@@ -81,7 +89,8 @@ class _Writer:
             )
             by_site = {site: self.corridor.at(crossing, site) for site in self.corridor.nodes}
         for at, other in enumerate(self.network.fabrics):
-            if at != fabric and prefix.version in self.families[at]:
+            wanted = at != fabric and self.only[other.devices].any()
+            if wanted and prefix.version in self.families[at]:
                 choice = self.speakers.in_fabric(at, self.arcs[other.uplinks], by_site[other.site])
                 self._install(prefix, choice, indices(other.uplinks.devices[0]))
                 self._descend(at, prefix, choice)
@@ -148,6 +157,7 @@ class _Writer:
 
     def _install(self, prefix: Prefix, choice: Choice, devices: Ints) -> None:
         used = np.flatnonzero(choice.links)
+        used = used[self.only[devices[choice.arcs.receiver[used]]]]
         bundles = choice.arcs.bundle[used]
         cables = self.network.cables_in(bundles)
         arcs = np.repeat(used, self.network.bundles.links[bundles])

@@ -66,10 +66,24 @@ def _parse_version(text: str) -> int:
     return version
 
 
+def _rejoined(items: Any) -> Any:
+    """Inside brackets, YAML splits `route:hub,far/1` at its comma."""
+    if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
+        return items
+    selectors: list[str] = []
+    for item in items:
+        if selectors and ":" not in item:
+            selectors[-1] += f",{item}"
+        else:
+            selectors.append(item)
+    return selectors
+
+
 Folded = from_text(lambda text: text.strip().lower())
 Version = Annotated[int, from_text(_parse_version), WithJsonSchema({"const": 1})]
 Name = Annotated[str, from_text(parse_name), _written_as("string", "number", example="east")]
 Text = Annotated[str, from_text(_parse_line), _written_as("string", "number", example="text")]
+Selectors = Annotated[tuple[Text, ...], BeforeValidator(_rejoined)]
 Whole = Annotated[int, Field(ge=0, le=10**7), from_text(units.parse_count)]
 Count = Annotated[int, Field(ge=1, le=10**7), from_text(units.parse_count)]
 Number = Annotated[float, from_text(units.parse_number)]

@@ -5,7 +5,6 @@ import re
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import (
-    BeforeValidator,
     Field,
     WithJsonSchema,
 )
@@ -22,6 +21,7 @@ from superspine.spec.fields import (
     Name,
     Number,
     Seconds,
+    Selectors,
     Share,
     Text,
     Version,
@@ -174,20 +174,7 @@ class Lossless(Model):
     """The queue of RoCE's ACK and CNP packets."""
 
 
-def _rejoined(items: Any) -> Any:
-    """Inside brackets, YAML splits `route:hub,far/1` at its comma."""
-    if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
-        return items
-    selectors: list[str] = []
-    for item in items:
-        if selectors and ":" not in item:
-            selectors[-1] += f",{item}"
-        else:
-            selectors.append(item)
-    return selectors
-
-
-Selectors = Annotated[tuple[Text, ...], Field(min_length=1), BeforeValidator(_rejoined)]
+Members = Annotated[Selectors, Field(min_length=1)]
 
 
 class Rate(Model):
@@ -213,7 +200,7 @@ class Region(Model):
     routing: Routing = Routing()
     addressing: Addressing = Addressing()
     lossless: Lossless = Lossless()
-    risks: dict[Text, Selectors] = {}
+    risks: dict[Text, Members] = {}
     """Things that fail together. A key such as `hall:SITE/N` adds to that hall or feed."""
     availability: Availability = Availability()
     catalog: dict[str, Any] = {}

@@ -1,0 +1,68 @@
+"""The `simulate` command."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from superspine.cli.common import AsJson, Scheduler, Settings, Vary, finish, print_json, working
+from superspine.findings import Finding
+from superspine.units import show_bytes, show_us
+
+
+def simulate(
+    scenario: Annotated[Path, typer.Argument(metavar="SCENARIO", help="The scenario's YAML file.")],
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write a page of plots, and the JSON.")
+    ] = None,
+    settings: Settings = None,
+    vary: Vary = None,
+    max_hops: Annotated[float, typer.Option(min=1, help="Refuse a larger run.")] = 2e9,
+    scheduler: Scheduler = None,
+    as_json: AsJson = False,
+) -> None:
+    """Simulate RoCE packet by packet, on a fat tree, a small graph or a slice of a region.
+
+    Example: superspine init headroom > s.yaml && superspine simulate s.yaml --out plots
+    """
+    with working(as_json):
+        from superspine.packets.sweep import simulate_file
+
+        result = simulate_file(scenario, settings or (), vary or (), scheduler, max_hops)
+        if out:
+            from superspine.report.simulation import write_simulation
+
+            write_simulation(scenario.stem, result, out)
+    findings = [Finding(**found) for found in result["findings"]]
+    if as_json:
+        print_json(result)
+    else:
+        _show(result, findings, out)
+    finish(findings)
+
+
+def _show(result: dict[str, Any], findings: list[Finding], out: Path | None) -> None:
+    from superspine.cli.terminal import say, show_findings, show_table
+
+    rows = []
+    for run in result.get("runs", [result]):
+        times = sorted(flow["fct_us"] for flow in run["flows"] if flow["fct_us"] is not None)
+        rows.append(
+            [
+                " ".join(change.partition("=")[2] for change in run.get("set", ())),
+                f"{len(times):,}",
+                show_us(times[len(times) // 2]) if times else "",
+                show_us(run["last_finish_us"]) if run["last_finish_us"] else "never",
+                f"{run['drops']:,}",
+                show_us(run["pause_us"]),
+                show_bytes(run["peak_queue_bytes"]),
+            ]
+        )
+    varied = result.get("runs", [{"set": ()}])[0]["set"]
+    first = " ".join(change.partition("=")[0].rpartition(".")[2] for change in varied)
+    show_table(
+        [first, ">finished", ">median", ">last", ">drops", ">paused", ">deepest queue"], rows
+    )
+    show_findings(findings)
+    if out:
+        say(f"See {out / 'simulation.html'}")

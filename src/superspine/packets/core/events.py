@@ -1,0 +1,157 @@
+"""The event list, the pool of packets, and random numbers.
+
+Events with one delay fall due in the order that they were made. So each common delay has a plain
+FIFO, its lane, and only odd delays need the heap.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+from numba import njit
+
+from superspine.packets.core.layout import NEVER, SENT, START, Sim
+from superspine.packets.core.prefetch import prefetch
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+_njit: Any = njit
+# Nothing here allocates, so reference counts, which would cost more than the work, are off.
+OPTIONS = {"_nrt": False, "error_model": "numpy"}
+_CALLED = OPTIONS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+
+
+def compiled(function: Function) -> Function:
+    return _njit(**_CALLED)(function)  # type: ignore[no-any-return]
+
+
+def inlined(function: Function) -> Function:
+    return _njit(forceinline=True, **_CALLED)(function)  # type: ignore[no-any-return]
+
+
+@inlined
+def allocate(sim: Sim) -> int:
+    state = sim.state[0]
+    at = int(state.free)
+    state.free = sim.packets[at].next
+    state.spare -= 1
+    return at
+
+
+@inlined
+def release(sim: Sim, at: int) -> None:
+    state = sim.state[0]
+    sim.packets[at].next = state.free
+    state.free = at
+    state.spare += 1
+
+
+@inlined
+def append(sim: Sim, head: int, tail: int, at: int) -> int:
+    """Put a packet last in a list; the list's head."""
+    sim.packets[at].next = -1
+    if head < 0:
+        return at
+    sim.packets[tail].next = at
+    return head
+
+
+@inlined
+def schedule(sim: Sim, at: int, event: int, lane: int, delay_ps: int) -> None:
+    """`delay_ps` must be the lane's own, unless that is lane 0."""
+    state, packet, own = sim.state[0], sim.packets[at], sim.lanes[lane]
+    packet.event = event
+    packet.time = state.now + delay_ps
+    state.moving += event < START
+    if lane == 0:
+        _push(sim.state, sim.heap, at, packet.time)
+        sim.due[0] = sim.heap[0].time
+        return
+    if own.head < 0:
+        sim.due[lane] = packet.time
+    own.head = append(sim, own.head, own.tail, at)
+    own.tail = at
+
+
+@inlined
+def set_timer(sim: Sim, event: int, subject: int, at_ps: int) -> None:
+    """The subject is a flow, or for the watchdog a queue."""
+    token = allocate(sim)
+    sim.packets[token].flow = subject
+    schedule(sim, token, event, 0, at_ps - sim.state[0].now)
+
+
+@inlined
+def take(sim: Sim, lane: int) -> int:
+    if lane == 0:
+        at = _pop(sim.state, sim.heap)
+        sim.due[0] = sim.heap[0].time if sim.state[0].timers else NEVER
+        return at
+    own = sim.lanes[lane]
+    at = int(own.head)
+    own.head = sim.packets[at].next
+    if own.head < 0:
+        sim.due[lane] = NEVER
+        return at
+    following = sim.packets[own.head]
+    sim.due[lane] = following.time
+    prefetch(sim.packets, following.next)
+    prefetch(sim.links, following.link)
+    if following.event == SENT:
+        prefetch(sim.queues, 2 * following.link)
+        prefetch(sim.links, following.ingress)
+    else:
+        prefetch(sim.flows, following.flow)
+    return at
+
+
+@inlined
+def _before(a: Any, b: Any) -> bool:
+    return bool(a.time < b.time or (a.time == b.time and a.order < b.order))
+
+
+@compiled
+def _push(states: Any, heap: Any, packet: int, time: int) -> None:
+    state = states[0]
+    at = state.timers
+    state.timers += 1
+    state.order += 1
+    while at > 0 and heap[(at - 1) // 2].time > time:
+        heap[at] = heap[(at - 1) // 2]
+        at = (at - 1) // 2
+    heap[at].time, heap[at].order, heap[at].packet = time, state.order, packet
+
+
+@compiled
+def _pop(states: Any, heap: Any) -> int:
+    state, first = states[0], int(heap[0].packet)
+    state.timers -= 1
+    last, at = state.timers, 0
+    while 2 * at + 1 < last:
+        child = 2 * at + 1
+        child += child + 1 < last and _before(heap[child + 1], heap[child])
+        if not _before(heap[child], heap[last]):
+            break
+        heap[at] = heap[child]
+        at = child
+    heap[at] = heap[last]
+    return first
+
+
+@inlined
+def mix(value: Any) -> Any:
+    """SplitMix64's finaliser."""
+    value = (value ^ (value >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    value = (value ^ (value >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return value ^ (value >> np.uint64(31))
+
+
+@inlined
+def fraction(bits: Any) -> float:
+    return float(bits >> np.uint64(41)) / 2.0**23
+
+
+@inlined
+def chance(sim: Sim) -> float:
+    state = sim.state[0]
+    state.random += np.uint64(0x9E3779B97F4A7C15)
+    return fraction(mix(state.random))
