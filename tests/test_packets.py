@@ -261,7 +261,7 @@ def test_check_simulates_every_profile_and_can_fail():
         assert trial["throughput"] > 0.99 > trial["throughput_with_low_xon"]
     thin = planned("tiny", "catalog.chips.jericho3.headroom={factor: 1, fixed: 0B, per_gbps: 0B}")
     findings = try_profiles(study_of(thin).design, None)[1]
-    assert "800G-100K" in next(f for f in findings if f.code == "simulated-drops").message
+    assert any(f.code == "simulated-drops" and "800G-100K" in f.message for f in findings)
 
 
 def test_workers_give_the_same_results(monkeypatch):
