@@ -38,6 +38,7 @@ programs:
 benchmark: $(VENV)/.dev programs
 	$(BIN)/python benchmarks/planning.py
 	$(BIN)/python benchmarks/configs.py
+	$(BIN)/python benchmarks/training.py
 
 # NetGraph gets an environment of its own, as it is no dependency of Superspine.
 benchmark-netgraph: $(VENV)/.dev

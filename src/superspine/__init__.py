@@ -9,7 +9,18 @@ from typing import TYPE_CHECKING
 from superspine.findings import Finding, InputError, MachineError
 
 if TYPE_CHECKING:
-    from superspine.api import Export, Plan, Simulation, WhatIf, plan, simulate
+    from superspine.api import (
+        Export,
+        Plan,
+        Power,
+        Simulation,
+        Training,
+        WhatIf,
+        plan,
+        power,
+        simulate,
+        train,
+    )
 
 __all__ = [
     "Export",
@@ -17,10 +28,14 @@ __all__ = [
     "InputError",
     "MachineError",
     "Plan",
+    "Power",
     "Simulation",
+    "Training",
     "WhatIf",
     "plan",
+    "power",
     "simulate",
+    "train",
 ]
 
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Mapping
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import polars as pl
 
@@ -18,13 +18,28 @@ from superspine.design.design import design_region
 from superspine.design.inputs import load_inputs
 from superspine.design.locking import write_lock
 from superspine.export.targets import Export, export_design
+from superspine.facility.summary import summarise_power
 from superspine.findings import Finding
+from superspine.jobs.workload import read_job
 from superspine.packets.sweep import simulate_file
 from superspine.report.change import summarise_change
 from superspine.report.folder import write_plan
 from superspine.report.summary import summarise
+from superspine.training.on_region import PlacedJob
+from superspine.training.summary import summarise_training
 
-__all__ = ["Export", "Plan", "Simulation", "WhatIf", "plan", "simulate"]
+__all__ = [
+    "Export",
+    "Plan",
+    "Power",
+    "Simulation",
+    "Training",
+    "WhatIf",
+    "plan",
+    "power",
+    "simulate",
+    "train",
+]
 
 Settings = Mapping[str, object] | Iterable[str]
 
@@ -59,8 +74,17 @@ class Plan:
         """The content of summary.json."""
         return summarise(self._study)
 
-    def whatif(self, fail: Iterable[str] = (), drain: Iterable[str] = ()) -> WhatIf:
-        return self._study.what_if(_as_list(fail), _as_list(drain))
+    def whatif(
+        self,
+        fail: Iterable[str] = (),
+        drain: Iterable[str] = (),
+        job: str | PathLike[str] | None = None,
+    ) -> WhatIf:
+        result = self._study.what_if(_as_list(fail), _as_list(drain))
+        if job is None:
+            return result
+        placed = PlacedJob(read_job(Path(job)), self._study.design)
+        return replace(result, job=placed.cost(result.fail, result.drain))
 
     def devices(self) -> pl.DataFrame:
         return tables.devices_table(self._study.design)
@@ -118,20 +142,60 @@ def plan(
 
 
 @dataclass(frozen=True)
-class Simulation:
+class _Result:
+    _result: dict[str, Any] = field(repr=False)
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        return tuple(Finding(**found) for found in self._result["findings"])
+
+    def to_json(self) -> dict[str, Any]:
+        """All that the command prints with --json."""
+        return deepcopy(self._result)
+
+    @classmethod
+    def _of(cls, result: dict[str, Any]) -> Self:
+        return cls(result, *(result[own.name] for own in fields(cls)[1:]))
+
+
+@dataclass(frozen=True)
+class Training(_Result):
+    parameters: int
+    step_time_s: float
+    ring_gbps_needed: float
+    racks: int
+    gpus_provisioned: int
+    goodput: float
+
+
+def train(job: str | PathLike[str], region: Plan | None = None, *, set: Settings = ()) -> Training:
+    """`region` is what `plan` returns, and `set` changes the job."""
+    document = read_job(Path(job), _settings(set))
+    return Training._of(summarise_training(document, region._study.design if region else None))
+
+
+@dataclass(frozen=True)
+class Power(_Result):
+    peak_w: float
+    network_w: float
+
+    def policies(self) -> pl.DataFrame:
+        return pl.DataFrame(self._result["policies"], infer_schema_length=None)
+
+
+def power(job: str | PathLike[str], region: Plan, *, set: Settings = ()) -> Power:
+    return Power._of(summarise_power(read_job(Path(job), _settings(set)), region._study.design))
+
+
+@dataclass(frozen=True)
+class Simulation(_Result):
     """One run of a scenario."""
 
-    set: tuple[str, ...]
     last_finish_us: float | None
     drops: int
-    findings: tuple[Finding, ...]
-    _result: dict[str, Any] = field(repr=False)
 
     def flows(self) -> pl.DataFrame:
         return pl.DataFrame(self._result["flows"], infer_schema_length=None)
-
-    def to_json(self) -> dict[str, Any]:
-        return deepcopy(self._result)
 
 
 def simulate(
@@ -139,16 +203,7 @@ def simulate(
 ) -> tuple[Simulation, ...]:
     """One result for each combination of the values that the file varies."""
     result = simulate_file(Path(scenario), _settings(set), scheduler=scheduler)
-    return tuple(
-        Simulation(
-            tuple(run.get("set", ())), run["last_finish_us"], run["drops"], _findings(run), run
-        )
-        for run in result.get("runs", [result])
-    )
-
-
-def _findings(result: dict[str, Any]) -> tuple[Finding, ...]:
-    return tuple(Finding(**found) for found in result["findings"])
+    return tuple(Simulation._of(run) for run in result.get("runs", [result]))
 
 
 def _settings(changes: Settings) -> list[str]:

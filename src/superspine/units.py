@@ -33,6 +33,10 @@ _SIZE_BYTES = {
     **{"kib": str(2**10), "mib": str(2**20), "gib": str(2**30), "tib": str(2**40)},
 }
 _POWER_W = {"w": "1", "kw": "1e3", "mw": "1e6", "gw": "1e9"}
+_ENERGY_J = {
+    **{"j": "1", "kj": "1e3", "mj": "1e6", "gj": "1e9"},
+    **{"wh": "3600", "kwh": "3.6e6", "mwh": "3.6e9"},
+}
 
 
 class UnitError(ValueError):
@@ -124,6 +128,10 @@ def parse_power_w(text: str) -> float:
     return _scaled(text, _POWER_W, "power", "15W or 1.1kW")
 
 
+def parse_energy_j(text: str) -> float:
+    return _scaled(text, _ENERGY_J, "energy", "5kJ or 2MWh")
+
+
 def parse_number(text: str) -> float:
     number, rest = _split(text, "1.5")
     if rest:
@@ -205,6 +213,17 @@ def show_power(power_w: float) -> str:
 
 def show_us(time_us: float) -> str:
     return _prefixed(time_us, ("µs", "ms", "s"))
+
+
+def show_time(time_s: float) -> str:
+    for unit, length_s in (("days", 86_400), ("h", 3600), ("min", 60)):
+        if time_s >= 2 * length_s:
+            return f"{time_s / length_s:,.1f} {unit}"
+    return show_us(time_s * 1e6)
+
+
+def show_count(count: float) -> str:
+    return _prefixed(count, ("", "thousand", "million", "billion", "trillion")).strip()
 
 
 def show_share(share: float) -> str:

@@ -1,5 +1,6 @@
 """Each ring edge's round trip on an idle, healthy network."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from superspine.design.backbone import ring_edges
@@ -17,9 +18,10 @@ class RingEdge:
     rtt_us: float
 
 
-def ring_latencies(network: Network) -> list[RingEdge]:
-    edges = ring_edges(len(network.fabrics))
-    return [_edge(network, network.fabrics[a], network.fabrics[b]) for a, b in edges]
+def ring_latencies(network: Network, ring: Sequence[int] | None = None) -> list[RingEdge]:
+    """`ring` has the fabrics that a job runs on; by default all."""
+    fabrics = network.fabrics if ring is None else [network.fabrics[at] for at in ring]
+    return [_edge(network, fabrics[a], fabrics[b]) for a, b in ring_edges(len(fabrics))]
 
 
 def _switch_s(network: Network, model: str) -> float:

@@ -16,6 +16,18 @@ from superspine.units import show_gbps
 
 
 @dataclass(frozen=True)
+class JobCost:
+    """What a scenario does to a job. Replicas that are left keep their own batch."""
+
+    step_time_s: float | None
+    """None if the job stalls."""
+    healthy_step_time_s: float
+    replicas_lost: int
+    throughput: float
+    """Tokens a second, as a share of the healthy job's."""
+
+
+@dataclass(frozen=True)
 class WhatIf:
     """What the ring delivers with some things failed and others drained."""
 
@@ -29,6 +41,7 @@ class WhatIf:
     blackholes: tuple[Blackhole, ...]
     bottlenecks: tuple[Bottleneck, ...]
     findings: tuple[Finding, ...]
+    job: JobCost | None = None
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

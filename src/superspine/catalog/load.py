@@ -15,14 +15,14 @@ USER_SOURCE = "the region file"
 
 
 @cache
-def _built_in() -> dict[str, Any]:
+def built_in() -> dict[str, Any]:
     return section(read_document(Path(__file__).with_name("hardware.yaml")).data)
 
 
 def load_catalog(document: Document) -> Catalog | None:
     """The catalogue, or None with the causes added to the document's problems."""
     additions = section(document.data, "catalog")
-    data = _overlaid(_built_in(), additions)
+    data = _overlaid(built_in(), additions)
     for kind in ("gpus", "chips", "switches", "optics"):
         for name, entry in section(additions, kind).items():
             _credit_user(data[kind][name], entry)

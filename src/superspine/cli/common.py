@@ -49,6 +49,9 @@ LabName = Annotated[
     str, typer.Option("--name", envvar="SUPERSPINE_LAB", help="Which lab, if you run several.")
 ]
 Selectors = Annotated[list[str], typer.Argument(metavar="SEL...")]
+JobOption = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Also show what happens to this job's step.")
+]
 LockFile = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Keep the allocations in this lock.")
 ]

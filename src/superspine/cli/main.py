@@ -18,6 +18,7 @@ from superspine.cli import (
     operating,
     planning,
     simulating,
+    training,
     watching,
 )
 
@@ -36,6 +37,8 @@ for command in (
 app.command()(exporting.export)
 app.command()(changing.diff)
 app.command()(simulating.simulate)
+app.command()(training.train)
+app.command()(training.power)
 app.add_typer(importing.app, name="import")
 app.add_typer(lab.app, name="lab")
 for operation in (

@@ -1,5 +1,6 @@
 """Commands that design and question a region."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +10,7 @@ from superspine import progress
 from superspine.cli.common import (
     AsJson,
     Exhaustive,
+    JobOption,
     LockFile,
     OutFolder,
     RegionFile,
@@ -179,6 +181,7 @@ def whatif(
     drain: Annotated[
         list[str] | None, typer.Option(metavar="SEL", help="Something that is drained. Repeats.")
     ] = None,
+    job: JobOption = None,
     lock: LockFile = None,
     settings: Settings = None,
     as_json: AsJson = False,
@@ -197,6 +200,12 @@ def whatif(
         from superspine.cli.screens import show_whatif
 
         result = Study(design).what_if(fail or (), drain or ())
+        if job:
+            from superspine.jobs.workload import read_job
+            from superspine.training.on_region import PlacedJob
+
+            cost = PlacedJob(read_job(job), design).cost(result.fail, result.drain)
+            result = replace(result, job=cost)
     if as_json:
         print_json(result.to_json())
     else:

@@ -9,7 +9,7 @@ from rich.text import Text
 from superspine.analysis.whatif import WhatIf
 from superspine.cli.terminal import STYLES, say, show_findings, show_table
 from superspine.findings import Finding, listed
-from superspine.units import plural, show_gbps, show_power, show_share
+from superspine.units import plural, show_gbps, show_power, show_share, show_time
 
 MOST_FINDINGS = 2
 
@@ -151,6 +151,11 @@ def show_whatif(result: WhatIf) -> None:
     if result.gpus_cut_off:
         fabrics = f", with all of {listed(result.cut_off)}" if result.cut_off else ""
         say(f"{plural(result.gpus_cut_off, 'GPU')} cut off{fabrics}")
+    if job := result.job:
+        step = f"takes {show_time(job.step_time_s)}" if job.step_time_s else "never ends"
+        lost = f", with {plural(job.replicas_lost, 'replica')} lost" if job.replicas_lost else ""
+        healthy = show_time(job.healthy_step_time_s)
+        say(f"A step {step}, against {healthy}{lost}: {job.throughput:.1%} of the throughput")
     if result.bottlenecks:
         say()
         rows = [

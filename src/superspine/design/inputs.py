@@ -7,6 +7,7 @@ from pathlib import Path
 
 from superspine.catalog.hardware import Catalog
 from superspine.catalog.load import load_catalog
+from superspine.design.job_demand import with_job_demand
 from superspine.findings import InputError
 from superspine.spec.borders import read_border_sheets
 from superspine.spec.document import Document, read_document
@@ -53,7 +54,14 @@ def inputs_from(document: Document, settings: Iterable[str] = ()) -> Inputs:
     read_border_sheets(document)
     catalog = load_catalog(document)
     region = validate(Region, document.data, document)
+    if region and not region.demand.ring_gbps and not region.demand.job:
+        hint = "Give `ring`, or a `job` to derive it from."
+        document.problems.append(
+            document.finding(("demand",), "missing-key", "'demand.ring' is missing", hint)
+        )
     problems = [*document.problems, *check_references(document)]
     if problems or region is None or catalog is None:
         raise InputError(sorted(dict.fromkeys(problems), key=lambda found: found.line or 0))
+    if not region.demand.ring_gbps:
+        region = with_job_demand(region, catalog, document)
     return Inputs(region, catalog, document)

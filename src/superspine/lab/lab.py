@@ -167,7 +167,11 @@ class Lab:
         self.save()
 
     def save_design(self) -> None:
-        region = yaml.safe_dump(self.design.network.inputs.document.data, sort_keys=False)
+        network = self.design.network
+        data = network.inputs.document.data
+        # A job file would not be found from here.
+        demand = data["demand"] | {"ring": f"{network.region.demand.ring_gbps:f}G", "job": None}
+        region = yaml.safe_dump(data | {"demand": demand}, sort_keys=False)
         (self.folder / "region.yaml").write_text(re.sub(r" null$", "", region, flags=re.MULTILINE))
         write_lock(self.design, self.folder / "region.lock")
 

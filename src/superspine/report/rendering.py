@@ -1,12 +1,15 @@
 """The templates that every page shares. Users' text is escaped."""
 
+import json
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from superspine import units
-from superspine.findings import listed
+from superspine.files import staged_folder
+from superspine.findings import Finding, listed
 
 
 @cache
@@ -24,6 +27,8 @@ def _templates() -> Environment:
         bytes=units.show_bytes,
         watts=units.show_power,
         us=units.show_us,
+        time=units.show_time,
+        count=units.show_count,
         plural=units.plural,
         listed=listed,
         share=units.show_share,
@@ -36,3 +41,12 @@ def _templates() -> Environment:
 
 def render(template: str, **values: Any) -> str:
     return _templates().get_template(template).render(**values)
+
+
+def write_page(folder: Path, kind: str, name: str, result: dict[str, Any], **values: Any) -> None:
+    """KIND.html from the template of that name, and the result beside it as KIND.json."""
+    findings = [Finding(**found) for found in result["findings"]]
+    page = render(f"{kind}.html", name=name, s=result, findings=findings, **values)
+    with staged_folder(folder) as stage:
+        (stage / f"{kind}.html").write_text(page, "utf-8")
+        (stage / f"{kind}.json").write_text(json.dumps(result, indent=2) + "\n", "utf-8")

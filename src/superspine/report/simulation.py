@@ -1,14 +1,11 @@
 """The page and the JSON file of `simulate`."""
 
-import json
 import re
 from pathlib import Path
 from typing import Any
 
-from superspine.files import staged_folder
-from superspine.findings import Finding
 from superspine.report.charts import Chart, line_chart
-from superspine.report.rendering import render
+from superspine.report.rendering import write_page
 from superspine.units import show_bytes, show_gbps, show_us
 
 MOST_POINTS = 200
@@ -51,8 +48,5 @@ def _charts(runs: dict[str, dict[str, Any]]) -> list[Chart]:
 
 
 def write_simulation(name: str, result: dict[str, Any], folder: Path) -> None:
-    runs, findings = _labelled(result), [Finding(**found) for found in result["findings"]]
-    page = render("simulation.html", name=name, runs=runs, charts=_charts(runs), findings=findings)
-    with staged_folder(folder) as stage:
-        (stage / "simulation.html").write_text(page, "utf-8")
-        (stage / "simulation.json").write_text(json.dumps(result, indent=2) + "\n", "utf-8")
+    runs = _labelled(result)
+    write_page(folder, "simulation", name, result, runs=runs, charts=_charts(runs))

@@ -11,6 +11,7 @@ from pydantic import (
 
 from superspine import units
 from superspine.spec.fabric_types import Existing, FabricType, Small, parse_prefix
+from superspine.spec.facility import Facility
 from superspine.spec.fields import (
     Bytes,
     Count,
@@ -39,8 +40,10 @@ Wiring = Annotated[Literal["planar", "spread"], Folded]
 
 
 class Demand(Model):
-    ring_gbps: Gbps = Field(alias="ring")
+    ring_gbps: Gbps = Field(default=0.0, alias="ring")
     """The rate that each fabric must be able to send to the next."""
+    job: Text | None = None
+    """A job file, whose need is the ring unless that is given."""
     maintenance_buffer: Share = 0.0
     """Capacity to install on top of the ring's demand."""
     survive: tuple[Annotated[FailureKind, Folded], ...] = (
@@ -92,6 +95,8 @@ class Site(Model):
     bag: Bag = Bag()
     """Overrides the region's, key by key."""
     fabrics: dict[Name, Fabric] = {}
+    facility: Facility = Facility()
+    """Its power and cooling, for `superspine power`."""
 
 
 class Span(Model):

@@ -1,0 +1,1 @@
+"""A training job by itself: its model, its layout, its step time and the ring that it needs."""

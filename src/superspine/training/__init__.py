@@ -1,0 +1,1 @@
+"""A job on a region, and over weeks of faults."""

@@ -1,0 +1,84 @@
+"""A recorded trace of host faults."""
+
+import json
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from superspine.design.arrays import Floats, Ints
+from superspine.files import read_text
+from superspine.findings import refusal
+from superspine.spec.sheets import read_sheet
+from superspine.units import UnitError, parse_time_s
+
+MAX_TRACE_BYTES = 200_000_000
+DAY_S = 86_400
+_COLUMNS = {
+    "host": ("host", "node", "node id"),
+    "start": ("start", "time"),
+    "repair": ("repair", "duration"),
+}
+
+Fault = tuple[str, float, float]
+"""Its host, its start, and how long it lasts."""
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    time_s: Floats
+    repair_s: Floats
+    host: Ints
+    hosts_seen: int
+    length_s: float
+
+
+def read_trace(path: Path) -> Trace:
+    faults = _events(path) if path.suffix.lower() == ".json" else _rows(path)
+    if not faults:
+        raise refusal("bad-trace", "the trace has no faults", "Check the file.", str(path), 1)
+    names, times, repairs = zip(*faults, strict=True)
+    hosts = np.unique(names, return_inverse=True)[1]
+    ends = [start + (repair if repair < math.inf else 0) for _, start, repair in faults]
+    return Trace(np.array(times), np.array(repairs), hosts, int(hosts.max()) + 1, max(ends) + 1)
+
+
+def _events(path: Path) -> list[Fault]:
+    """Starts and ends, in days. An end closes its host's oldest open fault."""
+    hint = "It should be a list of node_id, event_time and event_type, as InfiniteHBD's is."
+    faults: list[Fault] = []
+    still_open: dict[str, list[int]] = {}
+    try:
+        events: Any = json.loads(read_text(path, MAX_TRACE_BYTES))
+        for event in sorted(
+            events, key=lambda e: (e["event_time"], e["event_type"] != "fault_start")
+        ):
+            host, time_s = str(event["node_id"]), float(event["event_time"]) * DAY_S
+            if not 0 <= time_s < 1e12:
+                raise ValueError
+            if event["event_type"] == "fault_start":
+                still_open.setdefault(host, []).append(len(faults))
+                faults.append((host, time_s, math.inf))
+            elif still_open.get(host):
+                at = still_open[host].pop(0)
+                faults[at] = (host, faults[at][1], time_s - faults[at][1])
+    except json.JSONDecodeError as error:
+        raise refusal(
+            "syntax", f"not valid JSON: {error.msg}", hint, str(path), error.lineno
+        ) from None
+    except (LookupError, TypeError, ValueError, OverflowError, RecursionError):
+        raise refusal("bad-trace", "this is not a trace of faults", hint, str(path), 1) from None
+    return faults
+
+
+def _rows(path: Path) -> list[Fault]:
+    faults = []
+    for row in read_sheet(path, _COLUMNS, _COLUMNS):
+        try:
+            times = [parse_time_s(row.cells.get(key, "")) for key in ("start", "repair")]
+        except UnitError as error:
+            raise refusal("bad-value", str(error), error.hint, str(path), row.line) from None
+        faults.append((row.cells.get("host", ""), times[0], times[1]))
+    return faults
