@@ -151,7 +151,10 @@ def test_a_better_ring_order_is_suggested(tmp_path):
         f"{{between: [{a}, {b}], distance: 1km}}" for a, b in ("pq", "qr", "rs", "sp")
     )
     written = ", ".join(f"{name}: {site}" for name, site in sites.items())
-    plan = planned("tiny", f"sites={{{written}}}", f"backbone={{topology: ring, spans: [{spans}]}}")
+    region = edited(tmp_path, "tiny", ("hub-spoke", "ring"))
+    plan = superspine.plan(
+        region, set=[f"sites={{{written}}}", f"backbone={{topology: ring, spans: [{spans}]}}"]
+    )
     found = finding(superspine.train(SMALL, plan, set=QUICK), "ring-order")
     assert found.message == "the ring crosses 6 spans as written, and 4 would do"
     assert "p, q, r, s" in found.hint

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from superspine import progress
+from superspine.cli import drilling
 from superspine.cli.common import (
     AsJson,
     LabName,
@@ -195,6 +196,9 @@ def execute(
         running = open_lab(name)
         words = running.sandbox.command(command, running.node(device))
     raise typer.Exit(subprocess.call(words, env=running.sandbox.environment))
+
+
+app.command()(drilling.train)
 
 
 @app.command()

@@ -15,6 +15,7 @@ from superspine.export.routers import core_name
 from superspine.export.topology import SEED_SETTING, End, Host
 from superspine.findings import Finding
 from superspine.lab.lab import Lab
+from superspine.routing.engine import Routed
 from superspine.routing.tables import Core, CoreLink, forwarding_tables
 from superspine.units import plural
 
@@ -139,10 +140,10 @@ def _show(hops: dict[str, int] | None) -> str:
     )
 
 
-def live_hosts(lab: Lab) -> list[list[Host]]:
-    """For each fabric."""
+def live_hosts(lab: Lab, routed: Routed | None = None) -> list[list[Host]]:
+    """For each fabric; by default as the lab is now."""
     hosts = []
-    for endpoint in lab.model().endpoints:
+    for endpoint in (routed or lab.model()).endpoints:
         classes = zip(endpoint.interior.classes, endpoint.live_classes, strict=True)
         leaves = joined([members for members, live in classes if live])
         hosts.append(

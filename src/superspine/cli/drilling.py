@@ -1,0 +1,68 @@
+"""The `lab train` command."""
+
+from collections.abc import Iterator
+from enum import StrEnum
+from typing import Annotated, Any
+
+import typer
+
+from superspine.cli.common import AsJson, LabName, conclude, working
+from superspine.cli.targets import duration
+from superspine.findings import for_each
+from superspine.units import plural, show_bytes
+
+
+class Recovery(StrEnum):
+    paft = "paft"
+    restart = "restart"
+
+
+def train(
+    event: Annotated[
+        list[str] | None,
+        typer.Option(metavar="'STEP:ACTION SEL'", help="drain, undrain, fail or restore. Repeats."),
+    ] = None,
+    recovery: Annotated[
+        Recovery, typer.Option(help="What a lost replica does to the rest.")
+    ] = Recovery.paft,
+    steps: Annotated[int, typer.Option(min=3, max=1_000_000)] = 120,
+    step_time: Annotated[float, duration("The least that a step takes.")] = 0.25,
+    checkpoint_every: Annotated[int, typer.Option(min=1, metavar="STEPS")] = 20,
+    name: LabName = "default",
+    as_json: AsJson = False,
+) -> None:
+    """Train a small model across the lab, with one replica in each fabric, through a
+    script of events.
+
+    Example: superspine lab train --event '30:fail site:far' --event '80:restore site:far'
+    """
+    with working(as_json):
+        from superspine.drill.drill import need_torch, run_drill
+        from superspine.drill.script import parse_event
+        from superspine.lab.lab import open_lab
+
+        events = for_each(lambda text: parse_event(text, steps), event or ())
+        need_torch()
+        paft = recovery is Recovery.paft
+        result, findings = run_drill(
+            open_lab(name), events, paft, steps, step_time, checkpoint_every
+        )
+    conclude(result, _describe(result), findings, as_json)
+
+
+def _describe(result: dict[str, Any]) -> Iterator[str]:
+    for row in result["timeline"]:
+        loss = f", loss {row['loss']:.3f}" if "loss" in row else ""
+        kind = {"steps": "", "event": "done: "}.get(row["kind"], f"{row['kind']}: ")
+        yield f"{row['time_s']:6.1f} s  {kind}{row['text']}{loss}"
+    stalls = ", ".join(f"{stall_s:.1f} s" for stall_s in result["stalls_s"]) or "none"
+    yield (
+        f"{plural(result['steps'], 'step')}, {result['steps_repeated']} repeated; stalls: {stalls}"
+    )
+    if result["goodput"] is not None:
+        yield (
+            f"goodput {result['goodput']:.1%}, "
+            f"where the model gives {result['predicted_goodput']:.1%}"
+        )
+    same = "identical" if result["weights_equal"] else "not known to be identical"
+    yield f"BAG sent {show_bytes(result['bag_bytes'])}. The replicas' weights are {same}."

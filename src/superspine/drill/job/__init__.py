@@ -1,0 +1,1 @@
+"""The programs of the drill, which run on the hosts of the lab."""
