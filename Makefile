@@ -1,9 +1,10 @@
 PYTHON ?= python3
 VENV ?= .venv
+DRILL := .tools/drill
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test test-quick test-frr10 test-netbox lint programs benchmark benchmark-netgraph benchmark-htsim
+.PHONY: demo test test-quick test-drill test-frr10 test-netbox lint programs benchmark benchmark-netgraph benchmark-htsim
 
 demo: $(VENV)/.product
 	$(BIN)/superspine plan examples/prometheus.yaml --out plan
@@ -12,6 +13,15 @@ test: lint programs
 	$(BIN)/pytest -n auto -m "not lab and not netbox"
 	$(BIN)/pytest -n 2 -m "lab and not alone"
 	$(BIN)/pytest -m alone
+
+# PyTorch gets an environment of its own: torchft and pyavd need different versions of protobuf.
+test-drill: $(DRILL)/.installed programs
+	$(DRILL)/bin/pytest tests/test_drill.py -m drill
+
+$(DRILL)/.installed: pyproject.toml constraints-drill.txt
+	$(PYTHON) -m venv $(DRILL)
+	$(DRILL)/bin/pip install --quiet --disable-pip-version-check -c constraints-drill.txt -e '.[drill]' pytest psutil
+	touch $@
 
 test-frr10: $(VENV)/.dev programs .tools/frr10/bgpd
 	SUPERSPINE_FRR=$(CURDIR)/.tools/frr10 $(BIN)/pytest -m lab

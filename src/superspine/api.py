@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from copy import deepcopy
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -83,8 +83,9 @@ class Plan:
         result = self._study.what_if(_as_list(fail), _as_list(drain))
         if job is None:
             return result
-        placed = PlacedJob(read_job(Path(job)), self._study.design)
-        return replace(result, job=placed.cost(result.fail, result.drain))
+        return PlacedJob(read_job(Path(job)), self._study.design, self._study.routed).what_if(
+            result
+        )
 
     def devices(self) -> pl.DataFrame:
         return tables.devices_table(self._study.design)

@@ -56,7 +56,17 @@ def what_if(
 ) -> WhatIf:
     network = design.network
     failed, drained = for_each(lambda selectors: select(network, selectors), (fail, drain))
-    routed = healthy.after(failed.cables, drained.cables)
+    return explain(design, healthy.after(failed.cables, drained.cables), fail, drain, healthy_bound)
+
+
+def explain(
+    design: Design,
+    routed: Routed,
+    fail: Sequence[str],
+    drain: Sequence[str],
+    healthy_bound: Bound | None,
+) -> WhatIf:
+    network = design.network
     result = WhatIf(
         fail=tuple(fail),
         drain=tuple(drain),

@@ -17,6 +17,7 @@ from superspine.cli import (
     lab,
     operating,
     planning,
+    serving,
     simulating,
     training,
     watching,
@@ -39,6 +40,7 @@ app.command()(changing.diff)
 app.command()(simulating.simulate)
 app.command()(training.train)
 app.command()(training.power)
+app.command()(serving.serve)
 app.add_typer(importing.app, name="import")
 app.add_typer(lab.app, name="lab")
 for operation in (

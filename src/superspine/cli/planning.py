@@ -1,6 +1,5 @@
 """Commands that design and question a region."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -204,8 +203,7 @@ def whatif(
             from superspine.jobs.workload import read_job
             from superspine.training.on_region import PlacedJob
 
-            cost = PlacedJob(read_job(job), design).cost(result.fail, result.drain)
-            result = replace(result, job=cost)
+            result = PlacedJob(read_job(job), design).what_if(result)
     if as_json:
         print_json(result.to_json())
     else:

@@ -142,9 +142,10 @@ def _devices(network: Network, kind: str, target: str) -> Ints:
 
 def _link(network: Network, target: str) -> Selection:
     first, _, second = target.partition(",")
-    near, far = _device(network, first), _device(network, second)
-    cables = network.cables_at(np.array([near]))
-    between = cables[network.device_at(cables, 0) + network.device_at(cables, 1) == near + far]
+    near, far = (_devices(network, "device", name.strip()) for name in (first, second))
+    cables = network.cables_at(min(near, far, key=len))
+    a, b = (network.device_at(cables, end) for end in (0, 1))
+    between = cables[(np.isin(a, near) & np.isin(b, far)) | (np.isin(a, far) & np.isin(b, near))]
     if not len(between):
         raise _NoMatchError("no cable joins them", "See cables.csv, from plan --scope all.")
     return Selection(between)

@@ -1,11 +1,12 @@
 """A job placed on a region: its step with the ring as it is, or after a failure."""
 
 import math
+from dataclasses import replace
 from functools import cached_property
 from itertools import permutations
 
 from superspine.analysis.latency import RingEdge, ring_latencies
-from superspine.analysis.whatif import JobCost
+from superspine.analysis.whatif import JobCost, WhatIf
 from superspine.design.backbone import shortest_hops
 from superspine.design.design import Design
 from superspine.design.job_demand import rooms_of
@@ -23,7 +24,9 @@ MOST_SITES_TRIED = 8
 
 
 class PlacedJob:
-    def __init__(self, document: Document, design: Design) -> None:
+    def __init__(self, document: Document, design: Design, whole: Routed | None = None) -> None:
+        """`whole` is the healthy ring of all the fabrics, if that has been routed already."""
+        self.whole = whole
         self.design, self.network = design, design.network
         self.placement = place(document, rooms_of(self.network.region, self.network.catalog))
         self.workload, self.used = self.placement.workload, self.placement.used
@@ -34,6 +37,8 @@ class PlacedJob:
 
     @cached_property
     def healthy(self) -> Routed:
+        if self.whole and len(self.used) == len(self.network.fabrics):
+            return self.whole
         return Engine(self.network, ring=self.used).healthy
 
     @cached_property
@@ -47,8 +52,9 @@ class PlacedJob:
             ring_gbps or 0, [edge.rtt_us / 1e6 for edge in self.edges], self.senders
         )
 
-    def cost(self, fail: tuple[str, ...], drain: tuple[str, ...]) -> JobCost:
-        routed = self.healthy.after(*(select(self.network, part).cables for part in (fail, drain)))
+    def cost(self, routed: Routed) -> JobCost:
+        if routed.engine is not self.healthy.engine:
+            routed = self.healthy.after(routed.state.failed, routed.state.drained)
         replicas, size = self.placement.replicas, self.workload.job.replica_gpus
         left = [min(replicas[at], routed.endpoints[at].live_gpus // size) for at in routed.members]
         healthy_s = self.step_s(self.healthy.ring_gbps)
@@ -56,6 +62,10 @@ class PlacedJob:
         throughput = healthy_s / step_s * sum(left) / sum(replicas)
         lost = sum(replicas) - sum(left)
         return JobCost(step_s if step_s < math.inf else None, healthy_s, lost, round(throughput, 6))
+
+    def what_if(self, result: WhatIf) -> WhatIf:
+        cables = (select(self.network, part).cables for part in (result.fail, result.drain))
+        return replace(result, job=self.cost(self.healthy.after(*cables)))
 
     def findings(self) -> list[Finding]:
         found, document = list(self.placement.findings), self.network.inputs.document

@@ -1,0 +1,1 @@
+"""`superspine serve`: the design in a browser."""

@@ -1,0 +1,51 @@
+"""The engine's folded loads, spread back over every bundle of a trunk."""
+
+from collections.abc import Iterable
+from functools import cache
+
+import numpy as np
+
+from superspine.design.arrays import Floats
+from superspine.design.network import Trunk
+from superspine.routing.clos import Clos
+from superspine.routing.engine import EdgeFlow, Routed
+
+
+class Loads:
+    """Of some ring edges, each at 1 Gb/s."""
+
+    def __init__(self, routed: Routed, flows: Iterable[EdgeFlow]) -> None:
+        self.routed, self.network = routed, routed.engine.network
+        self.flows = list(flows)
+        self.of = cache(self._of)
+
+    def _of(self, trunk: Trunk) -> Floats:
+        """The share of one link's capacity, by the end at which traffic enters and by bundle."""
+        first = trunk.bundles.start
+        load = np.zeros((2, trunk.bundles.stop - first))
+        for flow in self.flows:
+            for end in (0, 1):
+                load[end] += flow.lanes.get((trunk, end), 0)
+            for arcs, own in flow.tally.loads.items():
+                if first <= arcs.bundle[0] < trunk.bundles.stop:
+                    load[arcs.receiver_end, arcs.bundle - first] += own
+        return self._unfolded(trunk, load) if trunk.kind == "inside" else load
+
+    def _unfolded(self, trunk: Trunk, load: Floats) -> Floats:
+        """The first leaf of each class stands for the rest, and its pod for theirs."""
+        endpoint = self.routed.endpoints[self.network.devices.fabric[trunk.devices[0].start]]
+        fabric, leaves = endpoint.fabric, endpoint.fabric.shape.leaves
+        like = np.arange(leaves.count)
+        for members in endpoint.interior.classes:
+            like[members - fabric.devices.start] = members[0] - fabric.devices.start
+        if trunk is not fabric.tiers[0]:
+            if not isinstance(endpoint.interior, Clos):
+                return load
+            like = like[:: leaves.size] // leaves.size
+        return load.reshape(2, len(like), -1)[:, like].reshape(2, -1)
+
+    def carried(self, trunk: Trunk) -> Floats:
+        """In Gb/s, over all the links of each bundle that are in use."""
+        links = self.routed.state.links[trunk]
+        in_use: Floats = np.where(links.clean, links.clean, links.live) * 1.0
+        return self.of(trunk) * in_use * trunk.gbps

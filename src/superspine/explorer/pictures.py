@@ -1,0 +1,162 @@
+"""A layout in a scenario, as the JSON that the page draws. Loads are at the demand."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from superspine.design.arrays import Ints, contains
+from superspine.design.network import Network, Trunk
+from superspine.design.selectors import ports_of
+from superspine.explorer.layouts import Group, Layout, lay_out, pattern
+from superspine.explorer.scenario import Scenario, Trace
+from superspine.report.drawings import WIDTH, site_map
+from superspine.units import plural, show_gbps, show_length
+
+
+def picture(scenario: Scenario, view: str, trace: Trace | None) -> dict[str, Any]:
+    network = scenario.network
+    layout = lay_out(network, view)
+    groups = [group for _, row in layout.rows for group in row]
+    result: dict[str, Any] = {
+        "crumbs": [
+            {"view": own, "title": title} for own, title in [("region", "region"), *layout.crumbs]
+        ],
+        "rows": [{"title": title, "nodes": len(row)} for title, row in layout.rows if row],
+        "nodes": [_node(scenario, group) for group in groups],
+        "links": list(_links(scenario, layout, groups, trace)),
+        "also": layout.also,
+    }
+    if view == "region":
+        drawn = site_map(network)
+        result["map_height"] = drawn.height
+        for node in result["nodes"]:
+            x, node["y"] = drawn.sites[node["label"]]
+            node["x"] = x / WIDTH
+        result["also"] = [f"risk:{name}" for name in network.region.risks if ":" not in name]
+    elif view.startswith("device:"):
+        result["cards"] = _cards(scenario, int(groups[0].devices[0]), trace)
+    return result
+
+
+def _node(scenario: Scenario, group: Group) -> dict[str, Any]:
+    devices = group.devices
+    if group.selector.startswith(("site:", "fabric:")):
+        columns = scenario.network.devices
+        column = columns.site if group.selector.startswith("site:") else columns.fabric
+        devices = np.flatnonzero(column == column[devices[0]])
+    counts = {name: int(marked[devices].sum()) for name, marked in scenario.marks.items()}
+    texts = {key: getattr(group, key) for key in ("label", "short", "about", "selector", "view")}
+    return texts | {"switches": len(devices), **counts}
+
+
+def _links(
+    scenario: Scenario, layout: Layout, groups: list[Group], trace: Trace | None
+) -> Iterator[dict[str, Any]]:
+    """All the bundles between two groups are one link, with the load of the fullest."""
+    network = scenario.network
+    group_of = np.full(network.size, -1)
+    for number, group in enumerate(groups):
+        group_of[group.devices] = number
+    patterns = [_glob(network, group) for group in groups]
+    for trunk in layout.trunks:
+        a, b = (group_of[ends[trunk.bundles]] for ends in (network.bundles.a, network.bundles.b))
+        shown = np.flatnonzero((a >= 0) & (b >= 0))
+        pairs, which = np.unique(a[shown] * len(groups) + b[shown], return_inverse=True)
+        state, peak = scenario.routed.state.links[trunk], np.zeros(len(pairs))
+        np.maximum.at(peak, which, scenario.loads.of(trunk).max(axis=0)[shown])
+        traced = trace.loads.carried(trunk).sum(axis=0) if trace else np.zeros(len(a))
+        columns = (network.bundles.links[trunk.bundles], state.live, state.clean, traced)
+        sums = [np.bincount(which, column[shown], len(pairs)).tolist() for column in columns]
+        for pair, load, total, live, clean, share in zip(pairs.tolist(), peak, *sums, strict=True):
+            near, far = divmod(pair, len(groups))
+            yield {
+                "ends": [near, far],
+                "label": f"{groups[near].label} to {groups[far].label}",
+                "about": (
+                    f"{plural(round(total), 'link')} of {trunk.gbps}G, "
+                    f"{show_length(trunk.length_m)}"
+                ),
+                "tag": show_gbps(live * trunk.gbps),
+                "selectors": _selectors(network, trunk, layout, patterns[near], patterns[far]),
+                "links": round(total),
+                "down": round(total - live),
+                "drained": round(live - clean),
+                "load": round(load * network.region.demand.ring_gbps, 6),
+                "traced": round(share, 9),
+            }
+
+
+def _glob(network: Network, group: Group) -> str | None:
+    """None for an existing fabric's switches, whose names follow no pattern."""
+    several_borders = len(group.devices) > 1 and network.devices.role[group.devices[0]] == "border"
+    return None if several_borders else pattern(network, group.devices)
+
+
+def _selectors(
+    network: Network, trunk: Trunk, layout: Layout, near: str | None, far: str | None
+) -> list[str]:
+    """Each is one way to take the link, or a part of it, out."""
+    ends = [near] if near else network.devices.name[trunk.devices[0]]
+    selectors = [f"link:{end},{far}" for end in ends]
+    if not layout.crumbs:
+        span = next(span for span in network.spans if span.trunk is trunk)
+        selectors += [f"route:{span.name}/{number}" for number in (1, 2)]
+    return selectors
+
+
+def _cards(scenario: Scenario, device: int, trace: Trace | None) -> list[dict[str, Any]]:
+    network = scenario.network
+    name, switch = network.devices.name[device], network.switch(device)
+    cables, ends, cages = ports_of(network, device)
+    chassis = int(network.devices.cards[device])
+    per_card = (
+        switch.cages if network.devices.role[device] != "border" else int(cages.max(initial=0)) + 1
+    )
+    cards = []
+    for card in range(max(chassis, 1)):
+        own = range(card * per_card, (card + 1) * per_card)
+        cards.append(
+            {
+                "label": f"card {card + 1}" if chassis else "ports",
+                "selector": f"card:{name}/{card + 1}" if chassis else f"device:{name}",
+                "cages": [
+                    _cage(scenario, name, cables[cages == n], ends[cages == n], trace) for n in own
+                ],
+            }
+        )
+    return cards
+
+
+def _cage(
+    scenario: Scenario, name: str, cables: Ints, ends: Ints, trace: Trace | None
+) -> dict[str, Any] | None:
+    """None if it is empty, or faces GPUs."""
+    if not len(cables):
+        return None
+    network, state = scenario.network, scenario.routed.state
+    down, drained = contains(state.failed, cables), contains(state.drained, cables)
+    load = traced = 0.0
+    peers = []
+    for cable, end, is_down, is_drained in zip(cables, ends, down, drained, strict=True):
+        trunk = network.trunk_of(cable)
+        bundle = network.cables.bundle[cable] - trunk.bundles.start
+        peers.append(network.devices.name[int(network.device_at(cable, 1 - end))])
+        if not is_down and not (is_drained and state.links[trunk].clean[bundle]):
+            load = max(load, scenario.loads.of(trunk)[:, bundle].max())
+            traced += trace.loads.of(trunk)[:, bundle].sum() * trunk.gbps if trace else 0
+    port = network.port_name(cables[0], ends[0])
+    return {
+        "label": port,
+        "about": f"to {', '.join(dict.fromkeys(peers))}",
+        "view": f"device:{peers[0]}",
+        "selectors": [
+            f"cage:{name}/{port}",
+            *(f"cable:{network.cable_id(cable)}" for cable in cables),
+        ],
+        "links": len(cables),
+        "down": int(down.sum()),
+        "drained": int((drained & ~down).sum()),
+        "load": round(load * network.region.demand.ring_gbps, 6),
+        "traced": round(traced, 9),
+    }

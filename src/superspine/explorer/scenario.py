@@ -1,0 +1,104 @@
+"""One scenario on the explorer's design: its figures, its loads and a trace through it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from superspine.analysis.study import Study
+from superspine.analysis.whatif import WhatIf, explain
+from superspine.design.arrays import Bools
+from superspine.design.selectors import select
+from superspine.explorer.loads import Loads
+from superspine.findings import for_each, refusal, suggest
+from superspine.routing.corridor import Lane
+from superspine.routing.engine import Routed
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    source: str
+    target: str
+    loads: Loads
+    hops: list[dict[str, Any]]
+    dropped: float
+
+
+class Scenario:
+    def __init__(self, study: Study, fail: tuple[str, ...], drain: tuple[str, ...]) -> None:
+        self.study, self.network, self.fail, self.drain = study, study.network, fail, drain
+        self.failed, self.drained = for_each(lambda own: select(self.network, own), (fail, drain))
+
+    @cached_property
+    def routed(self) -> Routed:
+        return self.study.routed.after(self.failed.cables, self.drained.cables)
+
+    @cached_property
+    def what_if(self) -> WhatIf:
+        return explain(self.study.design, self.routed, self.fail, self.drain, self.study.bound)
+
+    @cached_property
+    def loads(self) -> Loads:
+        return Loads(self.routed, self.routed.flows.values())
+
+    @cached_property
+    def marks(self) -> dict[str, Bools]:
+        """The switches that are down, those that are drained, and those that drop traffic."""
+        marks = {name: np.zeros(self.network.size, bool) for name in ("down", "drained", "drops")}
+        marks["down"][self.failed.devices] = marks["drained"][self.drained.devices] = True
+        for drop in (drop for flow in self.routed.flows.values() for drop in flow.tally.drops):
+            marks["drops"][drop.devices] = True
+        return marks
+
+    def trace(self, text: str) -> Trace:
+        """`SOURCE,TARGET`: where the routing takes one fabric's traffic to another."""
+        names, routed = [fabric.name for fabric in self.network.fabrics], self.routed
+        source, _, target = text.partition(",")
+        for name in (source, target):
+            if name not in names or source == target:
+                message = f"{text!r} is not two different fabrics"
+                raise refusal("unknown-name", message, suggest(name, names))
+        ends = [routed.endpoints[names.index(name)] for name in (source, target)]
+        if not all(end.live_gpus for end in ends):
+            return Trace(source, target, Loads(routed, []), [], 1)
+        flow = routed.engine.flow(routed.state, *ends)
+        loads, (out, into) = Loads(routed, [flow]), (end.fabric for end in ends)
+        # A DSF's last two tiers are numbered from its edge pod.
+        lanes = [(trunk, int(at >= 2)) for at, trunk in enumerate(out.tiers)] + [(out.uplinks, 0)]
+        lanes += self._in_order(list(flow.lanes), loads, out.site)
+        lanes += [(into.uplinks, 1), *[(t, int(at < 2)) for at, t in enumerate(into.tiers)][::-1]]
+        hops = [hop for lane in lanes if (hop := self._hop(lane, loads))["bundles"]]
+        return Trace(
+            source, target, loads, hops, float(sum(drop.share for drop in flow.tally.drops))
+        )
+
+    def _in_order(self, lanes: list[Lane], loads: Loads, site: int) -> Iterator[Lane]:
+        used, reached = [lane for lane in lanes if loads.of(lane[0])[lane[1]].any()], [site]
+        for here in reached:
+            for trunk, end in used:
+                near, far = (
+                    self.network.devices.site[trunk.devices[e].start] for e in (end, 1 - end)
+                )
+                if near == here:
+                    reached += [int(far)] * (far not in reached)
+                    yield trunk, end
+
+    def _hop(self, lane: Lane, loads: Loads) -> dict[str, Any]:
+        (trunk, end), devices = lane, self.network.devices
+        carried, places = loads.carried(trunk)[end], []
+        for first in (trunk.devices[end].start, trunk.devices[1 - end].start):
+            owners = self.network.fabrics if devices.fabric[first] >= 0 else self.network.sites
+            owner = owners[
+                devices.fabric[first] if devices.fabric[first] >= 0 else devices.site[first]
+            ]
+            places.append(f"{owner.name} {devices.role[first].upper()}")
+        return {
+            "source": places[0],
+            "target": places[1],
+            "length_m": trunk.length_m,
+            "bundles": int((carried > 0).sum()),
+            "of_bundles": len(carried),
+            "share": round(float(carried.sum()), 9),
+        }

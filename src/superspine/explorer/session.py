@@ -1,0 +1,106 @@
+"""The files that the explorer was started with, and the last good design from them."""
+
+import shlex
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+
+from superspine.analysis.study import Study
+from superspine.design.design import design_region
+from superspine.design.inputs import load_inputs
+from superspine.explorer.checker import Checker
+from superspine.explorer.scenario import Scenario
+from superspine.findings import Finding, InputError
+from superspine.jobs.workload import read_job
+from superspine.training.on_region import PlacedJob
+
+WEIGHTS = ("bandwidth", "bag-only", "equal")
+SCENARIOS_KEPT = 4
+
+
+@dataclass(frozen=True)
+class Files:
+    region: Path
+    job: Path | None = None
+    lock: Path | None = None
+    settings: tuple[str, ...] = ()
+
+    def flags(self) -> list[str]:
+        settings = [word for setting in self.settings for word in ("--set", setting)]
+        return [*settings, *(["--lock", str(self.lock)] if self.lock else [])]
+
+
+class Loaded:
+    """One reading of the files, under each way of weighting."""
+
+    def __init__(self, files: Files) -> None:
+        design = design_region(load_inputs(files.region, files.settings, files.lock))
+        self.network = design.network
+        self.weights: str = self.network.region.routing.weights
+        own_job = self.network.region.demand.job
+        self.job_file = files.job or (files.region.parent / own_job if own_job else None)
+        self.studies, self.jobs = dict[str, Study](), dict[str, PlacedJob]()
+        for weights in WEIGHTS:
+            # Weights change no cable, so the network's tables are shared.
+            inputs = self.network.inputs.changed([f"routing.weights={weights}"])
+            study = Study(replace(design, network=replace(self.network, inputs=inputs)))
+            study.what_if()
+            self.studies[weights] = study
+            if self.job_file:
+                self.jobs[weights] = PlacedJob(read_job(self.job_file), study.design, study.routed)
+        self.scenario = lru_cache(SCENARIOS_KEPT)(self._scenario)
+
+    def _scenario(self, weights: str, fail: tuple[str, ...], drain: tuple[str, ...]) -> Scenario:
+        return Scenario(self.studies[weights], fail, drain)
+
+
+class Session:
+    def __init__(self, files: Files) -> None:
+        self.files, self.turn = files, threading.Lock()
+        self.loaded = Loaded(files)
+        self.stamps = self._stamps()
+        self.checker = self._check()
+        self.version = 1
+        """It rises whenever a file is saved."""
+        self.errors: tuple[Finding, ...] = ()
+
+    def _check(self) -> Checker:
+        return Checker([*self.files.flags(), "--", str(self.files.region)])
+
+    def _stamps(self) -> list[tuple[int, int] | None]:
+        paths = [
+            path for path in (self.files.region, self.files.lock, self.loaded.job_file) if path
+        ]
+        stamps: list[tuple[int, int] | None] = []
+        for path in paths:
+            try:
+                stamps.append((path.stat().st_mtime_ns, path.stat().st_size))
+            except OSError:
+                stamps.append(None)
+        return stamps
+
+    @contextmanager
+    def current(self) -> Iterator[Loaded]:
+        """The newest good design. Requests take turns, so that memory stays bounded."""
+        with self.turn:
+            if (stamps := self._stamps()) != self.stamps:
+                self.stamps, self.version = stamps, self.version + 1
+                try:
+                    self.loaded, self.errors = Loaded(self.files), ()
+                except InputError as error:
+                    self.errors = error.findings
+                else:
+                    self.checker.stop()
+                    self.checker = self._check()
+            yield self.loaded
+
+    def command(self, scenario: Scenario, weights: str) -> str:
+        words = ["superspine", "whatif", str(self.files.region), *self.files.flags()]
+        words += ["--set", f"routing.weights={weights}"] * (weights != self.loaded.weights)
+        words += ["--job", str(self.loaded.job_file)] * bool(self.loaded.job_file)
+        for flag, selectors in (("--fail", scenario.fail), ("--drain", scenario.drain)):
+            words += [word for selector in selectors for word in (flag, selector)]
+        return shlex.join(words)

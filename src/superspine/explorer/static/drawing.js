@@ -1,0 +1,168 @@
+// One level of zoom as SVG: the map of sites, rows of switches, or a chassis.
+
+import { showShare, svg } from "./dom.js";
+
+const MARGIN = 14;
+const NODE_HEIGHT = 44;
+const LEAST_PITCH = 16;
+const MOST_LABELLED = 12;
+
+function colour(load) {
+  if (load > 1.000001) return "#e06a10";
+  const [pale, dark] = [[207, 224, 243], [11, 58, 112]];
+  return `rgb(${pale.map((value, at) => Math.round(value + (dark[at] - value) * load))})`;
+}
+
+function condition(item, whole) {
+  if (item.drops) return "drops";
+  if (item.down === whole) return "down";
+  if (item.drained && item.drained + item.down >= whole) return "drained";
+  return item.down ? "part-down" : "";
+}
+
+function clickable(kind, item, whole, actions, ...children) {
+  const selector = item.selector ?? item.selectors[0];
+  const faded = actions.tracing && item.traced === 0;
+  const attributes = {
+    class: [kind, condition(item, whole), faded && "faded", selector === actions.chosen && "chosen"]
+      .filter(Boolean)
+      .join(" "),
+    role: "button",
+    tabindex: kind === "link" && actions.crowded ? -1 : 0,
+    "aria-label": item.label,
+    "data-selector": selector,
+    click: () => actions.choose(selector),
+    keydown: (event) => event.key === "Enter" && actions.choose(selector),
+    dblclick: () => item.view && actions.open(item.view),
+  };
+  return svg("g", attributes, svg("title", {}, `${item.label}: ${item.about ?? ""}`), ...children);
+}
+
+function remark(node) {
+  if (node.drops) return "drops traffic";
+  const [count, word] = node.down ? [node.down, "down"] : [node.drained, "drained"];
+  if (!count) return node.about;
+  return count === node.switches ? word : `${count.toLocaleString("en")} ${word}`;
+}
+
+function fitted(text, width, letterWidth) {
+  const most = Math.floor((width - 6) / letterWidth);
+  return text.length <= most ? text : `${text.slice(0, Math.max(most - 1, 1))}…`;
+}
+
+function drawNode(node, { x, y, width }, actions) {
+  const roomy = width >= Math.min(node.label.length * 8.2 + 8, 96);
+  const box = { x: x - width / 2, y: y - NODE_HEIGHT / 2, width, height: NODE_HEIGHT, rx: roomy ? 7 : 3 };
+  const texts = [svg("text", { class: "tiny", x, y: y + 4 }, fitted(node.short, width + 6, 6))];
+  if (roomy) {
+    const long = remark(node);
+    const second = long.length * 6.6 < width ? long : long.split(",")[0];
+    texts[0] = svg("text", { class: "name", x, y: y - 2 }, fitted(node.label, width, 8));
+    const kind = node.down && node.down < node.switches && !node.drops ? "small warn" : "small";
+    texts.push(svg("text", { class: kind, x, y: y + 14 }, fitted(second, width, 6.4)));
+  }
+  return clickable("node", node, node.switches, actions, svg("rect", box), ...texts);
+}
+
+function drawLink(link, path, thickness, actions) {
+  const drawn = { class: "drawn", d: path, stroke: colour(link.load), "stroke-width": thickness };
+  const reach = { class: "reach", d: path, "stroke-width": thickness + (actions.crowded ? 3 : 12) };
+  return clickable("link", link, link.links, actions, svg("path", reach), svg("path", drawn));
+}
+
+function linkTexts(link, tracing) {
+  const down = link.down ? `, ${link.down.toLocaleString("en")} down` : "";
+  const figure = tracing ? `${showShare(link.traced)} of the trace` : `${showShare(link.load)} full`;
+  return [link.tag, figure + down];
+}
+
+function drawMap(picture, room, actions) {
+  const many = picture.nodes.length > 4;
+  const width = Math.max(room, many ? 620 : 0);
+  const nodeWidth = width < 560 ? 104 : 168;
+  const height = Math.max(Math.min(picture.map_height, 560), width < 560 ? 320 : 460);
+  const ys = picture.nodes.map((node) => node.y);
+  const [top, span] = [Math.min(...ys), Math.max(...ys) - Math.min(...ys)];
+  const places = picture.nodes.map((node) => ({
+    // The report's map keeps its sites between 11% and 89% of its width.
+    x: width / 2 + ((node.x - 0.5) / 0.78) * (width - nodeWidth - 2 * MARGIN),
+    y: span ? 50 + ((node.y - top) / span) * (height - 100) : height / 2,
+    width: nodeWidth,
+  }));
+  const widest = Math.max(...picture.links.map((link) => link.links));
+  const links = picture.links.map((link) => {
+    const [a, b] = link.ends.map((end) => places[end]);
+    return drawLink(link, `M${a.x} ${a.y}L${b.x} ${b.y}`, 4 + (10 * link.links) / widest, actions);
+  });
+  const labels = (picture.links.length > MOST_LABELLED ? [] : picture.links).flatMap((link) => {
+    const [a, b] = link.ends.map((end) => places[end]);
+    const lift = Math.abs(a.y - b.y) < 30 ? 32 : 3;
+    return linkTexts(link, actions.tracing).map((text, line) => {
+      const kind = line && (link.down || link.load > 1.000001) ? "label small warn" : line ? "label small" : "label";
+      return svg("text", { class: kind, x: (a.x + b.x) / 2, y: (a.y + b.y) / 2 - lift + 16 * line }, text);
+    });
+  });
+  const nodes = picture.nodes.map((node, at) => drawNode(node, places[at], actions));
+  return svg("svg", { width, height }, links, labels, nodes);
+}
+
+function drawRows(picture, room, actions) {
+  const most = Math.max(...picture.rows.map((row) => row.nodes));
+  const width = Math.max(room, most * LEAST_PITCH + 2 * MARGIN);
+  const gap = Math.max(370 / Math.max(picture.rows.length - 1, 1), 104);
+  const [places, titles] = [[], []];
+  picture.rows.forEach((row, number) => {
+    const [pitch, y] = [(width - 2 * MARGIN) / row.nodes, 56 + number * gap];
+    titles.push(svg("text", { class: "title label", x: MARGIN, y: y - 30 }, row.title.toUpperCase()));
+    for (let at = 0; at < row.nodes; at += 1) {
+      places.push({ x: MARGIN + (at + 0.5) * pitch, y, width: Math.min(pitch - Math.min(pitch / 7, 12), 160) });
+    }
+  });
+  const thickness = Math.max(Math.min(30 / Math.sqrt(picture.links.length), 6), 0.7);
+  // The fullest are drawn last, on top.
+  const links = picture.links
+    .toSorted((a, b) => a.load - b.load || a.down - b.down)
+    .map((link) => {
+      const [a, b] = link.ends.map((end) => places[end]).sort((one, other) => one.y - other.y);
+      const [from, to] = [a.y + NODE_HEIGHT / 2, b.y - NODE_HEIGHT / 2];
+      const middle = (from + to) / 2;
+      return drawLink(link, `M${a.x} ${from}C${a.x} ${middle} ${b.x} ${middle} ${b.x} ${to}`, thickness, actions);
+    });
+  const nodes = picture.nodes.map((node, at) => drawNode(node, places[at], actions));
+  return svg("svg", { width, height: places.at(-1).y + 40 }, links, titles, nodes);
+}
+
+function drawCage(cage, number, box, actions) {
+  if (!cage) return svg("rect", { class: "empty", ...box });
+  const dark = cage.load > 0.45 && cage.down < cage.links;
+  const text = { class: dark ? "tiny hall" : "tiny", x: box.x + box.width / 2, y: box.y + box.height / 2 + 4 };
+  const label = svg("text", text, cage.down ? "✕" : String(number));
+  return clickable("cage", cage, cage.links, actions, svg("rect", { ...box, fill: colour(cage.load) }), label);
+}
+
+function drawChassis(picture, room, actions) {
+  const [count, left] = [picture.cards[0].cages.length, 86];
+  let across = count;
+  while ((room - left - MARGIN) / across < 23 || (picture.cards.length < 8 && across > 18)) {
+    across = Math.ceil(across / 2);
+  }
+  const size = Math.min((room - left - MARGIN) / across, 46);
+  const cardHeight = Math.max(Math.ceil(count / across) * size, NODE_HEIGHT) + 10;
+  const parts = picture.cards.flatMap((card, number) => {
+    const top = MARGIN + number * cardHeight;
+    const used = card.cages.filter(Boolean);
+    const down = used.length > 0 && used.every((cage) => cage.down === cage.links);
+    const node = { ...card, short: card.label, about: `${used.length} used`, switches: 1, down: +down, drained: 0 };
+    const cages = card.cages.map((cage, at) => {
+      const [x, y] = [left + (at % across) * size, top + Math.floor(at / across) * size];
+      return drawCage(cage, at + 1, { x, y, width: size - 3, height: size - 3, rx: 3 }, actions);
+    });
+    return [drawNode(node, { x: 44, y: top + NODE_HEIGHT / 2, width: 66 }, actions), ...cages];
+  });
+  return svg("svg", { width: left + across * size + MARGIN, height: picture.cards.length * cardHeight + 2 * MARGIN }, parts);
+}
+
+export function draw(picture, room, actions) {
+  const drawing = picture.cards ? drawChassis : picture.map_height ? drawMap : drawRows;
+  return drawing(picture, room, { ...actions, crowded: picture.links.length > 80 });
+}
