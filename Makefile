@@ -4,13 +4,19 @@ DRILL := .tools/drill
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test test-quick test-drill test-frr10 test-netbox lint programs benchmark benchmark-netgraph benchmark-htsim
+.PHONY: demo test test-quick test-lab test-drill test-all test-frr10 test-netbox lint programs
+.PHONY: reference benchmark benchmark-netgraph benchmark-htsim
+.NOTPARALLEL:
 
 demo: $(VENV)/.product
 	$(BIN)/superspine plan examples/prometheus.yaml --out plan
 
 test: lint programs
-	$(BIN)/pytest -n auto -m "not lab and not netbox"
+	$(BIN)/pytest -n auto --dist worksteal -m "not lab and not drill and not netbox"
+
+test-all: test test-lab test-drill
+
+test-lab: $(VENV)/.dev programs
 	$(BIN)/pytest -n 2 -m "lab and not alone"
 	$(BIN)/pytest -m alone
 
@@ -34,13 +40,16 @@ test-netbox: $(VENV)/.dev
 	sh scripts/unpack-frr10.sh .tools/frr10
 
 test-quick: lint
-	$(BIN)/pytest -n auto -m "not slow and not lab and not netbox"
+	$(BIN)/pytest -n auto --dist worksteal -m "not slow and not lab and not drill and not netbox"
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+reference: $(VENV)/.dev
+	$(BIN)/python scripts/reference.py
 
 programs:
 	sh scripts/install-programs.sh
@@ -49,6 +58,7 @@ benchmark: $(VENV)/.dev programs
 	$(BIN)/python benchmarks/planning.py
 	$(BIN)/python benchmarks/configs.py
 	$(BIN)/python benchmarks/training.py
+	$(BIN)/python benchmarks/explorer.py
 
 # NetGraph gets an environment of its own, as it is no dependency of Superspine.
 benchmark-netgraph: $(VENV)/.dev

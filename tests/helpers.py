@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -46,6 +47,17 @@ def run_json(*arguments, code=0, **options):
     result = run(*arguments, "--json", **options)
     assert result.returncode == code, result.stdout[-3000:] + result.stderr
     return json.loads(result.stdout)
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+
+
+def documented(page):
+    """A page's commands, but for those that need a NetBox."""
+    lines = [line for block in blocks(page, "sh") for line in block.splitlines()]
+    ours = [line for line in lines if line.startswith("superspine ")]
+    return [line for line in ours if "--url" not in line and "import netbox" not in line]
 
 
 def write_region(folder, region, name="region.yaml"):

@@ -1,20 +1,84 @@
+import os
 import re
 import shlex
 import shutil
 
 import pytest
-from helpers import EXAMPLES, ROOT, run
+import reference
+import typer
+from helpers import EXAMPLES, ROOT, blocks, documented, example, run
+from labs import lab_name
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+from superspine.cli.main import app
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+# The walk-through and the drill are run by tests of their own.
+RUN_ELSEWHERE = ("growing.md", "drill.md")
+IN_THE_LAB = ("lab.md", "operating.md")
 
 
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+def has_commands(page):
+    return page.name not in RUN_ELSEWHERE + IN_THE_LAB and documented(page)
 
 
+def run_page(page, folder, **options):
+    shutil.copytree(EXAMPLES, folder / "examples")
+    shutil.copy(example("starter"), folder / "region.yaml")
+    shutil.copy(example("tiny"), folder / "other.yaml")
+    printed = ""
+    for command in documented(page):
+        words, _, output = command.partition(" > ")
+        result = run(*shlex.split(words, comments=True)[1:], cwd=folder, **options)
+        assert result.returncode == ("# exits 1" in command), (command, result)
+        if output:
+            (folder / output.split()[0]).write_text(result.stdout)
+        printed += result.stdout
+    return printed
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", filter(has_commands, PAGES), ids=lambda page: page.name)
+def test_the_commands_work_and_print_what_is_shown(page, tmp_path):
+    printed = run_page(page, tmp_path)
+    if page.name == "tutorial.md":
+        for shown in blocks(page, "text"):
+            assert shown in printed or shown.startswith("superspine serve")
+
+
+@pytest.mark.lab
+@pytest.mark.parametrize("page", IN_THE_LAB)
+def test_the_commands_work_in_the_lab(page, tmp_path):
+    with lab_name() as name:
+        assert run_page(page, tmp_path, env=os.environ | {"SUPERSPINE_LAB": name})
+
+
+def test_the_reference_is_fresh():
+    for page, text in reference.pages().items():
+        assert page.read_text() == text, "run `make reference`"
+
+
+def test_every_help_has_an_example_that_parses():
+    commands = [([], typer.main.get_command(app))]
+    for words, command in commands:
+        inner = getattr(command, "commands", {})
+        commands += [([*words, name], own) for name, own in inner.items()]
+        shown = re.search(r"Example: (.*)", command.help, re.DOTALL)
+        assert shown, words
+        assert " ".join(["superspine", *words]) in shown[1]
+        known = {flag for own in command.params for flag in own.opts + own.secondary_opts}
+        assert inner or set(re.findall(r"--[a-z-]+", shown[1].split(" -- ")[0])) <= known, words
+    assert len(commands) > 25
+
+
+def test_shell_completion():
+    typed = {"_SUPERSPINE_COMPLETE": "complete_bash", "COMP_CWORD": "2"}
+    assert run(env=os.environ | typed | {"COMP_WORDS": "superspine lab ve"}).stdout == "verify\n"
+
+
+@pytest.mark.slow
 def test_the_walk_through(tmp_path):
     folder = shutil.copytree(EXAMPLES / "brownfield", tmp_path / "work")
-    commands = [line for block in blocks("growing.md", "sh") for line in block.splitlines()]
+    commands = documented("growing.md")
     assert len(commands) == 6
     for command in commands:
         result = run(*shlex.split(command)[1:], cwd=folder)

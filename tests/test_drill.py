@@ -1,17 +1,18 @@
 """A real job across real routers. `make test-drill` installs PyTorch and runs these."""
 
+import shlex
 import subprocess
 import sys
 import time
 
 import psutil
 import pytest
-from helpers import planned, run_json, wait_for
+from helpers import documented, planned, run_json, wait_for
 from labs import agree, running
 
 pytestmark = pytest.mark.drill
 
-CUT = ["--event", "30:fail site:far", "--event", "70:restore site:far"]
+CUT = shlex.split(documented("drill.md")[1])[3:]
 
 
 @pytest.fixture(scope="module")

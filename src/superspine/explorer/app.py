@@ -104,7 +104,7 @@ def make_app(session: Session) -> FastAPI:
         weights = query.weights or loaded.weights
         scenario = loaded.scenario(weights, tuple(query.fail), tuple(query.drain))
         job = loaded.jobs.get(weights)
-        result = replace(scenario.what_if, job=job and job.cost(scenario.routed))
+        result = replace(scenario.what_if, job=job.cost(scenario.routed) if job else None)
         return scenario, result.to_json() | {"command": session.command(scenario, weights)}
 
     @app.get("/api/whatif")

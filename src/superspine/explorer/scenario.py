@@ -85,18 +85,18 @@ class Scenario:
                     reached += [int(far)] * (far not in reached)
                     yield trunk, end
 
+    def _tier_name(self, device: int) -> str:
+        network, devices = self.network, self.network.devices
+        if devices.fabric[device] < 0:
+            return f"{network.sites[devices.site[device]].name} BAG"
+        return f"{network.fabrics[devices.fabric[device]].name} {devices.role[device].upper()}"
+
     def _hop(self, lane: Lane, loads: Loads) -> dict[str, Any]:
-        (trunk, end), devices = lane, self.network.devices
-        carried, places = loads.carried(trunk)[end], []
-        for first in (trunk.devices[end].start, trunk.devices[1 - end].start):
-            owners = self.network.fabrics if devices.fabric[first] >= 0 else self.network.sites
-            owner = owners[
-                devices.fabric[first] if devices.fabric[first] >= 0 else devices.site[first]
-            ]
-            places.append(f"{owner.name} {devices.role[first].upper()}")
+        trunk, end = lane
+        carried = loads.carried(trunk)[end]
         return {
-            "source": places[0],
-            "target": places[1],
+            "source": self._tier_name(trunk.devices[end].start),
+            "target": self._tier_name(trunk.devices[1 - end].start),
             "length_m": trunk.length_m,
             "bundles": int((carried > 0).sum()),
             "of_bundles": len(carried),

@@ -4,7 +4,7 @@ import { showShare, svg } from "./dom.js";
 
 const MARGIN = 14;
 const NODE_HEIGHT = 44;
-const LEAST_PITCH = 16;
+const LEAST_PITCH = 9;
 const MOST_LABELLED = 12;
 
 function colour(load) {
@@ -50,10 +50,15 @@ function fitted(text, width, letterWidth) {
   return text.length <= most ? text : `${text.slice(0, Math.max(most - 1, 1))}…`;
 }
 
-function drawNode(node, { x, y, width }, actions) {
+function drawNode(node, { x, y, width, pitch = width }, actions) {
   const roomy = width >= Math.min(node.label.length * 8.2 + 8, 96);
   const box = { x: x - width / 2, y: y - NODE_HEIGHT / 2, width, height: NODE_HEIGHT, rx: roomy ? 7 : 3 };
   const texts = [svg("text", { class: "tiny", x, y: y + 4 }, fitted(node.short, width + 6, 6))];
+  if (pitch < 19) {
+    // Too narrow for a number each, so they are numbered like a ruler.
+    const tick = node.short === "1" || node.short % (pitch < 12 ? 8 : 4) === 0;
+    texts[0] = tick && svg("text", { class: "tiny label tick", x, y: y + 4 }, node.short);
+  }
   if (roomy) {
     const long = remark(node);
     const second = long.length * 6.6 < width ? long : long.split(",")[0];
@@ -61,7 +66,7 @@ function drawNode(node, { x, y, width }, actions) {
     const kind = node.down && node.down < node.switches && !node.drops ? "small warn" : "small";
     texts.push(svg("text", { class: kind, x, y: y + 14 }, fitted(second, width, 6.4)));
   }
-  return clickable("node", node, node.switches, actions, svg("rect", box), ...texts);
+  return clickable(pitch < 19 ? "node narrow" : "node", node, node.switches, actions, svg("rect", box), ...texts);
 }
 
 function drawLink(link, path, thickness, actions) {
@@ -115,7 +120,7 @@ function drawRows(picture, room, actions) {
     const [pitch, y] = [(width - 2 * MARGIN) / row.nodes, 56 + number * gap];
     titles.push(svg("text", { class: "title label", x: MARGIN, y: y - 30 }, row.title.toUpperCase()));
     for (let at = 0; at < row.nodes; at += 1) {
-      places.push({ x: MARGIN + (at + 0.5) * pitch, y, width: Math.min(pitch - Math.min(pitch / 7, 12), 160) });
+      places.push({ x: MARGIN + (at + 0.5) * pitch, y, pitch, width: Math.min(pitch - Math.min(pitch / 7, 12), 160) });
     }
   });
   const thickness = Math.max(Math.min(30 / Math.sqrt(picture.links.length), 6), 0.7);
@@ -129,7 +134,8 @@ function drawRows(picture, room, actions) {
       return drawLink(link, `M${a.x} ${from}C${a.x} ${middle} ${b.x} ${middle} ${b.x} ${to}`, thickness, actions);
     });
   const nodes = picture.nodes.map((node, at) => drawNode(node, places[at], actions));
-  return svg("svg", { width, height: places.at(-1).y + 40 }, links, titles, nodes);
+  const ticks = nodes.flatMap((node) => [...node.querySelectorAll(".tick")]);
+  return svg("svg", { width, height: places.at(-1).y + 40 }, links, titles, nodes, ticks);
 }
 
 function drawCage(cage, number, box, actions) {

@@ -2,7 +2,7 @@
 
 import { fill, html, showCount, showGbps, showLength, showShare, showTime } from "./dom.js";
 
-const MOST_ROWS = 4;
+const MOST_ROWS = 3;
 const WEIGHTS = { bandwidth: "Weights", "bag-only": "BAG only", equal: "ECMP" };
 
 const row = (left, right, kind) => [html("span", {}, left), html("span", { class: kind }, right)];
@@ -36,7 +36,9 @@ export function showTiles(result) {
     "tiles",
     tile(showGbps(ring), `ring, ${short ? "short of" : "for"} ${showGbps(demand)}`, short),
     tile(showGbps(result.bound_gbps), "bound, by max-flow"),
-    tile(`${holes || "No"} blackhole${holes === 1 ? "" : "s"}`, cutOff, holes || result.gpus_cut_off),
+    result.gpus_cut_off && !holes
+      ? tile(`${showCount(result.gpus_cut_off)} GPUs`, "cut off, with no blackhole", true)
+      : tile(`${holes || "No"} blackhole${holes === 1 ? "" : "s"}`, cutOff, holes),
     job
       ? tile(step, `a step, ${(100 * job.throughput).toFixed(1)}% throughput`, job.throughput < 0.99)
       : tile("No job", "--job FILE shows its step"),
@@ -105,9 +107,10 @@ export function showResult(result, state, go) {
       : soft(remedy.text),
   ];
   const full = ({ trunk, source, target }) =>
-    html("button", { class: "row", click: () => go({ view: `device:${source}` }) }, row(`${source} → ${target}`, trunk));
+    html("button", { class: "row stacked", click: () => go({ view: `device:${source}` }) }, row(`${source} → ${target}`, trunk));
   const more = result.bottlenecks.length - MOST_ROWS;
-  fill("command", result.command);
+  // A flag stays on one line with its value.
+  fill("command", result.command.split(/ (?=--)/).flatMap((part, at) => [at > 0 && " ", html("span", {}, part)]));
   fill(
     "result",
     result.findings.filter(({ code }) => code !== "blackhole").map(({ message }) => html("p", { class: "short" }, message)),

@@ -1,0 +1,176 @@
+"""Damaged copies of good files are read or refused with a finding: no traceback, and no hang."""
+
+import faulthandler
+import json
+import os
+import random
+import re
+import shutil
+
+import pytest
+from helpers import EXAMPLES, ROOT, example, shared
+from test_fleet import ETHTOOL, GOOD, MLXCONFIG, NVLINK, SMI
+
+import superspine
+from superspine.files import read_text
+from superspine.fleet.dumps import parse_dump
+from superspine.jobs.hugging_face import read_config
+from superspine.ops.journal import Header, Journal, Record
+from superspine.ops.lldp import parse_neighbours
+from superspine.ops.staging import Batch
+from superspine.packets.setup import prepare
+from superspine.spec.document import read_document
+from superspine.spec.inventory import read_inventory
+from superspine.spec.nccl import read_nccl
+from superspine.training.trace import read_trace
+
+pytestmark = pytest.mark.slow
+
+ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "100"))
+HANG_S = 300
+NASTY = [
+    *[
+        "",
+        "0",
+        "1",
+        "3",
+        "-1",
+        "0.5",
+        "1e400",
+        "1e-400",
+        "nan",
+        "inf",
+        "9" * 30,
+        "9" * 5000,
+        "٣",
+        "²",
+    ],
+    *["null", "true", "[]", "{}", "[[1]]", '"x"', "{a: b}", "*x", "&x", "!!binary x", "<<", "? "],
+    *["0%", "100%", "0s", "1ns", "0G", "0B", "0m", "1e9km", "1e30Tbps", "::/0", "0.0.0.0/0"],
+    *['"', "'", ":", ",", "\n", "\t", "\0", "\x1b", "\u2028", "[" * 2000, "..", "/", "=1+1"],
+]
+KINDS = ["value"] * 5 + ["borrow", "drop", "repeat", "cut", "byte"]
+
+
+def damaged(text, rng):
+    kind, lines = rng.choice(KINDS), text.splitlines(keepends=True) or [""]
+    values = list(re.finditer(r'[\w./%-]+(?![\w./%:-]|":)', text))
+    if kind in ("value", "borrow") and values:
+        old = rng.choice(values)
+        new = rng.choice(NASTY) if kind == "value" else rng.choice(values)[0]
+        return text[: old.start()] + new + text[old.end() :]
+    if kind in ("drop", "repeat"):
+        lines[rng.randrange(len(lines))] *= 2 if kind == "repeat" else 0
+        return "".join(lines)
+    at = rng.randint(0, len(text))
+    if kind == "cut":
+        return text[:at]
+    return text[:at] + rng.randbytes(1).decode(errors="surrogateescape") + text[at:]
+
+
+def fuzz(path, good, read):
+    """The last file that was tried stays at `path`."""
+    path.write_text(good)
+    read(path)
+    if path.suffix == ".yaml":
+        good = re.sub(r"(?m)^# .*\n|  +# .*", "", good)
+    for seed in range(ROUNDS):
+        rng, text = random.Random(seed), good
+        for _ in range(rng.choice([1, 1, 3])):
+            text = damaged(text, rng)
+        path.write_bytes(text.encode(errors="surrogateescape"))
+        faulthandler.dump_traceback_later(HANG_S, exit=True)
+        try:
+            read(path)
+        except superspine.InputError as error:
+            assert error.findings
+            assert all(found.message for found in error.findings)
+        finally:
+            faulthandler.cancel_dump_traceback_later()
+
+
+def route(path, lock=None):
+    return superspine.plan(path, lock=lock).ring_gbps
+
+
+@pytest.fixture
+def halls(tmp_path):
+    return shutil.copytree(EXAMPLES / "brownfield", tmp_path / "halls")
+
+
+@pytest.mark.parametrize("name", ["tiny", "campus"])
+def test_regions(tmp_path, name):
+    fuzz(tmp_path / "region.yaml", example(name).read_text(), route)
+
+
+@pytest.mark.parametrize("name", ["region.yaml", "halls.csv"])
+def test_existing_halls(halls, name):
+    fuzz(halls / name, (halls / name).read_text(), lambda _: route(halls / "region.yaml"))
+
+
+def test_locks(halls):
+    good = (ROOT / "tests/stored/brownfield-v1.lock").read_text()
+    fuzz(halls / "region.lock", good, lambda lock: route(halls / "region.yaml", lock))
+
+
+JOB_SECTIONS = """
+run: {runs: 2, duration: 2d, seed: 1}
+faults: {mtbf: 500h, burstiness: 2, wide: 5%, repair_median: 2h, repair_mean: 4h}
+spares: {domain: 8, active: 8, reserve: 30%, quarantine: 1h}
+recovery: {mode: paft, stall: 1min, quorum: 50%}
+checkpoint: {mode: async, interval: 10min, changed: 50%, near: 1T}
+sync: {slack: 2%, in_flight: 8MB}
+"""
+
+
+def test_jobs(tmp_path):
+    good = example("jobs/small-job").read_text() + JOB_SECTIONS
+    fuzz(tmp_path / "job.yaml", good, superspine.train)
+
+
+def test_model_configs(tmp_path):
+    good = shared("data/models/deepseek-ai--DeepSeek-V3.json").read_text()
+    fuzz(tmp_path / "config.json", good, read_config)
+
+
+@pytest.mark.parametrize("name", ["headroom", "balancing", "shared-buffer"])
+def test_scenarios(tmp_path, name):
+    good = example(f"packets/{name}").read_text()
+    fuzz(tmp_path / "scenario.yaml", good, lambda path: prepare(read_document(path), 1e8))
+
+
+def test_inventories(tmp_path):
+    fuzz(tmp_path / "inventory.yaml", example("operations/inventory").read_text(), read_inventory)
+
+
+def test_journals(tmp_path):
+    path = tmp_path / "journal"
+    journal = Journal.start(
+        path, Header(fingerprint="f", batches=[Batch("canary", ("r",), True, 1.0, None)])
+    )
+    journal.add(Record(event="begun", batch=0, configs={"a": "router bgp 1"}))
+    fuzz(path, path.read_text(), Journal.read)
+
+
+def test_fault_traces(tmp_path):
+    events = json.loads(shared("data/faults/infinitehbd_fault_trace.json").read_text())
+    fuzz(tmp_path / "trace.json", json.dumps(events[:12], indent=1), read_trace)
+
+
+@pytest.mark.parametrize("name", ["01_a100x8_allreduce_old", "05_h100x16_efa_tagged"])
+def test_nccl_logs(tmp_path, name):
+    fuzz(tmp_path / "log.txt", shared(f"data/nccl/{name}.txt").read_text(), read_nccl)
+
+
+def parsing(parse):
+    return lambda path: parse(read_text(path, 10**7), str(path))
+
+
+def test_lldp_output(tmp_path):
+    for sample in sorted(shared("data/samples").glob("lldpctl_*")):
+        fuzz(tmp_path / "lldp.txt", sample.read_text(), parsing(parse_neighbours))
+
+
+def test_host_dumps(tmp_path):
+    good = MLXCONFIG + ETHTOOL + SMI + NVLINK
+    fuzz(tmp_path / "host.txt", good.format(**GOOD), parsing(parse_dump))
