@@ -37,7 +37,7 @@ def run_page(page, folder, **options):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", filter(has_commands, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(has_commands, PAGES)), ids=lambda page: page.name)
 def test_the_commands_work_and_print_what_is_shown(page, tmp_path):
     printed = run_page(page, tmp_path)
     if page.name == "tutorial.md":

@@ -187,6 +187,28 @@ def test_a_bad_dump_is_named(tmp_path, text, cause):
     assert re.search(rf"n1.txt:\d+: error: .*{cause}", result.stderr)
 
 
+def test_output_from_pdsh_and_clush_names_sick_and_dead_hosts(tmp_path):
+    good, sick = (SMI.format(**GOOD | {"errors": errors}) for errors in (0, 2))
+    rule = "-" * 15
+    blocks = f"{rule}\nn[1-4] (4)\n{rule}{good}{rule}\nn5\n{rule}{sick}"
+    (tmp_path / "clush.txt").write_text(blocks + "clush: n6: exited with exit code 255\n")
+    lines = [f"m1: {line}" for line in good.splitlines()]
+    lines.append("pdsh@login: m2: ssh exited with exit code 255")
+    (tmp_path / "pdsh.txt").write_text("\n".join(lines))
+    result = run_json("audit", "--hosts", tmp_path, code=1)
+    assert (result["hosts"], sorted(result["reasons"])) == (8, ["m2", "n5", "n6"])
+
+
+@pytest.mark.parametrize("rows", [0, 3])
+def test_hosts_of_a_crashed_run_are_excluded_unless_another_proves_them(tmp_path, rows):
+    (tmp_path / "good.log").write_text(nccl_log(["n1", "n2"], 1))
+    lines = nccl_log(["n2", "n3"], 1).splitlines()
+    first = next(at for at, line in enumerate(lines) if re.match(r" *\d+ +\d+ +[a-z]", line))
+    crash = "n3: Test NCCL failure common.cu:961 'unhandled cuda error'"
+    (tmp_path / "crashed.log").write_text("\n".join([*lines[: first + rows], crash]))
+    assert run_json("audit", "--nccl", tmp_path, code=1)["exclude"] == "n3"
+
+
 @pytest.mark.parametrize(
     ("number", "collectives", "ranks", "last_bus_gb_s"),
     [

@@ -10,6 +10,7 @@ import superspine
 from superspine.jobs.workload import make_workload, read_job
 from superspine.training.faults import NetworkFault, draw_faults
 from superspine.training.goodput import load_trace, simulate_goodput
+from superspine.training.trace import read_trace
 
 LARGE = EXAMPLES / "jobs/llama-405b.yaml"
 PLAIN = ["faults.burstiness=1", "spares.reserve=100%", "spares.swap=0s"]
@@ -153,3 +154,12 @@ def test_a_trace_from_a_sheet(tmp_path):
     (tmp_path / "t.csv").write_text("Host;Start;Repair\nn1;1h;2h\nn2;9h;1h\n")
     settings = [f"faults={{trace: {tmp_path}/t.csv, trace_hosts: 4096}}", "run.duration=10h"]
     assert goodput(*settings).interruptions == 2
+
+
+def test_a_sheet_of_faults_may_have_dates(tmp_path):
+    path = tmp_path / "faults.csv"
+    path.write_text("host,start,repair\na,2026-01-02 10:00,4h\nb,2026-01-01T10:00Z,1h\n")
+    assert read_trace(path).time_s.tolist() == [86_400, 0]
+    path.write_text("host,start,repair\na,01/02/2026,4h\n")
+    with pytest.raises(superspine.InputError, match=r"faults.csv:2.*year first"):
+        read_trace(path)

@@ -22,7 +22,7 @@ from superspine.ops.staging import Batch, plan_batches
     [
         ({}, ["plane:hub/1"], None),
         ({"drained": ["plane:hub/1"]}, ["plane:hub/1", "plane:east/1"], None),
-        ({"drained": ["plane:hub/1"]}, ["plane:hub/1", "plane:east/2"], "b no other path"),
+        ({"drained": ["plane:hub/1"]}, ["plane:hub/1", "plane:east/2"], "cut off fabric b"),
         ({"failed": ["device:hub-bag-2-1"]}, ["plane:hub/1"], "below the demand"),
         ({"failed": ["plane:hub/1", "device:hub-bag-2-1"]}, ["plane:hub/1"], None),
         ({"silent": ["device:hub-bag-2-1"]}, ["plane:hub/1"], "if the silent hub-bag-2-1"),

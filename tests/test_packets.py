@@ -293,3 +293,15 @@ def test_the_page(tmp_path):
     assert run("simulate", SCENARIOS / "xon.yaml", "--out", tmp_path).returncode == 0
     assert json.loads((tmp_path / "simulation.json").read_text())["runs"] == ready_made("xon")
     assert (tmp_path / "simulation.html").read_text().count("<polyline") == 8
+
+
+def test_headroom_that_the_chip_lacks_is_an_error(tmp_path):
+    path = tmp_path / "far.yaml"
+    path.write_text(
+        "version: 1\n"
+        "graph: "
+        "{length: 500km, switches: {a: {hosts: 1}, b: {hosts: 1}}, links: [{between: [a, b]}]}\n"
+        "flows: [{src: a, dst: b, size: 1MB}]\n"
+    )
+    far, near = (superspine.simulate(path, set={"graph.length": km})[0] for km in ("900km", "2km"))
+    assert ({found.code for found in far.findings}, near.findings) == ({"buffer-overflow"}, ())

@@ -28,11 +28,11 @@ LAB_SOAK_S = 2
 SOAK_S = 300
 OUTCOMES = {
     "nothing-to-do": "Every router runs its config already.",
-    "planned": "Nothing was changed. Add --apply, or leave out --dry-run.",
+    "planned": "Nothing was changed. That takes --apply, or in the lab no --dry-run.",
     "refused": "Nothing was changed.",
     "done": "Done.",
     "paused": "Paused.",
-    "rolled-back": "Rolled back: every router runs what it ran before.",
+    "rolled-back": "Rolled back: every router runs the config that it ran before.",
     "stuck": "Stopped while rolling back.",
 }
 

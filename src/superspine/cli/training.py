@@ -109,10 +109,13 @@ def _training_lines(s: dict[str, Any]) -> Iterator[str]:
         if s["placement"]
         else "give --region to place it"
     )
-    yield (
-        f"ring     needs {show_gbps(s['ring_gbps_needed'])} over "
-        f"{plural(s['ring_fabrics'], 'fabric')}; {has}"
-    )
+    if s["ring_fabrics"] > 1:
+        yield (
+            f"ring     needs {show_gbps(s['ring_gbps_needed'])} over {s['ring_fabrics']} "
+            f"fabrics; {has}"
+        )
+    else:
+        yield "ring     none is needed, as the job stays in one fabric"
     yield f"racks    {s['racks']:,}, with {s['gpus_provisioned']:,} GPUs"
     between = f", interrupted every {show_time(runs['mtbi_s'])}" if runs["mtbi_s"] else ""
     yield f"goodput  {s['goodput']:.1%} (95%: {runs['low']:.1%} to {runs['high']:.1%}){between}"

@@ -1,6 +1,7 @@
 """The lab as a drill's stage: scripted events, and the hosts that replicas can run on."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from superspine.design.selectors import select
 from superspine.drill.script import Event
@@ -46,7 +47,7 @@ class Stage:
             force=False,
             wait_s=DRAIN_WAIT_S,
         )
-        return [found for found in done.findings if found.severity == "error"]
+        return [replace(found, hint="") for found in done.findings if found.severity == "error"]
 
     def put_back(self) -> None:
         with exclusive(self.lab.folder):

@@ -75,7 +75,8 @@ def summarise_power(document: Document, design: Design) -> dict[str, Any]:
     feed = next(breaker for breaker in hierarchy.breakers if breaker.name == "a feed")
     findings += [*job.placement.findings, *_findings(job, timelines["dimmer"], sites)]
     if (filled := min(hierarchy.filled.values())) < NEARLY_FULL:
-        message = f"the job takes as little as {filled:.0%} of a site, and the rest is not counted"
+        share = f"as little as {filled:.0%}" if filled >= 0.01 else "under 1%"
+        message = f"the job takes {share} of a site, and the rest is not counted"
         hint = "power.neighbours adds other jobs to the same breakers."
         findings.append(document.finding(("gpus",), "not-checked", message, hint, "note"))
     return {

@@ -40,7 +40,8 @@ def audit_fleet(
 ) -> FleetAudit:
     newly_repaired = [host_name(name) for text in repaired for name in expand(text)]
     hosts, parsed = read_hosts(dumps), for_each(read_nccl, files_under(logs))
-    runs = [run for own, _ in parsed for run in own]
+    runs = [run for own, _ in parsed for run in own if not (run.crash and run.ranks)]
+    crashed = [run for own, _ in parsed for run in own if run.crash and run.ranks]
     differences = find_differences(hosts, places)
     slow, unmatched = find_slow(runs, {n: settings_of(host) for n, host in hosts.items()}, places)
 
@@ -56,6 +57,10 @@ def audit_fleet(
     for run in runs:
         for name in hosts_of(run) if run.wrong else ():
             reasons[name].append(f"nccl-tests got wrong results in {run.file}")
+    proved = {name for run in runs if run.ended for name in hosts_of(run)}
+    for run in crashed:
+        for name in sorted(set(hosts_of(run)) - proved):
+            reasons[name].append(f"nccl-tests crashed in {run.file}: {run.crash}")
     if quarantine:
         failing = [name for name, own in reasons.items() if own]
         held = update_quarantine(quarantine, newly_repaired, hosts, set(failing), passes)
@@ -64,6 +69,9 @@ def audit_fleet(
     reasons = {name: own for name, own in sorted(reasons.items()) if own}
 
     findings = [*map(_slow_finding, slow), *_excluded(reasons), *map(_drift_finding, differences)]
+    for run in crashed:
+        message = f"the run crashed, so it was compared with none: {run.crash}"
+        findings.append(Finding("short-log", "warning", message, "", run.file, run.line))
     findings += [*unmatched, *(finding for _, own in parsed for finding in own)]
     if blind := [name for name, host in hosts.items() if not host.dump.has_counters]:
         message = f"no HBM or NVLink error counters were given for {_hosts(blind)}"
@@ -71,7 +79,7 @@ def audit_fleet(
         findings.append(Finding("not-checked", "warning", message, hint))
     return FleetAudit(
         len(hosts),
-        len(runs),
+        len(runs) + len(crashed),
         tuple(differences),
         tuple(slow),
         compress(reasons),

@@ -45,9 +45,10 @@ _GPU_FAULTS = [
 ]
 _NVLINK_RETRIED = re.compile(r"(Replay|CRC|Data CRC) Errors")
 _NVLINK_FATAL = re.compile(r"(?!FEC|Raw).* Errors|Link recovery failed events|Tx discards")
-_DEAD_GPU = re.compile(
+_DEAD = re.compile(
     r"^(NVIDIA-SMI has failed|Unable to determine the device handle|No devices were found"
-    r"|Failed to initialize NVML).*",
+    r"|Failed to initialize NVML|NVML: Unable to retrieve NVLink"
+    r"|ssh: (connect to host|Could not resolve)|ssh exited with exit code 255).*",
     re.MULTILINE,
 )
 _ABSENT = re.compile(r"\[?(N/A|Not Supported)\]?|")
@@ -81,7 +82,7 @@ def parse_dump(text: str, file: str) -> Dump:
     _smi_query(lines, dump, file)
     _smi_csv(lines, dump, file)
     _nvlink(lines, dump)
-    dump.faults += [match[0].strip()[:120] for match in _DEAD_GPU.finditer(text)]
+    dump.faults += [match[0].strip()[:120] for match in _DEAD.finditer(text)]
     return dump
 
 

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from superspine.design.network import Network
 from superspine.files import files_under, read_text
-from superspine.findings import for_each, refusal, suggest
+from superspine.findings import InputError, for_each, refusal, suggest
 from superspine.fleet.dumps import Dump, parse_dump
+from superspine.fleet.hostlist import expand
 from superspine.spec.fields import parse_name
 from superspine.spec.sheets import read_sheet
 from superspine.units import UnitError
@@ -20,6 +21,11 @@ UNPLACED = "unplaced"
 _TOOL_SUFFIX = re.compile(
     r"([._-](mlxconfig|mstconfig|ethtool|nvidia|smi|nvlink|ecc)([._-].*)?|\.(txt|log|csv|out))$",
     re.IGNORECASE,
+)
+# As `clush -b` and dshbak head the output that several hosts share.
+_GATHERED = re.compile(r"^-{5,}\n([A-Za-z0-9][\w.,\[\]-]*)(?: \(\d+\))?\n-{5,}$", re.MULTILINE)
+_NO_LOGIN = re.compile(
+    r"(?:pdsh@\S+|clush): (\S+?)(?: \(\d+\))?: (?:ssh )?exited with exit code 255"
 )
 _PLACE_COLUMNS = {
     "host": ("host", "hostname", "host name", "node", "name"),
@@ -45,7 +51,7 @@ def host_name(text: str, file: str | None = None, line: int | None = None) -> st
 
 
 def read_hosts(paths: Sequence[Path]) -> dict[str, Host]:
-    """From FOLDER/HOST/any, FOLDER/HOST.txt, or one file of pdsh's `HOST: line`."""
+    """From FOLDER/HOST/any, FOLDER/HOST.txt, or one file from pdsh or clush."""
     hosts: dict[str, Host] = defaultdict(Host)
 
     def read(place: tuple[Path, Path]) -> None:
@@ -59,17 +65,41 @@ def read_hosts(paths: Sequence[Path]) -> dict[str, Host]:
     return dict(sorted(hosts.items()))
 
 
+def _by_host(text: str) -> dict[str, list[tuple[int, str]]]:
+    """Each host's lines with their numbers, from `HOST: line` or from gathered blocks."""
+    by_host, block = defaultdict(list), list[str]()
+    lines = text.split("\n")
+    for at, line in enumerate(lines):
+        if failure := _NO_LOGIN.match(line):
+            for name in expand(failure[1]):
+                by_host[name].append((at + 1, "ssh exited with exit code 255"))
+        elif heading := _GATHERED.match("\n".join(lines[at : at + 3])):
+            block = list(expand(heading[1]))
+        elif block:
+            for name in block:
+                by_host[name].append((at + 1, line))
+        elif prefixed := re.match(r"([A-Za-z0-9][\w.-]*):(?: |$)(.*)", line):
+            by_host[prefixed[1]].append((at + 1, prefixed[2]))
+    return by_host
+
+
+def _part(host: str, lines: list[tuple[int, str]], file: str) -> Dump:
+    try:
+        return parse_dump("\n".join(line for _, line in lines), file)
+    except InputError as error:
+        found = error.findings[0]
+        line = lines[min(found.line or 1, len(lines)) - 1][0]
+        raise refusal("bad-log", f"{host}: {found.message}", found.hint, file, line) from None
+
+
 def _dumps(root: Path, path: Path) -> dict[str, Dump]:
     text = read_text(path, MAX_DUMP_BYTES)
-    if dump := parse_dump(text, str(path)):
+    if not _GATHERED.search(text) and (dump := parse_dump(text, str(path))):
         named_for_tool = _TOOL_SUFFIX.match(f".{path.name}")
         in_folder = named_for_tool or path.parent not in (root, root.parent)
         name = path.resolve().parent.name if in_folder else _TOOL_SUFFIX.sub("", path.name)
         return {host_name(name, str(path)): dump}
-    by_host = defaultdict(list)
-    for name, line in re.findall(r"^([A-Za-z0-9][\w.-]*):(?: |$)(.*)", text, re.MULTILINE):
-        by_host[name].append(line)
-    dumps = {name: parse_dump("\n".join(lines), str(path)) for name, lines in by_host.items()}
+    dumps = {name: _part(name, lines, str(path)) for name, lines in _by_host(text).items()}
     if not any(dumps.values()):
         cause = "this is not the output of mlxconfig, ethtool -i or nvidia-smi"
         hint = "Save it again, or move it out. Logs of nccl-tests go to --nccl."

@@ -30,7 +30,9 @@ class Header(BaseModel):
 class Record(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    event: Literal["begun", "hooked", "passed", "reversing", "unhooked", "undone", "finished"]
+    event: Literal[
+        "begun", "hooking", "hooked", "passed", "reversing", "unhooked", "undone", "finished"
+    ]
     batch: int | None = None
     router: str | None = None
     reason: str | None = None

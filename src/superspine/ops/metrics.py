@@ -78,6 +78,9 @@ def model_metrics(live: Live, outcomes: list[Routed]) -> Iterator[Metric]:
     assumed.add_metric(["out of service"], rings[-1])
     yield assumed
     holes = _agreed([blackholes(routed) for routed in outcomes])
+    # Unknown cables can make a blackhole by being partly down, which neither outcome covers.
+    if not holes and len(live.unknown):
+        holes = None
     yield single("blackholes", "Places where the model finds ring traffic dropped", holes)
     cut_off = _agreed([len(routed.cut_off) for routed in outcomes])
     yield single("fabrics_cut_off", "Fabrics that the ring cannot reach", cut_off)

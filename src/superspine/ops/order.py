@@ -7,6 +7,7 @@ from pathlib import Path
 
 from superspine.files import read_text
 from superspine.findings import refusal
+from superspine.ops.platforms import DRAIN_LINE
 from superspine.ops.target import Target
 
 MAX_CONFIG_BYTES = 50_000_000
@@ -32,6 +33,23 @@ class Order:
         return hashlib.sha256(repr((sorted(self.configs.items()), self.hook)).encode()).hexdigest()
 
 
+def _edited_config(path: Path, name: str, asn: int) -> str:
+    text = read_text(path, MAX_CONFIG_BYTES)
+    if f"router bgp {asn}" not in text:
+        message = f"this config lacks `router bgp {asn}`"
+        raise refusal("bad-value", message, f"Is it {name}'s, and whole?", str(path), 1)
+    for number, line in enumerate(text.splitlines(), 1):
+        words = line.split()
+        if words[:1] == ["hostname"] and words[1:] != [name]:
+            message = f"this is not {name}'s config: it says `{line.strip()[:80]}`"
+            raise refusal("bad-value", message, "Check the file's name.", str(path), number)
+        if words == DRAIN_LINE.split():
+            message = "a rollout leaves each router as drained as it finds it"
+            hint = "Remove this line, and use `superspine drain`."
+            raise refusal("bad-value", message, hint, str(path), number)
+    return text
+
+
 def wanted_configs(target: Target, only: Sequence[str], folder: Path | None) -> dict[str, str]:
     """The design's, or those in an export's folder. Switches that another tool owns are left."""
     if moves := [found for found in target.design.lock_findings if found.code == "moved"]:
@@ -46,10 +64,7 @@ def wanted_configs(target: Target, only: Sequence[str], folder: Path | None) -> 
     for name in names:
         for path in (folder / f"{name}.conf", folder / name / "frr.conf"):
             if path.exists():
-                configs[name] = read_text(path, MAX_CONFIG_BYTES)
-                if f"router bgp {target.routers[name].asn}" not in configs[name]:
-                    message = f"this config lacks `router bgp {target.routers[name].asn}`"
-                    raise refusal("bad-value", message, f"Is it {name}'s, and whole?", str(path), 1)
+                configs[name] = _edited_config(path, name, target.routers[name].asn)
     if not configs:
         hint = "Give a folder that `superspine export --to frr` or `--to sonic` wrote."
         raise refusal("unreadable", "there is no config of these routers here", hint, str(folder))

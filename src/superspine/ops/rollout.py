@@ -177,7 +177,17 @@ class _Run:
                 return self.result("stuck")
             self.journal.add(Record(event="undone", batch=number))
         self.journal.add(Record(event="finished"))
+        self._name_hooks_left()
         return self.result("rolled-back")
+
+    def _name_hooks_left(self) -> None:
+        records = self.journal.records
+        undone = {record.router for record in records if record.event == "unhooked"}
+        tried = [record.router for record in records if record.event == "hooking"]
+        if left := [name for name in dict.fromkeys(tried) if name and name not in undone]:
+            message = f"the hook ran on {listed(left, 12)}, and nothing undid its work"
+            hint = "They passed the gate, and are as drained as they were. Check them yourself."
+            self.findings.append(Finding("hook-not-undone", "warning", message, hint))
 
     def _pause(self, cause: Exception) -> Rollout:
         hint = "Run the same command again once that is mended."
@@ -249,6 +259,8 @@ class _Run:
         event: Any = "hooked" if forward else "unhooked"
         for name in names if hook else ():
             if not self.journal.find(event, number, name):
+                if forward:
+                    self.journal.add(Record(event="hooking", batch=number, router=name))
                 # It inherits the lock, so that a hook that outlives us still keeps others out.
                 status = subprocess.call(
                     hook or "",

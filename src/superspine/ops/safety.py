@@ -39,7 +39,7 @@ def _harm(before: Routed, after: Routed) -> str | None:
     network = after.engine.network
     demand_gbps, ring_gbps = network.region.demand.ring_gbps, after.ring_gbps
     if lost := [network.fabrics[at].name for at in after.cut_off if at not in before.cut_off]:
-        return f"it would leave {listed(lost)} no other path"
+        return f"it would cut off fabric {listed(lost)}, with no other path"
     if after.gpus_in_ring < before.gpus_in_ring:
         return f"it would leave {before.gpus_in_ring - after.gpus_in_ring:,} GPUs no other path"
     if after.drops_traffic:

@@ -1,6 +1,7 @@
 """Routers reached over SSH, from an inventory file."""
 
 import shlex
+import warnings
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,9 @@ from superspine.spec.document import Document
 from superspine.spec.inventory import Inventory, read_inventory
 
 try:
-    import asyncssh
+    # Some versions warn, on import, of ciphers that are never used here.
+    with warnings.catch_warnings(action="ignore"):
+        import asyncssh
 except ImportError:
     raise MachineError("--inventory needs AsyncSSH: install superspine with [ssh]") from None
 

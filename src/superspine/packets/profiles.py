@@ -16,7 +16,7 @@ from superspine.spec.document import Document
 from superspine.spec.scenario import Scenario
 
 # The receiver's speed, as a share of the link's: all but stopped, and a little too slow.
-BLOCKED = 0.01
+BLOCKED = 0.0001
 BEHIND = 0.75
 LEAST_THROUGHPUT = 0.99
 HEADER_BYTES = 64

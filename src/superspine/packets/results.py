@@ -10,7 +10,7 @@ from superspine.findings import Finding, listed
 from superspine.packets.core.layout import DROP_CAUSES, NEVER
 from superspine.packets.driver import Ending
 from superspine.packets.setup import Setup
-from superspine.units import plural, show_us
+from superspine.units import plural, show_bytes, show_us
 
 BUSIEST_LINKS = 10
 COUNTERS = {
@@ -108,6 +108,21 @@ def _patterns(setup: Setup, ending: Ending) -> Iterator[dict[str, Any]]:
         yield {"kind": pattern.kind, "flows": len(finishes), "time_us": time_us}
 
 
+def _beyond_memory(setup: Setup, ending: Ending) -> Iterator[Finding]:
+    """Each port is given the headroom that it asks for, whether or not the chip has it."""
+    links, switches = ending.sim.links, setup.wiring.switches
+    finite = links[(links["headroom"] < NEVER) & (links["target"] >= 0)]
+    headroom = np.bincount(finite["target"], finite["headroom"], len(switches))
+    for switch, needed_bytes in zip(switches, headroom.tolist(), strict=True):
+        if switch.holds_headroom and needed_bytes > switch.shared_bytes:
+            message = (
+                f"{switch.name} was given {show_bytes(needed_bytes)} of headroom, and its chip "
+                f"has {show_bytes(switch.shared_bytes)}, so a real one could drop"
+            )
+            hint = "Use shorter links, a deep-buffer chip, or a smaller pfc.headroom."
+            yield setup.document.finding(("graph",), "buffer-overflow", message, hint)
+
+
 def _findings(setup: Setup, ending: Ending) -> Iterator[Finding]:
     sim, finding = ending.sim, setup.document.finding
     state = sim.state[0]
@@ -126,6 +141,7 @@ def _findings(setup: Setup, ending: Ending) -> Iterator[Finding]:
             f"{ending.gave_up or cause}"
         )
         yield finding(("flows",), "unfinished", message)
+    yield from _beyond_memory(setup, ending)
     for cause, count in zip(DROP_CAUSES, sim.drops.tolist(), strict=True):
         if count:
             message = f"{plural(count, 'packet')} dropped: {cause.replace('_', ' ')}"

@@ -73,12 +73,13 @@ class Endpoint:
             tally.add(self.down, on_link / self.fabric.uplinks.gbps)
             lost = flow * (choice.rank >= NO_ROUTE)
             if lost.any():
-                tally.drops.append(self._follow_aggregate(leaf_class, lost))
+                tally.drops.append(self._follow_aggregate(leaf_class, lost, tally))
         self.interior.receive(at_tops, tally)
 
-    def _follow_aggregate(self, leaf_class: int, lost: Floats) -> Drop:
+    def _follow_aggregate(self, leaf_class: int, lost: Floats, tally: Tally) -> Drop:
         """With no longer match, traffic follows the aggregate to a top switch's discard route."""
-        at_tops = self._at_bag[self.interior.aggregate].forward(lost)[1]
+        on_link, at_tops = self._at_bag[self.interior.aggregate].forward(lost)
+        tally.add(self.down, on_link / self.fabric.uplinks.gbps)
         tops, bags = self.fabric.uplinks.devices
         return Drop(
             devices=tops.start + np.flatnonzero(at_tops),

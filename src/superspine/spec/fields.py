@@ -195,7 +195,7 @@ def _explain(error: Any, path: KeyPath, keys: list[str]) -> tuple[str, str, str]
     if kind == "too_long":
         return "bad-value", f"{where} has too many items", f"Give {context['max_length']} at most."
     message = error["msg"].replace("Input", "the value")
-    return "bad-value", f"{where}: {message}", "`superspine schema` lists what each key takes."
+    return "bad-value", f"{where}: {message}", "The manual's reference lists what each key takes."
 
 
 def _printable(value: object) -> str:

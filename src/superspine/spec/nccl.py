@@ -14,6 +14,7 @@ _PREFIX = re.compile(r"^\s*(\[\d+,\d+\]<std\w+>: ?|[\w.-]+:(?=\s))?")
 _RANK = re.compile(r"#\s+Rank\s+\d+\s.*?\bon\s+(\S+)\s+device\s+\d+\s+\[[^\]]*\]\s*(.*)")
 _ROW = re.compile(r"\s*\d+(\s+\d+(\s+[a-z]\w*(\s|$)|\s*$)|\s*$)")
 _NOISE = re.compile(r"[\w.-]{1,200}:\d+:\d+ \[\d+\] .*NCCL (INFO|WARN).*")
+_CRASH = re.compile(r"Test (NCCL|CUDA) failure.*")
 _HINT = "Give the whole output of a program such as all_reduce_perf."
 
 
@@ -39,6 +40,8 @@ class Run:
     ended: bool = False
     wrong: bool = False
     """Whether any result failed its check."""
+    crash: str | None = None
+    """The error that ended it."""
 
     @property
     def hosts(self) -> list[str]:
@@ -49,7 +52,7 @@ class Run:
         """Old versions print no name, but only AllReduce has more bus than algorithm bandwidth."""
         if self.name:
             return self.name
-        largest = max(self.rows, key=lambda row: row.size_bytes)
+        largest = max(self.rows, key=lambda row: row.size_bytes, default=Row(0, 0, 0, 0))
         ratio = largest.bus_gbps / largest.algorithm_gbps if largest.algorithm_gbps else 0
         return "all_reduce" if ratio > 1.01 else "unnamed"
 
@@ -64,6 +67,9 @@ def parse_nccl(text: str, file: str) -> tuple[list[Run], list[Finding]]:
     lines = text.rstrip().split("\n")
     for number, raw in enumerate(lines, 1):
         line = _PREFIX.sub("", raw, count=1)
+        if runs and not runs[-1].ended and (crash := _CRASH.search(line)):
+            runs[-1].crash = runs[-1].crash or crash[0].strip()[:200]
+            continue
         if "NCCL " in line and (noise := _NOISE.search(line)):
             # Another thread's message can land in the middle of a row, whose rest follows later.
             torn += line[: noise.start()] if _ROW.match(line) else ""
@@ -76,9 +82,12 @@ def parse_nccl(text: str, file: str) -> tuple[list[Run], list[Finding]]:
     if not runs:
         raise refusal("bad-log", "this is not the output of nccl-tests", _HINT, file, 1)
     for run in runs:
+        if run.crash and run.ranks:
+            continue
         if not run.rows:
-            cause = next((line.strip()[:200] for line in lines if "NCCL failure" in line), None)
-            message = f"the test has no results: {cause or 'the log is cut short before any row'}"
+            message = (
+                f"the test has no results: {run.crash or 'the log is cut short before any row'}"
+            )
             raise refusal("bad-log", message, _HINT, file, run.line)
         if not run.ended:
             message = "the table has no footer, so the log may be cut short"

@@ -59,6 +59,13 @@ def summarise_training(
     goodput, job, spares = simulate(workload), workload.job, provision(workload)
     memory = estimate_memory(workload)
     findings += _findings(workload, memory.total_bytes, goodput)
+    if design and spares.gpus > design.network.gpus:
+        message = (
+            f"the goodput counts on {spares.gpus:,} GPUs with spares, in domains of "
+            f"{spares.domain_gpus}, and the region has {design.network.gpus:,}"
+        )
+        hint = "Set spares.domain, spares.active and spares.reserve to what you have."
+        findings.append(document.finding(("spares",), "no-spares", message, hint, "warning"))
     return {
         "gpu": workload.gpu,
         "gpus": job.gpus,

@@ -2,7 +2,9 @@
 
 import json
 import math
+import re
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -74,11 +76,24 @@ def _events(path: Path) -> list[Fault]:
 
 
 def _rows(path: Path) -> list[Fault]:
-    faults = []
-    for row in read_sheet(path, _COLUMNS, _COLUMNS):
+    """Starts are all times from the trace's beginning, or all dates, from the earliest."""
+    faults, rows = [], read_sheet(path, _COLUMNS, _COLUMNS)
+    dated = any(re.search(r"\d[-/:]\d", row.cells.get("start", "")) for row in rows)
+    for row in rows:
         try:
-            times = [parse_time_s(row.cells.get(key, "")) for key in ("start", "repair")]
+            start_s = (_parse_date_s if dated else parse_time_s)(row.cells.get("start", ""))
+            repair_s = parse_time_s(row.cells.get("repair", ""))
         except UnitError as error:
             raise refusal("bad-value", str(error), error.hint, str(path), row.line) from None
-        faults.append((row.cells.get("host", ""), times[0], times[1]))
-    return faults
+        faults.append((row.cells.get("host", ""), start_s, repair_s))
+    first_s = min(start_s for _, start_s, _ in faults) if dated else 0
+    return [(host, start_s - first_s, repair_s) for host, start_s, repair_s in faults]
+
+
+def _parse_date_s(text: str) -> float:
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        hint = "Write every start like 2026-01-31 10:00, or every one like 36h."
+        raise UnitError(f"{text[:60]!r} is not a date with its year first", hint) from None
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

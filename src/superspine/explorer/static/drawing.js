@@ -53,7 +53,8 @@ function fitted(text, width, letterWidth) {
 function drawNode(node, { x, y, width, pitch = width }, actions) {
   const roomy = width >= Math.min(node.label.length * 8.2 + 8, 96);
   const box = { x: x - width / 2, y: y - NODE_HEIGHT / 2, width, height: NODE_HEIGHT, rx: roomy ? 7 : 3 };
-  const texts = [svg("text", { class: "tiny", x, y: y + 4 }, fitted(node.short, width + 6, 6))];
+  const brief = node.label.length * 5.8 < width ? node.label : fitted(node.short, width + 6, 6);
+  const texts = [svg("text", { class: "tiny", x, y: y + 4 }, brief)];
   if (pitch < 19) {
     // Too narrow for a number each, so they are numbered like a ruler.
     const tick = node.short === "1" || node.short % (pitch < 12 ? 8 : 4) === 0;
