@@ -23,6 +23,7 @@ def test_examples_are_the_cases_as_written():
 
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in EXAMPLES.glob("*.yaml")))
+@pytest.mark.slow
 def test_plan_exits_0(name, tmp_path):
     summary = run_json("plan", example(name), "--out", tmp_path)
     assert summary["ring_gbps"] <= summary["bound_gbps"]
@@ -40,11 +41,13 @@ def test_plan_exits_0(name, tmp_path):
         ("campus-grown", 9472, 89_600, 89_600),
     ],
 )
+@pytest.mark.slow
 def test_healthy_ring(name, gpus, low, high):
     assert planned(name).gpus == gpus
     assert low <= planned(name).ring_gbps <= high
 
 
+@pytest.mark.slow
 def test_tiny():
     plan = planned("tiny")
     assert (plan.switches, len(plan.cables("all"))) == (48, 144)
@@ -54,6 +57,7 @@ def test_tiny():
     assert far["len"].to_list() == [2] * 8
 
 
+@pytest.mark.slow
 def test_nsf_pair():
     plan = planned("nsf-pair")
     roles = dict(plan.devices().filter(fabric="a").group_by("role").len().rows())
@@ -65,6 +69,7 @@ def test_nsf_pair():
     assert plan.summary()["spans"][0]["optic"] == "LR4"
 
 
+@pytest.mark.slow
 def test_prometheus():
     plan = planned("prometheus")
     summary = plan.summary()
@@ -76,6 +81,7 @@ def test_prometheus():
     assert ports["sr1"] > max(ports["sr3"], ports["sr4"])
 
 
+@pytest.mark.slow
 def test_million():
     plan = planned("million")
     assert plan.switches == 103_232
@@ -87,6 +93,7 @@ def test_million():
     assert set(plan.devices().filter(site="s1", role="bag")["model"]) == {"arista-7812r4"}
 
 
+@pytest.mark.slow
 def test_campus():
     plan = planned("campus")
     for fabric, each in (("hall-a", 32), ("hall-b", 36), ("hall-c", 40)):
@@ -97,6 +104,7 @@ def test_campus():
     assert plan.bound_gbps == 102_400
 
 
+@pytest.mark.slow
 def test_earlier_meta_clusters():
     small, large = planned("meta-24k").summary(), planned("meta-100k").summary()
     assert (small["gpus"], len(small["fabrics"])) == (24_576, 8)
@@ -132,12 +140,14 @@ def test_failures(name, fail, drain, bound, equal, weighted):
     assert planned(name, "routing.weights=equal").whatif(fail, drain).ring_gbps == equal
 
 
+@pytest.mark.slow
 def test_bag_only_is_pessimistic_and_says_so():
     plan = planned("tiny", "routing.weights=bag-only")
     assert plan.whatif("device:hub-bag-1-1").ring_gbps == 3200
     assert "static-splits" in {finding.code for finding in plan.findings}
 
 
+@pytest.mark.slow
 def test_bottleneck_rule_keeps_load_on_a_span_with_room_to_spare():
     plan = planned("tiny", "routing.across_spans=bottleneck")
     assert plan.whatif(FAR_CABLE).ring_gbps == 6400

@@ -1,6 +1,8 @@
+import pytest
 from helpers import example, run, run_json
 
 
+@pytest.mark.slow
 def test_topologies_side_by_side():
     arguments = ["compare", example("tiny"), "--vary", "backbone.topology=hub-spoke,mesh,ring"]
     hub, mesh, ring = run_json(*arguments)["designs"]
@@ -10,6 +12,7 @@ def test_topologies_side_by_side():
     assert "assumed-spans" in {found["code"] for found in mesh["findings"]}
 
 
+@pytest.mark.slow
 def test_files_and_values_multiply():
     result = run(
         "compare", example("tiny"), example("starter"), "--vary", "routing.weights=equal,bandwidth"
@@ -18,6 +21,7 @@ def test_files_and_values_multiply():
     assert ["GPUs", "48", "48", "3,072", "3,072"] in rows
 
 
+@pytest.mark.slow
 def test_a_bad_value_is_refused_before_any_work():
     result = run("compare", example("million"), "--vary", "backbone.wiring=planar,sprad")
     assert result.returncode == 2

@@ -29,6 +29,7 @@ def spread(ends, within, across, parts):
 
 
 @pytest.mark.parametrize("wiring", ["planar", "spread"])
+@pytest.mark.slow
 def test_striping_on_prometheus(wiring):
     ends = bag_ends(planned("prometheus", f"backbone.wiring={wiring}")).filter(site="sr1")
     assert spread(ends, ["name", "neighbour"], "card", 6) <= 1
@@ -45,6 +46,7 @@ def test_striping_on_prometheus(wiring):
 
 
 @pytest.mark.parametrize("seed", range(40))
+@pytest.mark.slow
 def test_two_routes_split_every_switch_and_pair_evenly(seed, tmp_path):
     region = random_regions.region(seed)
     region["backbone"]["wiring"] = "spread"
@@ -81,6 +83,7 @@ def test_too_few_ports_names_the_count_and_a_ratio_that_works():
     assert planned("nsf-pair", f"{key}={ratio}").ring_gbps > 0
 
 
+@pytest.mark.slow
 def test_chassis_follows_reserves():
     def hub(*settings):
         site = planned("tiny", *settings).summary()["sites"]["hub"]
@@ -98,6 +101,7 @@ def test_ends_with_different_cages_get_their_own_modes():
     assert (cable["a_mode"], cable["b_mode"]) == ("1x400G", "2x400G")
 
 
+@pytest.mark.slow
 def test_a_backup_path_counts_for_optics_buffers_and_latency():
     plan = planned("tiny", "backbone.spans.0.backup_distance=80km", "demand.max_rtt=1.5ms")
     assert plan.summary()["spans"][0]["optic"] == "ZR+"
@@ -106,6 +110,7 @@ def test_a_backup_path_counts_for_optics_buffers_and_latency():
     assert finding(planned("tiny", "demand.max_rtt=1.5ms"), "rtt") is None
 
 
+@pytest.mark.slow
 def test_span_sizing_counts_the_ring_edges_that_cross(tmp_path):
     region = random_regions.region(0) | {
         "demand": {"ring": "3.2T"},
@@ -122,6 +127,7 @@ def test_span_sizing_counts_the_ring_edges_that_cross(tmp_path):
     assert [span["links"] for span in summary["spans"]] == [4, 8, 4, 8]
 
 
+@pytest.mark.slow
 def test_short_capacity_is_an_error_at_its_line():
     plan = planned("prometheus", "demand.ring=1.3P")
     assert "dsf1 has 1.64 Pbps" in finding(plan, "uplinks-short").message
@@ -138,6 +144,7 @@ def test_fibre_counts():
     assert coherent["macsec_overhead"] == pytest.approx(0.0076, abs=1e-4)
 
 
+@pytest.mark.slow
 def test_parts_and_prices():
     assert planned("tiny").summary()["cost"] is None
     plan = planned("tiny", "prices.minipack3=10", "prices.minipak=1")
@@ -155,6 +162,7 @@ def test_pools():
     assert refused(example("tiny"), "addressing.asn=65000-65010")[0].code == "pool-too-small"
 
 
+@pytest.mark.slow
 def test_users_add_and_override_hardware():
     box = "{chip: g200, os: sonic, cages: 32, cage_speed: 800G, power: 1kW}"
     plan = planned(
@@ -213,6 +221,7 @@ def test_headroom_against_vendor_tables(table, chips):
             assert length_m < 2000 or ours <= 1.05 * vendor_bytes
 
 
+@pytest.mark.slow
 def test_a_shallow_switch_on_a_long_link_gives_the_longest_safe_length():
     key = "sites.east.fabrics.b.distance"
     error = finding(planned("tiny", f"{key}=60km"), "buffer-overflow")

@@ -63,6 +63,7 @@ def vtysh_accepts(path):
 
 
 @cases
+@pytest.mark.slow
 def test_vtysh_accepts_frr(case, tmp_path):
     paths = exported(case, "frr", tmp_path, "*.conf")
     assert all(vtysh_accepts(path) for path in paths)
@@ -71,6 +72,7 @@ def test_vtysh_accepts_frr(case, tmp_path):
 
 
 @cases
+@pytest.mark.slow
 def test_pyavd_accepts_eos(case, tmp_path, keys):
     for path in exported(case, "eos", tmp_path, "*.yml"):
         result = pyavd.validate_structured_config(yaml.safe_load(path.read_text()))
@@ -80,6 +82,7 @@ def test_pyavd_accepts_eos(case, tmp_path, keys):
         )
 
 
+@pytest.mark.slow
 def test_eos_has_every_feature(tmp_path, keys):
     result = planned("campus").export("eos", tmp_path)
     text = (tmp_path / "campus-bag-1-1.cfg").read_text()
@@ -154,6 +157,7 @@ def yanglint(tables, folder):
 
 
 @cases
+@pytest.mark.slow
 def test_yanglint_accepts_sonic(case, tmp_path, keys):
     for path in exported(case, "sonic", tmp_path, "*/config_db.json"):
         tables = json.loads(path.read_text())
@@ -175,6 +179,7 @@ def test_sonic_without_keys_fails_closed(tmp_path):
 
 
 @cases
+@pytest.mark.slow
 def test_schemas_accept_fboss(case, tmp_path):
     switch, bgp = (
         json.loads(shared(f"data/schemas/fboss_{name}_config.schema.json").read_text())
@@ -272,6 +277,7 @@ def test_no_sum_wraps_at_full_size(name, settings, monkeypatch):
     assert max(sums) > FRR_CEILING_UNITS or name == "meta-100k"
 
 
+@pytest.mark.slow
 def test_keys_show_only_in_the_configs(tmp_path, keys):
     outputs = [run("plan", example("tiny"), "--out", tmp_path / "plan")]
     outputs.append(

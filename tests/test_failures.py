@@ -99,6 +99,7 @@ def test_tiny_by_kind():
         (["demand.survive=[plane]", "demand.ring=4T", "demand.maintenance_buffer=50%"], "--set"),
     ],
 )
+@pytest.mark.slow
 def test_a_kind_that_is_not_survived_comes_with_a_fix_that_works(settings, expected):
     if "weights" in expected:
         settings = [*settings, "demand.survive=[cable]"]
@@ -109,6 +110,7 @@ def test_a_kind_that_is_not_survived_comes_with_a_fix_that_works(settings, expec
     assert finding(planned("tiny", *settings, *fix), "not-survived") is None
 
 
+@pytest.mark.slow
 def test_shared_risks(tmp_path):
     risks = "risks:\n  duct: [route:hub,far/1, route:hub,far/2]\n  hall:hub/2: [pod:a/1]\nrouting:"
     path = edited(tmp_path, "tiny", ("routing:", risks))
@@ -121,6 +123,7 @@ def test_shared_risks(tmp_path):
     assert "cannot hold" in refused(example("tiny"), "risks.loop=[risk:loop]")[0].message
 
 
+@pytest.mark.slow
 def test_maintenance_against_brute_force():
     plan = planned("tiny", "demand.survive=[cable, device]")
     result = plan.summary()["maintenance"]
@@ -159,6 +162,7 @@ def test_double_failures_against_brute_force():
     assert doubles["worst"]["ring_gbps"] == min(s.ring_gbps for s in states if not s.cut_off)
 
 
+@pytest.mark.slow
 def test_the_search_finds_harmful_pairs_and_they_are_real():
     plan = planned("tiny", "routing.aggregation=always")
     doubles = plan.summary()["doubles"]
@@ -168,6 +172,7 @@ def test_the_search_finds_harmful_pairs_and_they_are_real():
     assert all(plan.whatif(pair["fail"]).cut_off for pair in doubles["cutting_off"])
 
 
+@pytest.mark.slow
 def test_availability_against_arithmetic():
     """With only routes failing, tiny is short exactly when both routes of a span are down."""
     never = dict.fromkeys(DEFAULT_RATES, "{mtbf: 1e9y}") | {"route": "{mtbf: 50h, repair: 10h}"}
@@ -180,6 +185,7 @@ def test_availability_against_arithmetic():
     assert shares == sorted(shares, reverse=True)
 
 
+@pytest.mark.slow
 def test_availability_follows_its_seed():
     def result(seed):
         settings = {"availability.seed": seed, "availability.rates.cage.mtbf": "2000h"}
@@ -195,6 +201,7 @@ def test_default_rates_are_the_published_ones():
     assert f"{DEFAULT_RATES['cage'].mtbf_s / 3600:.0f}-" in published
 
 
+@pytest.mark.slow
 def test_platform_losses_and_table_sizes():
     platforms = planned("nsf-pair").summary()["platforms"]
     assert platforms["FRR 8"]["rounding"] > platforms["FRR 10, SONiC"]["rounding"]

@@ -72,6 +72,7 @@ def nccl_log(hosts, factor):
     return re.sub(r"(?<= )\d+\.\d\d(?= )", lambda rate: f"{float(rate[0]) * factor:.2f}", text)
 
 
+@pytest.mark.slow
 def test_a_slow_building_and_the_setting_that_goes_with_it(tmp_path):
     for host in HOSTS:
         save(
@@ -104,6 +105,7 @@ def test_a_slow_building_and_the_setting_that_goes_with_it(tmp_path):
     assert result["exclude"] == "a-p1-n0002,b-p1-n[0001-0006]"
 
 
+@pytest.mark.slow
 def test_screening_and_quarantine(tmp_path):
     dumps, held = tmp_path / "dumps", ["--quarantine", tmp_path / "q.json", "--passes", 2]
     for host in HOSTS[:6]:
@@ -137,6 +139,7 @@ def test_screening_and_quarantine(tmp_path):
     assert check() is None
 
 
+@pytest.mark.slow
 def test_hosts_from_pdsh_and_places_from_a_sheet(tmp_path):
     lines = [
         f"{host}.example.com: {line.format(firmware=firmware)}\n"
@@ -180,6 +183,7 @@ def test_the_forms_of_nvidia_smi_agree():
         ("", "the file is empty"),
     ],
 )
+@pytest.mark.slow
 def test_a_bad_dump_is_named(tmp_path, text, cause):
     (tmp_path / "n1.txt").write_text(text)
     result = run("audit", "--hosts", tmp_path)
@@ -200,10 +204,11 @@ def test_output_from_pdsh_and_clush_names_sick_and_dead_hosts(tmp_path):
 
 
 @pytest.mark.parametrize("rows", [0, 3])
+@pytest.mark.slow
 def test_hosts_of_a_crashed_run_are_excluded_unless_another_proves_them(tmp_path, rows):
     (tmp_path / "good.log").write_text(nccl_log(["n1", "n2"], 1))
     lines = nccl_log(["n2", "n3"], 1).splitlines()
-    first = next(at for at, line in enumerate(lines) if re.match(r" *\d+ +\d+ +[a-z]", line))
+    first = next(at for at, line in enumerate(lines) if " float " in line)
     crash = "n3: Test NCCL failure common.cu:961 'unhandled cuda error'"
     (tmp_path / "crashed.log").write_text("\n".join([*lines[: first + rows], crash]))
     assert run_json("audit", "--nccl", tmp_path, code=1)["exclude"] == "n3"

@@ -37,11 +37,13 @@ def test_ambiguity_is_named(tmp_path, old, new, words):
     assert (problem.file, problem.line) == (str(path), line_of(path, new))
 
 
+@pytest.mark.slow
 def test_a_decimal_comma_survives_inside_braces(tmp_path):
     plan = superspine.plan(edited(tmp_path, "tiny", ("distance: 2km", "distance: 1,5 km")))
     assert plan.summary()["spans"][0]["length_m"] == 1500
 
 
+@pytest.mark.slow
 def test_scalars_stay_as_typed(tmp_path):
     path = edited(
         tmp_path,
@@ -97,6 +99,7 @@ def test_a_name_that_could_be_code_is_refused(tmp_path, name):
     assert "\n" not in problem.message
 
 
+@pytest.mark.slow
 def test_the_region_name_stays_text_in_the_report(tmp_path):
     planned("tiny", "name=<b>=1+1").write(tmp_path)
     assert "<h1>&lt;b&gt;=1+1</h1>" in (tmp_path / "report.html").read_text()
@@ -121,6 +124,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for 
     ],
     ids=lambda value: value[:20].strip(),
 )
+@pytest.mark.slow
 def test_bad_files_exit_2(tmp_path, content, words):
     (tmp_path / "r.yaml").write_text(content)
     result = run("check", tmp_path / "r.yaml")
@@ -129,6 +133,7 @@ def test_bad_files_exit_2(tmp_path, content, words):
     assert "r.yaml" in result.stderr
 
 
+@pytest.mark.slow
 def test_the_device_limit_leaves_room_for_four_million_gpus(tmp_path):
     region = yaml.safe_load(example("million").read_text())
     for name, site in region["sites"].items():
@@ -141,6 +146,7 @@ def test_the_device_limit_leaves_room_for_four_million_gpus(tmp_path):
     assert [problem.code for problem in refused(example("tiny"), *huge)] == ["limit"]
 
 
+@pytest.mark.slow
 def test_anchors_and_merges(tmp_path):
     path = edited(
         tmp_path,
@@ -151,6 +157,7 @@ def test_anchors_and_merges(tmp_path):
     assert superspine.plan(path).summary()["fabrics"]["b"]["optic"] == "FR4"
 
 
+@pytest.mark.slow
 def test_set():
     plan = planned("tiny", "backbone.spans[0].distance=5km", "sites.far.bag={halls: 2}")
     assert plan.summary()["spans"][0]["optic"] == "LR4"
@@ -160,6 +167,7 @@ def test_set():
 @pytest.mark.parametrize(
     "setting", ["routing", "routing.wieghts=equal", "backbone.spans.2.distance=1km", "name.x=1"]
 )
+@pytest.mark.slow
 def test_a_bad_set_is_blamed_on_the_flag(setting):
     document = run_json("check", example("tiny"), "--set", setting, code=2)
     assert [found["file"] for found in document["findings"]] == [f"--set {setting}"]

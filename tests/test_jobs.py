@@ -97,6 +97,7 @@ def test_impossible_jobs_are_refused(setting, cause):
     assert cause in str(caught.value)
 
 
+@pytest.mark.slow
 def test_an_unknown_architecture_exits_2_at_its_line(tmp_path):
     (tmp_path / "config.json").write_text(json.dumps({"a": 1, "model_type": "mamba"}, indent=1))
     result = run("train", SMALL, "--set", f"model={tmp_path}")
@@ -104,6 +105,7 @@ def test_an_unknown_architecture_exits_2_at_its_line(tmp_path):
     assert "config.json:3: error: the architecture 'mamba' is not known" in result.stderr
 
 
+@pytest.mark.slow
 def test_a_job_that_does_not_fit_in_memory_still_gets_its_estimate():
     result = run_json("train", LARGE, "--set", "gpu=h100", "--set", QUICK[0])
     assert result["step_time_s"] > 0
@@ -124,6 +126,7 @@ def test_replicas_stay_whole_inside_fabrics():
         placed("parallel={tp: 4, pp: 3}", "gpus=48")
 
 
+@pytest.mark.slow
 def test_a_region_is_sized_by_its_job(tmp_path):
     shutil.copy(SMALL, tmp_path / "job.yaml")
     plan = superspine.plan(edited(tmp_path, "tiny", ("ring: 3Tbps", "job: job.yaml")))
@@ -160,6 +163,7 @@ def test_a_better_ring_order_is_suggested(tmp_path):
     assert "p, q, r, s" in found.hint
 
 
+@pytest.mark.slow
 def test_whatif_gives_a_failures_cost(tmp_path):
     hungry = tmp_path / "job.yaml"
     hungry.write_text(
@@ -175,6 +179,7 @@ def test_whatif_gives_a_failures_cost(tmp_path):
 
 
 @pytest.mark.parametrize("command", ["train", "power"])
+@pytest.mark.slow
 def test_every_listed_constant_can_be_overridden(tmp_path, command):
     result = run_json(command, SMALL, "--region", example("tiny"), "--out", tmp_path)
     page = next(tmp_path.glob("*.html")).read_text()

@@ -30,6 +30,7 @@ def assert_nothing_moved(old, new):
     assert cables["id"].is_unique().all()
 
 
+@pytest.mark.slow
 def test_campus_grows_without_moving_anything(tmp_path):
     lock = tmp_path / "campus.lock"
     for name in ("campus", "campus-grown"):
@@ -47,6 +48,7 @@ def test_campus_grows_without_moving_anything(tmp_path):
     assert annex.group_by("b_card").len()["len"].to_list() == [8, 8, 8, 8]
 
 
+@pytest.mark.slow
 def test_the_diff_of_campus(tmp_path):
     change = run_json("diff", example("campus"), example("campus-grown"), "--out", tmp_path)
     assert (change["sites_touched"], change["moves"], change["cables_removed"]) == (
@@ -116,6 +118,7 @@ def mutate(region, rng, serial):
 
 
 @pytest.mark.parametrize("seed", range(40))
+@pytest.mark.slow
 def test_random_changes_move_nothing(seed, tmp_path):
     region, rng, lock = random_regions.region(seed), random.Random(seed), tmp_path / "lock"
     hub, *spokes = region["sites"]
@@ -205,6 +208,7 @@ def test_a_larger_chassis_keeps_every_port(tmp_path):
     assert set(old.cables().rows()) < set(new.cables().rows())
 
 
+@pytest.mark.slow
 def test_diff_names_what_would_move_and_what_falls_short():
     flags = ["--set", "addressing.asn=64512-65534"]
     change = run_json("diff", example("tiny"), example("tiny"), *flags, code=1)
@@ -216,6 +220,7 @@ def test_diff_names_what_would_move_and_what_falls_short():
     assert run_json("diff", example("tiny"), example("tiny"))["procedure"] == []
 
 
+@pytest.mark.slow
 def test_a_removed_spine_is_told_as_blocking(tmp_path):
     locked(example("campus"), tmp_path / "lock")
     assert finding(
@@ -245,6 +250,7 @@ def twice(text):
         ),
     ],
 )
+@pytest.mark.slow
 def test_a_damaged_lock_is_refused_and_left_as_it_was(tmp_path, damage, words):
     lock = tmp_path / "lock"
     locked(example("tiny"), lock)
@@ -264,6 +270,7 @@ def test_a_version_1_lock_still_opens():
     assert (cable["a_port"], cable["b_port"]) == ("Ethernet64/1", "Ethernet4/19/5")
 
 
+@pytest.mark.slow
 def test_another_regions_lock_is_refused_and_removals_are_told(tmp_path):
     lock = tmp_path / "lock"
     locked(example("campus-grown"), lock)
@@ -292,6 +299,7 @@ def test_shrinking_takes_the_job_off_first_and_drains_only_what_stays():
         ("sites.campus.fabrics.new-hall.distance=900m", "connect 8 cables", 1),
     ],
 )
+@pytest.mark.slow
 def test_all_work_on_site_is_in_the_procedure(setting, words, code):
     region = example("brownfield/region")
     change = run_json("diff", region, region, "--set", setting, code=code)
@@ -299,6 +307,7 @@ def test_all_work_on_site_is_in_the_procedure(setting, words, code):
     assert change["sites_touched"] == ["campus"]
 
 
+@pytest.mark.slow
 def test_a_step_that_cuts_a_fabric_off_names_it():
     region = example("brownfield/grown")
     change = run_json(

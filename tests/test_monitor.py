@@ -44,6 +44,7 @@ ALERT_CASES = {
 }
 
 
+@pytest.mark.slow
 def test_promtool_tests_every_alert(tmp_path):
     need(shutil.which("promtool"), "Debian's prometheus")
     write_monitoring(study_of(planned("tiny")).design, tmp_path, "127.0.0.1:9791", 60)

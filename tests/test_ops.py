@@ -117,6 +117,7 @@ def swap(plugged, a, b):
 
 
 @pytest.mark.parametrize("seed", range(40))
+@pytest.mark.slow
 def test_the_fixes_in_order_mend_any_miswiring(seed):
     plan, rng = planned("tiny"), random.Random(seed)
     right = plugs(plan)
@@ -140,6 +141,7 @@ def test_the_fixes_in_order_mend_any_miswiring(seed):
     assert len(fixes) <= swaps + 1
 
 
+@pytest.mark.slow
 def test_saved_eos_output_with_short_ports_and_long_hosts(tmp_path):
     plugged = plugs(planned("tiny"))
     own = {port: far for (name, port), far in plugged.items() if name == "hub-bag-1-1"}
@@ -171,6 +173,7 @@ def test_saved_eos_output_with_short_ports_and_long_hosts(tmp_path):
     assert "nobody.json: error: no switch of the region has this name" in errors
 
 
+@pytest.mark.slow
 def test_inventory_errors_name_their_line(tmp_path):
     text = (EXAMPLES / "operations/inventory.yaml").read_text()
     text = text.replace("region.yaml", str(example("tiny")))

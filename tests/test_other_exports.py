@@ -10,6 +10,7 @@ from anta.catalog import AntaCatalog
 from helpers import need, planned
 
 
+@pytest.mark.slow
 def test_workbooks(tmp_path):
     plan = planned("campus", "prices.minipack3=2")
     plan.export("xlsx", tmp_path)
@@ -104,6 +105,7 @@ def test_anta_loads_the_catalogue(tmp_path, name, devices):
 
 
 @pytest.mark.parametrize(("name", "edges"), [("tiny", 3 * 24 + 8), ("million", 48 + 7)])
+@pytest.mark.slow
 def test_graphviz_draws_it(tmp_path, name, edges):
     need(shutil.which("dot"), "Debian's graphviz")
     planned(name).export("dot", tmp_path)
@@ -111,6 +113,7 @@ def test_graphviz_draws_it(tmp_path, name, edges):
     assert drawn.count("\nedge ") == edges
 
 
+@pytest.mark.slow
 def test_infragraph_loads_the_model(tmp_path):
     from infragraph.infragraph_service import InfraGraphService
 

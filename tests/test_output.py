@@ -25,6 +25,7 @@ def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
+@pytest.mark.slow
 def test_the_same_bytes_on_every_run(tmp_path):
     for seed in "12":
         environment = os.environ | {"PYTHONHASHSEED": seed}
@@ -35,6 +36,7 @@ def test_the_same_bytes_on_every_run(tmp_path):
         assert set(columns.split()) <= set(pl.read_csv(tmp_path / "1" / name).columns)
 
 
+@pytest.mark.slow
 def test_scope(tmp_path):
     for scope, rows in (("bag", 48), ("all", 144)):
         run("plan", example("tiny"), "--out", tmp_path, "--scope", scope)
@@ -42,17 +44,20 @@ def test_scope(tmp_path):
         assert len(pl.read_csv(tmp_path / "buffers.csv")) == 2 * rows
 
 
+@pytest.mark.slow
 def test_the_summary_fits_one_screen(tmp_path):
     result = run("plan", example("prometheus"), "--out", "p", cwd=tmp_path)
     assert sum(len(line) // 80 + 1 for line in result.stdout.splitlines()) <= 24
 
 
+@pytest.mark.slow
 def test_check_writes_nothing_and_exits_1_on_an_error(tmp_path):
     result = run("check", example("tiny"), "--set", "demand.ring=7T", cwd=tmp_path)
     assert (result.returncode, list(tmp_path.iterdir())) == (1, [])
     assert "below the demand" in result.stdout
 
 
+@pytest.mark.slow
 def test_bad_input_leaves_the_folder_whole_and_a_good_run_keeps_other_files(tmp_path):
     planned("tiny").write(tmp_path)
     (tmp_path / "notes.txt").write_text("mine")
@@ -65,6 +70,7 @@ def test_bad_input_leaves_the_folder_whole_and_a_good_run_keeps_other_files(tmp_
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.slow
 def test_an_interrupted_run_leaves_the_folder_whole(tmp_path, number):
     out = tmp_path / "out"
     planned("tiny").write(out)
@@ -91,6 +97,7 @@ def test_help_imports_nothing_heavy():
 
 
 @pytest.mark.parametrize("width", [1280, 390])
+@pytest.mark.slow
 def test_the_report_in_a_browser(tmp_path, width):
     need(shutil.which("chromium"), "Chromium")
     planned("campus").write(tmp_path)

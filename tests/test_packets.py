@@ -47,6 +47,7 @@ def test_it_agrees_with_htsim(name):
         assert result["peak_ingress_bytes"] // 4000 * 4000 == expected["peak_ingress_bytes"]
 
 
+@pytest.mark.slow
 def test_the_large_permutation_does_htsims_work():
     path = shared("cases/packets/perm_ecmp_1024.yaml")
     result = run_json("simulate", path)
@@ -94,6 +95,7 @@ def test_pausing_on_a_full_shared_buffer_prevents_the_drops():
 
 
 @pytest.mark.parametrize(("name", "size_bytes"), [("balancing", 40e6), ("across-bag", 80e6)])
+@pytest.mark.slow
 def test_hashing_collides_where_spraying_comes_close_to_line_rate(name, size_bytes):
     line_us = size_bytes * (1 + HEADER_BYTES / 4096) / 1e5
     hashed, *sprayed = ready_made(name)
@@ -105,6 +107,7 @@ def test_hashing_collides_where_spraying_comes_close_to_line_rate(name, size_byt
     assert name != "balancing" or sprayed[1]["discarded_bytes"] == 0
 
 
+@pytest.mark.slow
 def test_a_deadlock_is_reported_and_the_watchdog_breaks_it():
     stuck = run_json("simulate", SCENARIOS / "deadlock.yaml", code=1)
     assert sorted(stuck["deadlock"]) == ["a to b", "b to c", "c to d", "d to e", "e to a"]
@@ -192,6 +195,7 @@ def random_scenario(rng):
 
 
 @pytest.mark.parametrize("seed", range(120))
+@pytest.mark.slow
 def test_physics_holds_in_random_scenarios(tmp_path, seed):
     scenario = random_scenario(random.Random(seed))
     result, tree = simulated(tmp_path, **scenario), scenario["fat_tree"]
@@ -253,6 +257,7 @@ def test_a_slice_of_prometheus_has_its_real_latency(tmp_path):
     assert flow["fct_us"] == pytest.approx(edge["length_m"] * 2 * 5 / 1000, rel=0.02)
 
 
+@pytest.mark.slow
 def test_check_simulates_every_profile_and_can_fail():
     trials = run_json("check", example("tiny"), "--simulate")["simulated_profiles"]
     assert len(trials) == len(planned("tiny").buffers("all").unique(["chip", "profile"]))
@@ -264,6 +269,7 @@ def test_check_simulates_every_profile_and_can_fail():
     assert any(f.code == "simulated-drops" and "800G-100K" in f.message for f in findings)
 
 
+@pytest.mark.slow
 def test_workers_give_the_same_results(monkeypatch):
     monkeypatch.setattr("superspine.packets.sweep.PARALLEL_FROM_HOPS", 0)
     runs = superspine.simulate(SCENARIOS / "shared-buffer.yaml")
@@ -289,6 +295,7 @@ def test_bad_scenarios_are_refused(setting, cause):
     assert cause in str(caught.value)
 
 
+@pytest.mark.slow
 def test_the_page(tmp_path):
     assert run("simulate", SCENARIOS / "xon.yaml", "--out", tmp_path).returncode == 0
     assert json.loads((tmp_path / "simulation.json").read_text())["runs"] == ready_made("xon")

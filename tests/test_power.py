@@ -26,6 +26,7 @@ def policies(*settings, region=()):
 
 @pytest.mark.parametrize("swing", ["30%", "35%", "40%"])
 @pytest.mark.parametrize("meters", ["{}", "{missing: 40%, lag: 3s, worst_lag: 9s}"])
+@pytest.mark.slow
 def test_the_dimmer_holds_an_oversubscribed_feed_and_beats_the_static_cap(swing, meters):
     rows = policies(f"power={{swing: {swing}, quiet: 20%, dimmer: {meters}}}")
     assert rows["no control"]["tripped"] == "a feed"
@@ -39,6 +40,7 @@ def test_with_no_readings_the_dimmer_is_the_static_cap():
     assert rows["dimmer"]["throughput"] == pytest.approx(rows["static cap"]["throughput"])
 
 
+@pytest.mark.slow
 def test_a_neighbour_of_lower_priority_gives_way():
     def limit_w(priority):
         neighbours = f"power.neighbours=[{{name: n, share: 50%, priority: {priority}, load: 100%}}]"
@@ -82,6 +84,7 @@ def test_a_gb200_loses_5_percent_at_1000_watts():
 
 
 @pytest.mark.parametrize("seed", range(20))
+@pytest.mark.slow
 def test_storage_never_gives_more_than_it_holds(seed):
     rng = np.random.default_rng(seed)
     load_w = np.repeat(rng.uniform(0, 1e6, 60), rng.integers(1, 400, 60))
@@ -96,6 +99,7 @@ def test_storage_never_gives_more_than_it_holds(seed):
     assert worst_ramp_w(smooth(load_w, 5e4, np.array([1e10]), np.array([math.inf]))[0]) <= 5e4
 
 
+@pytest.mark.slow
 def test_a_site_battery_meets_a_ramp_limit_that_racks_cannot():
     def check(facility, code):
         settings = [f"sites.hub.facility={facility}", "power.battery=0J"]
@@ -120,6 +124,7 @@ def test_a_site_battery_meets_a_ramp_limit_that_racks_cannot():
         ("vera-rubin", "cooling: flc, heat: 1MW, power: 1MW", None),
     ],
 )
+@pytest.mark.slow
 def test_halls(gpu, hall, cause):
     settings = [
         f"fabric_types.mini.gpu={gpu}",

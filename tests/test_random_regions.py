@@ -16,6 +16,7 @@ REACH_M = {"FR4 LITE": 500, "FR4": 3000, "LR4": 10_000, "ZR+": 1_000_000}
 
 
 @pytest.mark.parametrize("seed", range(60))
+@pytest.mark.slow
 def test_nothing_clashes_and_every_optic_reaches(seed, tmp_path):
     plan = superspine.plan(write_region(tmp_path, random_regions.region(seed)))
     devices, cables = plan.devices(), plan.cables("all")
@@ -67,6 +68,7 @@ def named_tables(study, routed):
 
 
 @pytest.mark.parametrize("seed", range(60))
+@pytest.mark.slow
 def test_engine_equals_message_passing_bgp(seed, tmp_path):
     region = random_regions.region(seed)
     plan = superspine.plan(write_region(tmp_path, region))

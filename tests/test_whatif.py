@@ -74,6 +74,7 @@ def test_a_dsf_loses_capacity_inside_and_no_routes():
     assert plan.whatif(drain="device:dsf2-sdsw-*").findings[0].code == "drain-in-use"
 
 
+@pytest.mark.slow
 def test_the_bottleneck_is_named():
     arguments = ["--fail", "cable:east-bag-1-1~hub-bag-1-1~1", "--set", "routing.weights=equal"]
     result = run_json("whatif", example("tiny"), *arguments)
@@ -84,6 +85,7 @@ def test_the_bottleneck_is_named():
     assert "ring 3.2 Tbps, bound 5.6 Tbps" in run("whatif", example("tiny"), *arguments).stdout
 
 
+@pytest.mark.slow
 def test_falling_short_exits_1():
     arguments = ["--fail", "plane:hub/1", "--fail", "device:hub-bag-2-1"]
     result = run_json("whatif", example("tiny"), *arguments, code=1)

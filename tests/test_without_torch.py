@@ -7,6 +7,7 @@ from helpers import ROOT, run
 SOURCE = ROOT / "src/superspine"
 
 
+@pytest.mark.slow
 def test_only_the_drills_job_imports_torch():
     importers = set()
     for path in SOURCE.rglob("*.py"):
@@ -19,6 +20,7 @@ def test_only_the_drills_job_imports_torch():
 
 
 @pytest.mark.skipif(find_spec("torchft") is not None, reason="the extra is installed")
+@pytest.mark.slow
 def test_without_the_extra_the_drill_names_it():
     result = run("lab", "train")
     assert result.returncode == 3
@@ -26,6 +28,7 @@ def test_without_the_extra_the_drill_names_it():
 
 
 @pytest.mark.parametrize("event", ["fail site:far", "5:explode site:far", "5:drain", "999:restore"])
+@pytest.mark.slow
 def test_a_bad_event_exits_2(event):
     result = run("lab", "train", "--event", event)
     assert result.returncode == 2

@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import re
 import shutil
 import signal
 import tempfile
@@ -48,6 +49,11 @@ def read_text(path: Path, limit_bytes: int) -> str:
         if "\0" not in text:
             return text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
     raise refusal("unreadable", "this is not a text file", "Save it as UTF-8.", str(path), 1)
+
+
+def read_output(path: Path, limit_bytes: int) -> str:
+    """What a program printed, without the colours that a terminal's log keeps."""
+    return re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", read_text(path, limit_bytes))
 
 
 def files_under(paths: Iterable[Path]) -> list[Path]:

@@ -71,7 +71,7 @@ def up(
     }
     lines = [
         f"{facts['routers']} routers on FRR {facts['frr_version']} and {facts['hosts']} hosts "
-        f"are up, {'not ' * bool(result.mismatches)}converged after {facts['elapsed_s']} s",
+        f"are up, {'not ' if result.mismatches else ''}converged after {facts['elapsed_s']} s",
         *(f"  {note}" for note in running.notes),
     ]
     if running.notes:

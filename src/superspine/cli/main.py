@@ -11,6 +11,7 @@ from typing import Annotated
 import typer
 
 from superspine.cli import (
+    auditing,
     changing,
     exporting,
     importing,
@@ -47,7 +48,7 @@ for operation in (
     operating.drain,
     operating.undrain,
     operating.rollout,
-    watching.audit,
+    auditing.audit,
     watching.monitor,
 ):
     app.command()(operation)

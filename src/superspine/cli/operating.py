@@ -171,4 +171,4 @@ def _describe(result: "Rollout") -> Iterator[str]:
         )
         yield f"{number:3}  {batch.stage:6}  {listed(batch.routers)} ({how})"
     passed = f"{result.batches_passed} of {plural(len(result.batches), 'batch')} passed. "
-    yield passed * bool(result.batches_passed) + OUTCOMES[result.outcome]
+    yield (passed if result.batches_passed else "") + OUTCOMES[result.outcome]

@@ -1,120 +1,17 @@
-"""The commands that read a running network and its hosts: `audit` and `monitor`."""
+"""The `monitor` command."""
 
 import time
-from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from superspine import progress
 from superspine.cli.common import (
-    EXIT_MACHINE,
-    AsJson,
     LabName,
-    LockFile,
-    Settings,
-    conclude,
-    load_design,
     working,
 )
-from superspine.cli.targets import Apply, InLab, InventoryFile, OtherRegion, duration, open_running
-from superspine.findings import Finding, by_severity, refusal
-from superspine.units import plural
-
-
-def _paths(text: str) -> object:
-    return typer.Option(metavar="PATH", help=f"{text} A file or a folder; repeats.")
-
-
-def audit(
-    region: OtherRegion = None,
-    lab: InLab = False,
-    inventory: InventoryFile = None,
-    lldp: Annotated[list[Path] | None, _paths("Saved LLDP, each named after its switch.")] = None,
-    hosts: Annotated[list[Path] | None, _paths("Saved mlxconfig, ethtool -i, nvidia-smi.")] = None,
-    nccl: Annotated[list[Path] | None, _paths("Logs of nccl-tests.")] = None,
-    places: Annotated[
-        Path | None, typer.Option(metavar="SHEET", help="Each host's fabric, as CSV or XLSX.")
-    ] = None,
-    quarantine: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Where repaired hosts are remembered.")
-    ] = None,
-    repaired: Annotated[
-        list[str] | None, typer.Option(metavar="HOSTS", help="Put these in quarantine.")
-    ] = None,
-    passes: Annotated[int, typer.Option(min=1, help="Checks that end a quarantine.")] = 3,
-    exclude: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write the list for Slurm's --exclude.")
-    ] = None,
-    lock: LockFile = None,
-    settings: Settings = None,
-    name: LabName = "default",
-    as_json: AsJson = False,
-) -> None:
-    """Compare cabling and configs with the plan, and hosts with each other.
-
-    Example: superspine audit region.yaml --lldp lldp/ --hosts dumps/ --nccl logs/
-    """
-    facts: dict[str, Any] = {}
-    findings, lines, silent = list[Finding](), [], False
-    with working(as_json):
-        on_hosts = hosts or nccl or quarantine
-        if not (lab or inventory or lldp or on_hosts):
-            raise refusal(
-                "bad-value",
-                "nothing to audit",
-                "Give --lab, --inventory, --lldp, --hosts or --nccl.",
-            )
-        if repaired and not quarantine:
-            raise refusal(
-                "bad-value", "--repaired needs --quarantine", "Name a file to keep them in."
-            )
-        if lldp and not (region or lab or inventory):
-            raise refusal("bad-value", "--lldp needs the plan", "Name the region file.")
-        from superspine.ops import audit as network_audit
-        from superspine.ops.cabling import audit_cabling
-
-        heard: dict[str, Any] = {}
-        network = None
-        if lab or inventory:
-            from superspine.ops.live import read_live
-
-            live = read_live(open_running(lab, name, inventory).changed(region, settings))
-            network, silent = live.target.design.network, bool(live.silent)
-            drifts, found = network_audit.audit_configs(live)
-            heard, deaf = ({}, []) if lldp else network_audit.live_neighbours(live)
-            facts |= {"config_drift": [asdict(drift) for drift in drifts], "unknown": live.silent}
-            findings += [*found, *deaf, *live.doubts()]
-            same = len(live.readings) - len(drifts)
-            lines.append(
-                f"Configs: {same} of {plural(len(live.target.platforms), 'router')} as planned"
-            )
-        elif region:
-            network = load_design(region, settings, lock).network
-        if network and (heard := network_audit.saved_neighbours(network, lldp) if lldp else heard):
-            cabling = audit_cabling(network, heard)
-            facts |= asdict(cabling)
-            findings += cabling.findings
-            lines.append(
-                f"Cabling: {plural(cabling.cables_right, 'cable')} right and "
-                f"{len(cabling.miswires)} not, as heard by {plural(len(heard), 'switch')}"
-            )
-        if on_hosts:
-            from superspine.files import replace_file
-            from superspine.fleet.audit import audit_fleet
-            from superspine.fleet.hosts import Places
-
-            fleet = audit_fleet(
-                hosts or (), nccl or (), Places(network, places), quarantine, repaired or (), passes
-            )
-            if exclude:
-                replace_file(exclude, fleet.exclude + "\n")
-            facts |= asdict(fleet)
-            findings += fleet.findings
-            lines.append(f"Hosts: {fleet.hosts:,} read, with {plural(fleet.nccl_runs, 'nccl run')}")
-            lines.append(f"--exclude={fleet.exclude}" if fleet.exclude else "None to exclude.")
-    conclude(facts, lines, by_severity(findings), as_json, EXIT_MACHINE if silent else None)
+from superspine.cli.targets import Apply, InLab, InventoryFile, duration, open_running
 
 
 def monitor(

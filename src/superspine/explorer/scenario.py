@@ -82,7 +82,8 @@ class Scenario:
                     self.network.devices.site[trunk.devices[e].start] for e in (end, 1 - end)
                 )
                 if near == here:
-                    reached += [int(far)] * (far not in reached)
+                    if far not in reached:
+                        reached.append(int(far))
                     yield trunk, end
 
     def _tier_name(self, device: int) -> str:

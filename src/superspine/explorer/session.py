@@ -99,8 +99,10 @@ class Session:
 
     def command(self, scenario: Scenario, weights: str) -> str:
         words = ["superspine", "whatif", str(self.files.region), *self.files.flags()]
-        words += ["--set", f"routing.weights={weights}"] * (weights != self.loaded.weights)
-        words += ["--job", str(self.loaded.job_file)] * bool(self.loaded.job_file)
+        if weights != self.loaded.weights:
+            words += ["--set", f"routing.weights={weights}"]
+        if self.loaded.job_file:
+            words += ["--job", str(self.loaded.job_file)]
         for flag, selectors in (("--fail", scenario.fail), ("--drain", scenario.drain)):
             words += [word for selector in selectors for word in (flag, selector)]
         return shlex.join(words)

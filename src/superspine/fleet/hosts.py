@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from superspine.design.network import Network
-from superspine.files import files_under, read_text
+from superspine.files import files_under, read_output
 from superspine.findings import InputError, for_each, refusal, suggest
 from superspine.fleet.dumps import Dump, parse_dump
 from superspine.fleet.hostlist import expand
@@ -93,7 +93,7 @@ def _part(host: str, lines: list[tuple[int, str]], file: str) -> Dump:
 
 
 def _dumps(root: Path, path: Path) -> dict[str, Dump]:
-    text = read_text(path, MAX_DUMP_BYTES)
+    text = read_output(path, MAX_DUMP_BYTES)
     if not _GATHERED.search(text) and (dump := parse_dump(text, str(path))):
         named_for_tool = _TOOL_SUFFIX.match(f".{path.name}")
         in_folder = named_for_tool or path.parent not in (root, root.parent)

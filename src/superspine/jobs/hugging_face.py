@@ -1,6 +1,7 @@
 """A Hugging Face config.json as an architecture. An unknown kind is refused, never guessed at."""
 
 import json
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -60,6 +61,8 @@ class _Config:
         value = self.data.get(name)
         if value is None and default is not None:
             return default
+        if isinstance(value, str | float) and re.fullmatch(r"[0-9]{1,12}(\.0)?", str(value)):
+            value = int(float(value))
         if type(value) is not int or not (default != 0) <= value <= MOST:
             cause = "is missing" if value is None else "is not a count"
             raise self.refusal(name, f"'{name}' {cause}", "Or give the dimensions in the job file.")

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from superspine.files import read_text
+from superspine.files import read_output
 from superspine.findings import Finding, refusal
 
 MAX_LOG_BYTES = 200_000_000
@@ -58,7 +58,7 @@ class Run:
 
 
 def read_nccl(path: Path) -> tuple[list[Run], list[Finding]]:
-    return parse_nccl(read_text(path, MAX_LOG_BYTES), str(path))
+    return parse_nccl(read_output(path, MAX_LOG_BYTES), str(path))
 
 
 def parse_nccl(text: str, file: str) -> tuple[list[Run], list[Finding]]:

@@ -92,7 +92,7 @@ def _rows(path: Path) -> list[Fault]:
 
 def _parse_date_s(text: str) -> float:
     try:
-        moment = datetime.fromisoformat(text)
+        moment = datetime.fromisoformat(text.replace("/", "-"))
     except ValueError:
         hint = "Write every start like 2026-01-31 10:00, or every one like 36h."
         raise UnitError(f"{text[:60]!r} is not a date with its year first", hint) from None
