@@ -7,12 +7,24 @@ import shutil
 from statistics import median
 
 import pytest
-from helpers import EXAMPLES, ROOT, edited, example, finding, planned, run, run_json, shared
+from helpers import (
+    EXAMPLES,
+    ROOT,
+    edited,
+    example,
+    finding,
+    planned,
+    run,
+    run_json,
+    shared,
+    study_of,
+)
 
 import superspine
 from superspine.jobs.hugging_face import read_config
 from superspine.jobs.step import estimate_step
 from superspine.jobs.workload import make_workload, read_job
+from superspine.lab.shrink import shrink
 
 SMALL, LARGE = (EXAMPLES / f"jobs/{name}.yaml" for name in ("small-job", "llama-405b"))
 QUICK = ["run={duration: 2d, runs: 2}"]
@@ -190,3 +202,9 @@ def test_every_listed_constant_can_be_overridden(tmp_path, command):
     assert all(row["yours"] for row in again["constants"] if row["value"])
     assert again["step_time_s"] == result["step_time_s"]
     assert "<polyline" in page
+
+
+def test_a_region_that_a_job_sizes_can_be_shrunk_for_the_lab():
+    job = f"demand={{job: {EXAMPLES / 'jobs/llama-405b.yaml'}}}"
+    network = study_of(superspine.plan(example("nsf-pair"), set=[job])).network
+    assert 0 < shrink(network)[0].region.demand.ring_gbps < network.region.demand.ring_gbps

@@ -10,7 +10,7 @@ import numpy as np
 
 from superspine.design.arrays import Ints, indices, joined, sorted_once
 from superspine.design.network import ID_SEPARATOR, Fabric, Network, Site, Span
-from superspine.findings import InputError, for_each, listed, refusal, suggest
+from superspine.findings import for_each, listed, refusal, suggest
 from superspine.spec.document import KeyPath
 from superspine.spec.ports import match_host, same_port
 
@@ -256,11 +256,8 @@ def check_risks(network: Network) -> None:
                 raise document.refusal(("risks", name, position), "bad-value", message, hint)
 
     def check_match(place: tuple[KeyPath, str]) -> None:
-        try:
+        with document.blaming(place[0]):
             _select_one(network, place[1])
-        except InputError as error:
-            first = error.findings[0]
-            raise document.refusal(place[0], first.code, first.message, first.hint) from None
 
     for_each(check_form, risks)
     members = [(("risks", n, i), member) for n in risks for i, member in enumerate(risks[n])]

@@ -62,7 +62,7 @@ class Director:
         def play(event: Event) -> list[Finding]:
             first = self.record.step
             findings = self.stage.play(event)
-            self.record.note("refused" if findings else "event", str(event), began_at_step=first)
+            self.record.note("failed" if findings else "event", str(event), began_at_step=first)
             return findings
 
         self.playing.append(self.player.submit(play, self.waiting.pop(0)))

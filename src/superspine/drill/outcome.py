@@ -37,9 +37,8 @@ class Outcome:
     def _rejoin_s(self, after: int) -> float:
         whole = (taken for taken in self.timed[after:] if taken.members == self.plan.replicas)
         back = next(whole, None)
-        return (back.at_s - self.step_s if back else self.timed[-1].at_s) - self.timed[
-            after - 1
-        ].at_s
+        back_s = back.at_s - self.step_s if back else self.timed[-1].at_s
+        return back_s - self.timed[after - 1].at_s
 
     def goodput(self) -> float:
         """Steps that were kept, each by the share of replicas in it, at a usual step's time."""

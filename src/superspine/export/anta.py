@@ -6,7 +6,8 @@ from typing import Any
 import yaml
 
 from superspine.export.context import Context, File
-from superspine.export.eos import DUMPER, eos_port
+from superspine.export.eos import DUMPER
+from superspine.export.routers import name_on
 
 
 def files(context: Context) -> Iterator[File]:
@@ -15,7 +16,7 @@ def files(context: Context) -> Iterator[File]:
     speeds: list[Any] = []
     sessions: list[Any] = []
     for router in (router for router in context.routers() if router.ports):
-        names = [eos_port(router, port) for port in router.ports]
+        names = [name_on("eos", router, port) for port in router.ports]
         neighbours = [
             {"port": name, "neighbor_device": port.peer, "neighbor_port": port.peer_port}
             for name, port in zip(names, router.ports, strict=True)

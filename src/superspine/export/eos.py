@@ -7,13 +7,13 @@ from typing import Any
 import yaml
 
 from superspine.design import profiles
-from superspine.design.cages import ELECTRICAL_LANES, first_lane, port_name
+from superspine.design.cages import ELECTRICAL_LANES
 from superspine.export import context as shared
 from superspine.export.context import Context, File, GateTable
 from superspine.export.macsec import REKEY_S, type_7
 from superspine.export.peering import ADD_ON, PeerGroup, Prefixes, on_ipv4, prefix_lists
 from superspine.export.references import check_eos
-from superspine.export.routers import Port, Router
+from superspine.export.routers import Port, Router, name_on
 from superspine.findings import MachineError
 from superspine.routing.platforms import EOS_MAX_PATHS, FRR_UPLINK_UNITS
 
@@ -37,7 +37,9 @@ def files(context: Context) -> Iterator[File]:
         for port in [] if router.peering.add_on else router.ports:
             profile = context.profile(port)
             sizes = f"{profile.headroom_bytes},{profile.xon_bytes},{profile.xoff_bytes}"
-            headroom.append(f"{router.name},{eos_port(router, port)},{profile.name},{sizes}\n")
+            headroom.append(
+                f"{router.name},{name_on('eos', router, port)},{profile.name},{sizes}\n"
+            )
     yield "headroom.csv", "".join(headroom)
     yield from gates.files()
     context.tell(
@@ -65,13 +67,6 @@ def _cli_text(structured: Config) -> str:
         first = result.validation_result.violations[0]
         raise MachineError(f"pyavd refuses {structured['hostname']}: {first.path}: {first.message}")
     return str(pyavd.get_device_config(result.validated_data))
-
-
-def eos_port(router: Router, port: Port) -> str:
-    if router.peering.add_on:
-        return port.name
-    lane = first_lane(router.switch, port.trunk.gbps, port.lane)
-    return port_name(router.switch, port.cage, lane, "eos")
 
 
 def structured_config(context: Context, router: Router) -> Config:
@@ -134,7 +129,7 @@ def _whole_switch(context: Context, router: Router) -> Config:
 def _interface(router: Router, port: Port) -> Config:
     gbps = port.trunk.gbps
     interface: Config = {
-        "name": eos_port(router, port),
+        "name": name_on("eos", router, port),
         "description": f"{port.peer} {port.peer_port}",
         "shutdown": False,
         "mtu": shared.PORT_MTU_BYTES,

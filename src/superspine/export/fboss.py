@@ -6,13 +6,12 @@ from functools import lru_cache
 from typing import Any
 
 from superspine.design import profiles
-from superspine.design.cages import first_lane, port_name
 from superspine.design.design import Design
 from superspine.export import context as shared
 from superspine.export.bgppp import bgp_config
 from superspine.export.context import Context, File, GateTable
 from superspine.export.references import check_fboss
-from superspine.export.routers import Port, Router
+from superspine.export.routers import Port, Router, name_on
 
 Config = dict[str, Any]
 
@@ -136,7 +135,7 @@ def _port(context: Context, router: Router, port: Port, sprays: bool) -> Config:
     profile = context.profile(port).name
     config = {
         "logicalID": _logical_id(port),
-        "name": port_name(switch, port.cage, first_lane(switch, gbps, port.lane), "fboss"),
+        "name": name_on("fboss", router, port),
         "description": f"{port.peer} {port.peer_port}",
         "state": ENABLED,
         "speed": gbps * 1000,

@@ -131,7 +131,9 @@ class _Writer:
     def _gate(self, gate: Gate, bandwidth: list[str]) -> str:
         entries = [[SET_BANDWIDTH["paths"], "on-match next"]]
         for prepends in range(gate.grades + 1):
-            entry = [self._reaches(gate.most_paths(prepends + 1) + 1)] * (prepends < gate.grades)
+            entry = []
+            if prepends < gate.grades:
+                entry.append(self._reaches(gate.most_paths(prepends + 1) + 1))
             if prepends:
                 entry.append("set as-path prepend" + f" {self.asn}" * prepends)
             entries.append(entry + bandwidth)

@@ -89,7 +89,9 @@ def _named(
     lists: list[Prefixes] = []
     for block in blocks:
         number = sum(other.block.version == block.version for other in lists)
-        label = "V4-" * (block.version == 4) + f"N{number + 1}-" * bool(number) + name
+        label = f"N{number + 1}-{name}" if number else name
+        if block.version == 4:
+            label = f"V4-{label}"
         if name.startswith(ADD_ON):
             label = f"{name}-{block.version}-{number + 1}"
         lists.append(Prefixes(label, block, lengths[block.version] if lengths else block.prefixlen))

@@ -10,11 +10,14 @@ import numpy as np
 
 from superspine import progress
 from superspine.catalog.hardware import Switch
-from superspine.design.arrays import Bools, indices
+from superspine.design.arrays import Bools, Ints, indices
+from superspine.design.cages import first_lane, port_name
 from superspine.design.design import Design
 from superspine.design.network import Trunk
+from superspine.design.selectors import select
 from superspine.design.tables import link_families, trunk_frame
 from superspine.export.peering import DOWN, UP, Peering, Peerings
+from superspine.findings import refusal
 
 
 class Session(NamedTuple):
@@ -79,6 +82,24 @@ CORE_PORT = "core"
 
 def routed_devices(design: Design) -> Bools:
     return np.asarray(design.addresses.asn > 0)
+
+
+def routed_in(design: Design, selector: str) -> Ints:
+    """The switches that the selector holds whole, and that speak BGP."""
+    devices = select(design.network, [selector]).devices
+    routed: Ints = devices[routed_devices(design)[devices]]
+    if not len(routed):
+        hint = "Choose whole switches that speak BGP, such as device:NAME or plane:SITE/1."
+        raise refusal("bad-selector", f"{selector!r} holds no whole router", hint)
+    return routed
+
+
+def name_on(system: str, router: Router, port: Port) -> str:
+    """An existing switch keeps the port names that it has."""
+    if router.peering.add_on:
+        return port.name
+    lane = first_lane(router.switch, port.trunk.gbps, port.lane)
+    return port_name(router.switch, port.cage, lane, system)
 
 
 def routers(

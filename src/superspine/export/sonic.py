@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from superspine.design import profiles
-from superspine.design.cages import ELECTRICAL_LANES, first_lane, port_name
+from superspine.design.cages import ELECTRICAL_LANES, first_lane
 from superspine.design.profiles import Profile
 from superspine.export import context as shared
 from superspine.export import frr
 from superspine.export.context import Context, File
 from superspine.export.macsec import REKEY_S, type_7
 from superspine.export.references import check_sonic
-from superspine.export.routers import Port, Router
+from superspine.export.routers import Port, Router, name_on
 
 Tables = dict[str, dict[str, Any]]
 
@@ -112,7 +112,7 @@ def _queues(context: Context, router: Router) -> Tables:
 def _add_port(context: Context, router: Router, port: Port, tables: Tables) -> None:
     switch, gbps, profile = router.switch, port.trunk.gbps, context.profile(port)
     lane = first_lane(switch, gbps, port.lane)
-    name = port_name(switch, port.cage, lane, "sonic")
+    name = name_on("sonic", router, port)
     first = port.cage * ELECTRICAL_LANES + lane - 1
     lanes = range(first, first + int(ELECTRICAL_LANES * gbps // switch.cage_gbps))
     priorities = ",".join(map(str, sorted(context.lossless)))

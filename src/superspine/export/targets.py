@@ -12,10 +12,9 @@ from superspine.analysis.checks import check_design
 from superspine.design.arrays import Bools
 from superspine.design.design import Design
 from superspine.design.fabrics import EXISTING_SWITCH
-from superspine.design.selectors import select
 from superspine.export.context import Context
 from superspine.export.macsec import read_keys
-from superspine.export.routers import routed_devices
+from superspine.export.routers import routed_devices, routed_in
 from superspine.files import staged_folder
 from superspine.findings import Finding, by_severity, refusal, suggest
 from superspine.routing.platforms import FRR_MAX_PATHS, most_links
@@ -84,12 +83,8 @@ def _chosen(design: Design, target: str, only: Sequence[str]) -> Bools:
     if only:
         wanted = np.zeros(network.size, bool)
         for selector in only:
-            devices = select(network, [selector]).devices
-            if not chosen[devices].any():
-                hint = "Choose whole switches that speak BGP, such as device:NAME or plane:SITE/1."
-                raise refusal("bad-selector", f"{selector!r} holds no routed switch", hint)
-            wanted[devices] = True
-        return chosen & wanted
+            wanted[routed_in(design, selector)] = True
+        return wanted
     if target in ("eos", "anta"):
         on_eos = [
             network.catalog.switches[model].os == "eos" or model == EXISTING_SWITCH

@@ -47,8 +47,7 @@ def _share_out(
     limits_w: Sequence[float],
     step: float,
 ) -> list[float]:
-    """Each tenant's change of limit. Cuts go to the lowest priority first, and raises to
-    the highest.
+    """Each tenant's change of limit. Cuts start at the lowest priority, raises at the highest.
 
     A cut reaches a higher priority only once the lower ones could not give enough at their least.
     """

@@ -50,10 +50,12 @@ class Sweep:
         return ~self.outcomes.holds(self.classifier.network.region.demand.ring_gbps)
 
     def by_kind(self, healthy: Bound) -> dict[str, KindResult]:
-        results = {name: self._kind(kind, healthy) for kind, name in enumerate(FAILURE_KINDS)}
+        results: dict[str, KindResult] = {
+            name: self._kind(kind, healthy) for kind, name in enumerate(FAILURE_KINDS)
+        }
         if not results["risk"].scenarios:
             del results["risk"]
-        return dict(results.items())
+        return results
 
     def _kind(self, kind: int, healthy: Bound) -> KindResult:
         among, outcomes = self.of_kind(kind), self.outcomes

@@ -63,6 +63,5 @@ def _to_step(workload: Workload) -> tuple[Workload, str]:
     for _ in range(40):
         middle = (low + high) / 2
         low, high = (middle, high) if step_s(middle) < measured_s else (low, middle)
-    return replace(
-        workload, compute_scale=high
-    ), f"compute takes {high:.2f} times the model's figure"
+    message = f"compute takes {high:.2f} times the model's figure"
+    return replace(workload, compute_scale=high), message

@@ -1,8 +1,7 @@
 """What the AllReduce ring between fabrics adds to a step.
 
 Each fabric first reduces within itself, so what crosses BAG is one model's gradients, whatever the
-number of replicas. They go behind the last backward pass, and come back behind the next
-forward one.
+number of replicas. They go behind the last backward pass, and return behind the next forward one.
 """
 
 import math

@@ -12,17 +12,10 @@ from superspine.jobs.architecture import Architecture
 
 MAX_CONFIG_BYTES = 5_000_000
 MOST = 10**7
-GATED: tuple[str, ...] = (
-    "llama",
-    "mistral",
-    "mixtral",
-    "qwen2",
-    "qwen3",
-    "qwen2_moe",
-    "qwen3_moe",
-    "llama4_text",
+GATED = (
+    *("llama", "llama4_text", "mistral", "mixtral", "qwen2", "qwen3", "qwen2_moe", "qwen3_moe"),
+    *("deepseek_v2", "deepseek_v3", "kimi_k2", "gpt_oss", "phi3", "olmo", "olmo2", "granite"),
 )
-GATED += ("deepseek_v2", "deepseek_v3", "kimi_k2", "gpt_oss", "phi3", "olmo", "olmo2", "granite")
 PLAIN = ("gpt2", "gpt_neox", "nemotron")
 _OTHER_NAMES = {
     "num_hidden_layers": ("n_layer",),

@@ -52,6 +52,8 @@ def shrink(network: Network) -> tuple[Inputs, list[str]]:
             f"{span_unit(grids[a], grids[b], span.wiring, routes) * each * SPAN_GBPS}G"
         )
     data["risks"] = None
+    # A job that set the demand would not fit in the smaller region.
+    data["demand"] |= {"ring": f"{region.demand.ring_gbps:f}G", "job": None}
 
     def read() -> Inputs:
         return inputs_from(Document(document.file, copy.deepcopy(data), document.lines))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from superspine.design.network import Network
-from superspine.files import files_under, read_text
+from superspine.files import files_under, read_output
 from superspine.findings import Finding, InputError, for_each, listed, refusal
 from superspine.ops.cabling import find_switch
 from superspine.ops.config_text import ConfigRules
@@ -62,7 +62,7 @@ def saved_neighbours(network: Network, paths: list[Path]) -> dict[str, list[Neig
         if name is None:
             hint = f"Name it after its switch, such as {network.devices.name[0]}.json."
             raise refusal("unknown-name", "no switch of the region has this name", hint, str(path))
-        return name, parse_neighbours(read_text(path, MAX_LLDP_BYTES), str(path))
+        return name, parse_neighbours(read_output(path, MAX_LLDP_BYTES), str(path))
 
     heard: dict[str, list[Neighbour]] = {}
     for name, neighbours in for_each(read, files_under(paths)):

@@ -4,10 +4,10 @@ import json
 import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-from superspine.design.cages import first_lane, port_name
-from superspine.export.routers import Port, Router, kernel_name
+from superspine.export.routers import Port, Router, kernel_name, name_on
 from superspine.ops.shell import Script
 
 SEPARATOR = "--superspine--"
@@ -110,13 +110,6 @@ def _sonic_counters(text: str) -> dict[str, Counters]:
 _PAUSE_KEYS = [f"PFC_{priority}_RX_PKTS" for priority in range(8)]
 
 
-def _sonic_interface(router: Router, port: Port) -> str:
-    if router.peering.add_on:
-        return port.name
-    lane = first_lane(router.switch, port.trunk.gbps, port.lane)
-    return port_name(router.switch, port.cage, lane, "sonic")
-
-
 FRR = Platform(
     name="frr",
     in_frr="",
@@ -132,7 +125,7 @@ SONIC = Platform(
     in_lldpd="docker exec -i lldp",
     counters=f"redis-cli -n 2 --raw EVAL {shlex.quote(_COUNTERS_DB)} 0",
     read_counters=_sonic_counters,
-    interface=_sonic_interface,
+    interface=partial(name_on, "sonic"),
     frr_sets_addresses=False,
 )
 PLATFORMS = {platform.name: platform for platform in (FRR, SONIC)}

@@ -8,9 +8,8 @@ from typing import Any
 
 from superspine.design.design import Design, design_region
 from superspine.design.inputs import load_inputs
-from superspine.design.selectors import select
-from superspine.export.routers import routed_devices
-from superspine.findings import InputError, MachineError
+from superspine.export.routers import routed_in
+from superspine.findings import MachineError
 from superspine.ops.platforms import PLATFORMS
 from superspine.ops.shell import Exit, NoAnswerError, Script
 from superspine.ops.target import Target
@@ -103,19 +102,12 @@ class Fleet:
 
 
 def _addresses(inventory: Inventory, document: Document, design: Design) -> dict[str, Address]:
-    routed, addresses = routed_devices(design), dict[str, Address]()
+    addresses: dict[str, Address] = {}
     for at, login in enumerate(inventory.routers):
-        path = ("routers", at, "select")
-        try:
-            devices = select(design.network, [login.select]).devices
-        except InputError as error:
-            first = error.findings[0]
-            raise document.refusal(path, first.code, first.message, first.hint) from None
-        if not routed[devices].any():
-            hint = "Choose whole switches that speak BGP, such as device:NAME or site:NAME."
-            raise document.refusal(path, "bad-selector", f"{login.select!r} holds no router", hint)
+        with document.blaming(("routers", at, "select")):
+            devices = routed_in(design, login.select)
         given = login.model_dump(exclude={"select"}, exclude_none=True)
-        for device in devices[routed[devices]]:
+        for device in devices:
             name = design.network.devices.name[device]
             addresses[name] = replace(addresses.get(name, Address()), **given)
     return addresses

@@ -11,10 +11,9 @@ import numpy as np
 
 from superspine.design.arrays import Ints
 from superspine.design.design import Design
-from superspine.design.selectors import select
 from superspine.export import frr
 from superspine.export.context import Context
-from superspine.export.routers import Router, routed_devices
+from superspine.export.routers import Router, routed_in
 from superspine.findings import MachineError, listed, refusal
 from superspine.ops.platforms import Platform
 from superspine.ops.shell import NoAnswerError, Script, Shell, run_each
@@ -64,14 +63,8 @@ class Target:
 
     def select(self, selectors: Sequence[str]) -> list[str]:
         """The routers that the selectors hold whole."""
-        network, routed = self.design.network, routed_devices(self.design)
-        names = []
-        for selector in selectors:
-            devices = select(network, [selector]).devices
-            if not routed[devices].any():
-                hint = "Choose routers whole, such as device:NAME or plane:SITE/1."
-                raise refusal("bad-selector", f"{selector!r} holds no whole router", hint)
-            names += [network.devices.name[device] for device in devices[routed[devices]]]
+        known = self.design.network.devices.name
+        names = [known[at] for selector in selectors for at in routed_in(self.design, selector)]
         if missing := [name for name in names if name not in self.platforms]:
             message = f"the inventory does not say how to reach {listed(missing)}"
             raise refusal("bad-selector", message, "Add them under `routers`.")

@@ -99,10 +99,14 @@ def _links(setup: Setup, lanes: _Lanes) -> NDArray[Any]:
     return table
 
 
+def headroom_by_switch(links: NDArray[Any], switches: int) -> NDArray[Any]:
+    finite = links[(links["headroom"] < NEVER) & (links["target"] >= 0)]
+    return np.bincount(finite["target"], finite["headroom"], switches)
+
+
 def _nodes(setup: Setup, links: NDArray[Any], lanes: _Lanes) -> NDArray[Any]:
     wiring, scenario, switches = setup.wiring, setup.scenario, setup.wiring.switches
-    finite = links[(links["headroom"] < NEVER) & (links["target"] >= 0)]
-    headroom = np.bincount(finite["target"], finite["headroom"], len(switches))
+    headroom = headroom_by_switch(links, len(switches))
     shared = [
         max(s.shared_bytes - h * s.holds_headroom, 0)
         for s, h in zip(switches, headroom, strict=True)
@@ -207,9 +211,8 @@ def assemble(setup: Setup) -> Sim:
     nodes, flows = _nodes(setup, links, lanes), _flows(setup)
     state, routes = _state(setup, flows), _routes(setup, nodes)
 
-    carries_cells = np.array([link.profile is None for link in wiring.links]) & ~links[
-        "to_host"
-    ].astype(bool)
+    unprofiled = np.array([link.profile is None for link in wiring.links])
+    carries_cells = unprofiled & (links["to_host"] == 0)
     leaves_dsf = (links["source"] >= 0) & (nodes["dsf"][links["source"]] >= 0) & ~carries_cells
     voqs = 2 * int(leaves_dsf.sum()) * int((nodes["dsf"] >= 0).sum())
     if voqs > MOST_VOQS:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from superspine.findings import Finding, listed
+from superspine.packets.assemble import headroom_by_switch
 from superspine.packets.core.layout import DROP_CAUSES, NEVER
 from superspine.packets.driver import Ending
 from superspine.packets.setup import Setup
@@ -111,8 +112,7 @@ def _patterns(setup: Setup, ending: Ending) -> Iterator[dict[str, Any]]:
 def _beyond_memory(setup: Setup, ending: Ending) -> Iterator[Finding]:
     """Each port is given the headroom that it asks for, whether or not the chip has it."""
     links, switches = ending.sim.links, setup.wiring.switches
-    finite = links[(links["headroom"] < NEVER) & (links["target"] >= 0)]
-    headroom = np.bincount(finite["target"], finite["headroom"], len(switches))
+    headroom = headroom_by_switch(links, len(switches))
     for switch, needed_bytes in zip(switches, headroom.tolist(), strict=True):
         if switch.holds_headroom and needed_bytes > switch.shared_bytes:
             message = (

@@ -11,7 +11,7 @@ from superspine.design.inputs import load_inputs
 from superspine.design.network import Fabric
 from superspine.design.profiles import ecn_bytes
 from superspine.design.selectors import select
-from superspine.findings import InputError, suggest
+from superspine.findings import suggest
 from superspine.packets.wiring import NextHops, Switch, Wiring
 from superspine.routing.engine import Engine, Routed
 from superspine.routing.tables import Core, CoreLink, Router, forwarding_tables
@@ -28,11 +28,8 @@ def load_slice(spec: Slice, document: Document) -> tuple[Wiring, Design]:
     design = design_region(load_inputs(folder / spec.file, spec.set, lock))
     cables = []
     for key, selectors in (("fail", spec.fail), ("drain", spec.drain)):
-        try:
+        with document.blaming(("region", key)):
             cables.append(select(design.network, selectors).cables)
-        except InputError as error:
-            first = error.findings[0]
-            raise document.refusal(("region", key), first.code, first.message, first.hint) from None
     routed = Engine(design.network).healthy.after(*cables)
     return _Slicer(design, routed, _choose_hosts(routed, spec, document)).wiring, design
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -47,6 +48,15 @@ class Document:
 
     def refusal(self, path: KeyPath, code: str, message: str, hint: str) -> InputError:
         return InputError([self.finding(path, code, message, hint)])
+
+    @contextmanager
+    def blaming(self, path: KeyPath) -> Iterator[None]:
+        """Give a refusal from inside the block the file and line of `path`."""
+        try:
+            yield
+        except InputError as error:
+            first = error.findings[0]
+            raise self.refusal(path, first.code, first.message, first.hint) from None
 
 
 def read_document(path: Path) -> Document:

@@ -10,6 +10,12 @@ from superspine.spec.job import Section
 from superspine.spec.references import section
 
 
+def _text(value: object) -> str | None:
+    if value is None:
+        return None
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
 def _rows(
     values: Model, written: dict[str, Any], usual: dict[str, Any], path: str, source: str
 ) -> Iterator[dict[str, Any]]:
@@ -23,11 +29,7 @@ def _rows(
             about = " ".join((field.description or "").split())
             yield {
                 "key": f"{path}.{key}",
-                "value": None
-                if shown is None
-                else f"{shown:g}"
-                if isinstance(shown, float)
-                else str(shown),
+                "value": _text(shown),
                 "yours": written.get(key) is not None,
                 "about": f"{about} ({source})".strip() if key in usual else about,
             }

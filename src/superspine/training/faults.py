@@ -1,5 +1,4 @@
-"""One run's faults, drawn before it starts. Variants of a job that share a seed share
-their luck."""
+"""One run's faults, drawn before it starts. Variants of a job with one seed share their luck."""
 
 import math
 from collections.abc import Sequence

@@ -1,8 +1,7 @@
 """Delta checkpoints with torch.distributed.checkpoint.
 
-Each holds only the tensors that changed. A manifest says where every tensor's newest copy
-is, and is
-replaced only once all of them are on disk, so a kill at any moment leaves the last good one.
+Each holds only the tensors that changed. A manifest says where every tensor's newest copy is. It
+is replaced only once all of them are on disk, so a kill at any moment leaves the last good one.
 """
 
 import hashlib

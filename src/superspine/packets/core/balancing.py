@@ -56,10 +56,8 @@ def least_loaded(sim: Sim, group_number: int, lossy: int) -> int:
     # A golden-ratio sequence covers the weights more evenly than random draws would.
     group.turn += GOLDEN
     first = _by_weight(sim, group, float(group.turn >> 9) / 2.0**23)
-    best = first
-    least = (_load_bytes(sim, sim.members[first].link, lossy) - BAND_BYTES) / sim.members[
-        first
-    ].share
+    best, member = first, sim.members[first]
+    least = (_load_bytes(sim, member.link, lossy) - BAND_BYTES) / member.share
     for step in range(1, group.size if least > 0 else 0):
         at = group.first + (first - group.first + step) % group.size
         load = _load_bytes(sim, sim.members[at].link, lossy) / sim.members[at].share
