@@ -167,6 +167,16 @@ def test_yanglint_accepts_sonic(case, tmp_path, keys):
     assert yanglint(tables | {"BUFFER_PROFILE": {}}, tmp_path)
 
 
+@pytest.mark.parametrize("stack", ["ipv6", "dual"])
+def test_sonic_ports_that_carry_ipv4_advertise_their_mac(stack, tmp_path):
+    planned("tiny", f"addressing.stack={stack}").export("sonic", tmp_path)
+    ports = json.loads((tmp_path / "hub-bag-1-1/config_db.json").read_text())["PORT"]
+    config = tmp_path / "hub-bag-1-1/frr.conf"
+    advertising = re.findall(r"interface (\S+)\n ipv6 nd ra-interval 1\n no ", config.read_text())
+    assert set(advertising) == (set(ports) if stack == "dual" else set())
+    assert vtysh_accepts(config)
+
+
 def test_sonic_without_keys_fails_closed(tmp_path):
     result = planned("tiny").export("sonic", tmp_path)
     ends = [

@@ -3,11 +3,13 @@
 import json
 import os
 import random
+import re
 import signal
 import subprocess
 import sys
 import time
 from contextlib import suppress
+from datetime import datetime
 
 import polars as pl
 import psutil
@@ -20,8 +22,9 @@ from test_cases import FAILURES, pod_cut
 import superspine
 from superspine.design import tables
 from superspine.export.routers import routed_devices
+from superspine.lab.init import start_script
 from superspine.lab.lab import open_lab
-from superspine.lab.verify import live_hosts, send_flows
+from superspine.lab.verify import live_hosts, send_flows, verify
 from superspine.routing.platforms import frr_scales
 from superspine.routing.policy import make_policy
 
@@ -246,6 +249,41 @@ def test_an_existing_hall_runs_its_fragments(settings):
         traffic = agree(lab, send=True)
         assert traffic.delivered == traffic.sent
         random_walk(lab, 8, settings[0] if settings else "")
+
+
+def restart(lab, router):
+    """As at boot, FRR starts on empty tables and live links. Returns the kernel's IPv4 events."""
+    stop = "kill -9 $(cat /run/frr/*.pid); sleep 1"
+    forget = "; ".join(
+        f"ip -{family} {what}"
+        for family in (4, 6)
+        for what in ("route flush proto bgp", "route flush type blackhole", "neigh flush nud all")
+    )
+    watch = "ip -4 -oneline -tshort monitor route neigh >/run/frr/events 2>&1 </dev/null &"
+    start = start_script(lab.sandbox.programs.daemons)
+    lab.sandbox.run(["sh", "-ec", f"{stop}; {forget}; {watch} {start}"], router)
+    agree(lab)
+    return lab.sandbox.run(["cat", "/run/frr/events"], router).splitlines()
+
+
+def test_ipv4_next_hops_get_their_mac_soon_after_a_restart():
+    with running(planned("brownfield/grown")) as lab:
+        for router in ("leased-bag-1-1", "colo-ctsw-2", "campus-bag-2-1"):
+            resolved, used = {}, {}
+            for event in restart(lab, router):
+                when = datetime.fromisoformat(event[1 : event.index("]")])
+                for port in re.findall(r"169.254.0.1 dev (\S+) lladdr", event):
+                    resolved.setdefault(port, when)
+                for port in re.findall(r"via 169.254.0.1 dev (\S+)", event):
+                    used.setdefault(port, when)
+            dark_s = max((resolved[port] - used[port]).total_seconds() for port in used)
+            print(f"{router}: the last MAC came {dark_s:+.2f} s after its first route")
+            # FRR's own interval gives up to 10 s.
+            assert dark_s < 2
+
+        drop = ["ip", "-4", "neigh", "replace", "169.254.0.1", "dev", port, "nud", "failed"]
+        lab.sandbox.run(drop, router)
+        assert {wrong.router for wrong in verify(lab, 0, send=False).mismatches} == {router}
 
 
 @pytest.mark.alone

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from superspine.design.fabrics import EXISTING_SWITCH
 from superspine.export.context import BFD_INTERVAL_MS, BFD_MULTIPLIER, Context, File
 from superspine.export.frr_policy import IP, ORIGIN_MAP, policy_text
-from superspine.export.peering import Peering, on_ipv4
+from superspine.export.peering import PeerGroup, Peering, on_ipv4
 from superspine.export.references import check_frr
-from superspine.export.routers import Router, kernel_name
+from superspine.export.routers import Router, kernel_name, name_on
 from superspine.routing.platforms import FRR_MAX_PATHS
 
 DAEMONS = """\
@@ -20,6 +20,9 @@ bfdd_options="-A 127.0.0.1"
 staticd_options="-A 127.0.0.1"
 """
 BFD_PROFILE = "SUPERSPINE"
+# FRR learns the MAC behind an IPv4 route's IPv6 next hop only from a router advertisement, and
+# installs the route without it. Its own interval of 10 s drops packets for that long.
+ADVERTISE_S = 1
 VTYSH_CONF = "service integrated-vtysh-config\n"
 
 
@@ -32,8 +35,7 @@ def files(context: Context) -> Iterator[File]:
             yield f"{router.name}.conf", config(context, router)
 
 
-def config(context: Context, router: Router, interfaces: bool = True) -> str:
-    """`interfaces` is off where the system itself sets addresses, as SONiC does."""
+def config(context: Context, router: Router, system: str = "frr") -> str:
     peering = router.peering
     lines = [
         "frr defaults datacenter",
@@ -48,8 +50,9 @@ def config(context: Context, router: Router, interfaces: bool = True) -> str:
             f"! To add to {router.name}, which must already have its fabric's prefixes in BGP,",
             "! and `bgp bestpath as-path multipath-relax`.",
         ]
-    if interfaces:
-        lines += _interfaces(router)
+    for name, commands in interfaces(router, system).items():
+        lines += [f"interface {name}", *commands, "exit"]
+    lines.append("!")
     lines += [f"{IP[prefix.version]} route {prefix} blackhole" for prefix in peering.discards]
     lines.append(policy_text(peering, router.asn))
     lines += [
@@ -71,19 +74,29 @@ def config(context: Context, router: Router, interfaces: bool = True) -> str:
     return text
 
 
-def _interfaces(router: Router) -> list[str]:
-    lines = []
+def _ipv4_over_ipv6(group: PeerGroup) -> bool:
+    return 4 in group.families and not on_ipv4(group.name)
+
+
+def interfaces(router: Router, system: str) -> dict[str, list[str]]:
+    """The commands for each interface that needs any. SONiC sets addresses by itself."""
+    mixed = {group.name for group in router.peering.groups if _ipv4_over_ipv6(group)}
+    blocks = {}
     for port in router.ports:
-        lines.append(
-            f"interface {kernel_name(port.name)}\n description {port.peer} {port.peer_port}"
-        )
-        lines += [
-            f" {'ipv6' if ':' in s.address else 'ip'} address {s.address}" for s in port.sessions
-        ]
-        lines.append("exit")
-    if router.loopback:
-        lines.append(f"interface lo\n ipv6 address {router.loopback}/128\nexit")
-    return [*lines, "!"]
+        commands = []
+        if system == "frr":
+            commands.append(f" description {port.peer} {port.peer_port}")
+            for session in port.sessions:
+                family = "ipv6" if ":" in session.address else "ip"
+                commands.append(f" {family} address {session.address}")
+        if mixed and any(session.group in mixed for session in port.sessions):
+            commands += [f" ipv6 nd ra-interval {ADVERTISE_S}", " no ipv6 nd suppress-ra"]
+        if commands:
+            name = kernel_name(port.name) if system == "frr" else name_on(system, router, port)
+            blocks[name] = commands
+    if router.loopback and system == "frr":
+        blocks["lo"] = [f" ipv6 address {router.loopback}/128"]
+    return blocks
 
 
 def _bgp(router: Router) -> list[str]:
@@ -105,7 +118,7 @@ def _bgp(router: Router) -> list[str]:
             f" neighbor {group.name} bfd profile {BFD_PROFILE}",
             f" neighbor {group.name} timers connect 2",
         ]
-        if 4 in group.families and not on_ipv4(group.name):
+        if _ipv4_over_ipv6(group):
             lines.append(f" neighbor {group.name} capability extended-nexthop")
     lines += [
         f" neighbor {session.peer_address} remote-as {port.peer_asn}\n"

@@ -30,7 +30,7 @@ def files(context: Context) -> Iterator[File]:
         tables = config_db(context, router)
         check_sonic(tables)
         yield f"{router.name}/config_db.json", json.dumps(tables, indent=2) + "\n"
-        yield f"{router.name}/frr.conf", frr.config(context, router, interfaces=False)
+        yield f"{router.name}/frr.conf", frr.config(context, router, "sonic")
     context.tell(
         "note",
         (),
@@ -49,7 +49,7 @@ def _add_on(context: Context, router: Router) -> Iterator[File]:
     ]
     tables: Tables = {"INTERFACE": {row: {} for row in rows}}
     yield f"{router.name}/config_db.add-on.json", json.dumps(tables, indent=2) + "\n"
-    yield f"{router.name}/frr.add-on.conf", frr.config(context, router, interfaces=False)
+    yield f"{router.name}/frr.add-on.conf", frr.config(context, router, "sonic")
 
 
 def _profile_name(profile: Profile) -> str:

@@ -111,13 +111,17 @@ def start_router(name: str, config: str, daemons: list[str]) -> None:
         (HOME / name / part).mkdir(parents=True)
     (HOME / name / "etc/frr.conf").write_text(config)
     (HOME / name / "etc/vtysh.conf").write_text("service integrated-vtysh-config\n")
+    run(str(HOME / ".enter"), name, "sh", "-ec", start_script(daemons))
+
+
+def start_script(daemons: list[str]) -> str:
     flags = "--daemon -u root -g root -P 0 --limit-fds 2048"
     commands = {daemon: LLDPD if daemon == "lldpd" else f"{daemon} {flags}" for daemon in daemons}
     script = "".join(
         f"{command} </dev/null >/run/frr/{daemon}.log 2>&1; "
         for daemon, command in commands.items()
     )
-    run(str(HOME / ".enter"), name, "sh", "-ec", script + "vtysh --boot")
+    return script + "vtysh --boot"
 
 
 def follow_starter() -> None:

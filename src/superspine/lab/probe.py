@@ -9,7 +9,6 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
-from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -20,11 +19,18 @@ SETTLE_S = 0.5
 
 
 def routes(request: dict[str, Any]) -> dict[str, Any]:
-    found: dict[str, list[Any]] = {node: [] for node in request["nodes"]}
-    for node, family in product(found, request["families"]):
-        command = ["ip", "-netns", node, f"-{family}", "-json", "route"]
-        found[node] += json.loads(subprocess.check_output(command))
+    """Each node's routes, and the fixed neighbours that FRR has made for IPv4 next hops."""
+    found = {}
+    for node in request["nodes"]:
+        own = [row for family in request["families"] for row in _ip(node, family, "route")]
+        fixed = _ip(node, 4, "neigh show nud permanent") if 4 in request["families"] else []
+        found[node] = {"routes": own, "neighbours": fixed}
     return found
+
+
+def _ip(node: str, family: int, words: str) -> list[Any]:
+    command = ["ip", "-netns", node, f"-{family}", "-json", *words.split()]
+    return list(json.loads(subprocess.check_output(command)))
 
 
 def add(request: dict[str, Any]) -> None:

@@ -31,6 +31,8 @@ PAYLOAD_BYTES = 8000
 FRAME_BYTES = PAYLOAD_BYTES + 62
 SIGMAS = 5.5
 MOST_HOPS = 32
+# FRR's gateway for IPv4 over an IPv6 next hop. It drops all until FRR has also given it a MAC.
+OVER_IPV6 = "169.254.0.1"
 
 
 @dataclass(frozen=True)
@@ -85,12 +87,16 @@ def kernel_tables(lab: Lab) -> dict[str, Table]:
     """Read from the kernel, as FRR can show a next hop that it has not installed."""
     request = {"nodes": lab.routers, "families": lab.design.addresses.families}
     tables: dict[str, Table] = {}
-    for router, routes in lab.sandbox.probe("routes", request).items():
+    for router, kernel in lab.sandbox.probe("routes", request).items():
         tables[router] = {}
-        for route in sorted(routes, key=lambda route: -route.get("metric", 0)):
+        resolved = {neighbour["dev"] for neighbour in kernel["neighbours"]}
+        for route in sorted(kernel["routes"], key=lambda route: -route.get("metric", 0)):
             if route.get("protocol") == "kernel":
                 continue
             hops = [] if route.get("type") == "blackhole" else route.get("nexthops", [route])
+            hops = [
+                hop for hop in hops if hop.get("gateway") != OVER_IPV6 or hop["dev"] in resolved
+            ]
             tables[router][route["dst"]] = {hop["dev"]: hop.get("weight", 1) for hop in hops}
     return tables
 

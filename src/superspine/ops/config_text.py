@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from superspine.export.routers import Router, kernel_name
+from superspine.export import frr
+from superspine.export.routers import Router
 from superspine.ops.platforms import DRAIN_LINE
 from superspine.ops.target import Target
 
@@ -60,9 +61,7 @@ class ConfigRules:
     def __init__(self, target: Target, name: str) -> None:
         self.router: Router = target.routers[name]
         self.keep = tuple(" ".join(start.split()) for start in target.keep)
-        self.interfaces: set[str] = set()
-        if target.platforms[name].frr_sets_addresses:
-            self.interfaces = {"lo", *(kernel_name(port.name) for port in self.router.ports)}
+        self.interfaces = set(frr.interfaces(self.router, target.platforms[name].name))
 
     def _foreign(self, line: Line) -> bool:
         words = line[0].split()

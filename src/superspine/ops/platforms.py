@@ -34,7 +34,6 @@ class Platform:
     counters: str
     read_counters: Callable[[str], dict[str, Counters]]
     interface: Callable[[Router, Port], str]
-    frr_sets_addresses: bool
 
     def _beside_frr(self, text: str) -> str:
         return f"{self.in_frr} sh -ec {shlex.quote(text)}" if self.in_frr else text
@@ -117,7 +116,6 @@ FRR = Platform(
     counters="ip -stats -json link",
     read_counters=_kernel_counters,
     interface=lambda _router, port: kernel_name(port.name),
-    frr_sets_addresses=True,
 )
 SONIC = Platform(
     name="sonic",
@@ -126,6 +124,5 @@ SONIC = Platform(
     counters=f"redis-cli -n 2 --raw EVAL {shlex.quote(_COUNTERS_DB)} 0",
     read_counters=_sonic_counters,
     interface=partial(name_on, "sonic"),
-    frr_sets_addresses=False,
 )
 PLATFORMS = {platform.name: platform for platform in (FRR, SONIC)}

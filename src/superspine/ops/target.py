@@ -46,9 +46,7 @@ class Target:
 
     def config(self, name: str) -> str:
         """What `export` writes for it."""
-        return frr.config(
-            self._context, self.routers[name], self.platforms[name].frr_sets_addresses
-        )
+        return frr.config(self._context, self.routers[name], self.platforms[name].name)
 
     def devices(self, names: Iterable[str]) -> Ints:
         ids = self.design.network.device_ids
