@@ -25,6 +25,8 @@ from superspine.export.routers import routed_devices
 from superspine.lab.init import start_script
 from superspine.lab.lab import open_lab
 from superspine.lab.verify import live_hosts, send_flows, verify
+from superspine.ops.audit import audit_configs
+from superspine.ops.live import read_live
 from superspine.routing.platforms import frr_scales
 from superspine.routing.policy import make_policy
 
@@ -280,6 +282,7 @@ def test_ipv4_next_hops_get_their_mac_soon_after_a_restart():
             print(f"{router}: the last MAC came {dark_s:+.2f} s after its first route")
             # FRR's own interval gives up to 10 s.
             assert dark_s < 2
+        assert not audit_configs(read_live(lab.target))[0]
 
         drop = ["ip", "-4", "neigh", "replace", "169.254.0.1", "dev", port, "nud", "failed"]
         lab.sandbox.run(drop, router)
