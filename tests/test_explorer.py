@@ -145,6 +145,21 @@ def test_saving_reloads_and_an_error_keeps_the_last_design(tmp_path, page):
         assert page.locator("img").count() == 0
 
 
+def test_saving_a_sheet_reloads(tmp_path, page):
+    shutil.copytree(EXAMPLES / "brownfield", tmp_path, dirs_exist_ok=True)
+    region, sheet = tmp_path / "grown.yaml", tmp_path / "halls.csv"
+    good = sheet.read_text()
+    with serving(region) as address:
+        page.goto(address)
+        expect(page.locator("#name")).to_have_text("brownfield")
+        sheet.write_text("")
+        expect(page.locator("#errors")).to_contain_text("halls.csv")
+        region.write_text(region.read_text().replace("halls.csv", "not-yet.csv"))
+        expect(page.locator("#errors")).to_contain_text("not-yet.csv")
+        (tmp_path / "not-yet.csv").write_text(good)
+        expect(page.locator("#errors")).to_be_empty()
+
+
 def test_the_server_is_guarded(url):
     assert get(url, "/api/region", Host="localhost:1")[0] == 200
     assert get(url, "/api/region", Host="elsewhere.example")[0] == 400

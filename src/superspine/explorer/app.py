@@ -4,7 +4,7 @@ import socket
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import uvicorn
 from fastapi import FastAPI, Query, Request, Response
@@ -18,6 +18,7 @@ from superspine.explorer.pictures import picture
 from superspine.explorer.scenario import Scenario
 from superspine.explorer.session import Loaded, Session
 from superspine.findings import Finding, InputError
+from superspine.spec.region import Weights
 
 STATIC = Path(__file__).with_name("static")
 REPORT_STYLE = Path(report.__file__).with_name("templates") / "style.css"
@@ -37,7 +38,7 @@ Selector = Annotated[str, Field(max_length=300)]
 class ScenarioQuery(BaseModel):
     fail: list[Selector] = Field(default=[], max_length=MOST_SELECTORS)
     drain: list[Selector] = Field(default=[], max_length=MOST_SELECTORS)
-    weights: Literal["bandwidth", "bag-only", "equal"] | None = None
+    weights: Weights | None = None
 
 
 class ViewQuery(ScenarioQuery):

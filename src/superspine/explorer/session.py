@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
+from typing import get_args
 
 from superspine.analysis.study import Study
 from superspine.design.design import design_region
@@ -15,9 +16,9 @@ from superspine.explorer.checker import Checker
 from superspine.explorer.scenario import Scenario
 from superspine.findings import Finding, InputError
 from superspine.jobs.workload import read_job
+from superspine.spec.region import Weights
 from superspine.training.on_region import PlacedJob
 
-WEIGHTS = ("bandwidth", "bag-only", "equal")
 SCENARIOS_KEPT = 4
 
 
@@ -43,7 +44,7 @@ class Loaded:
         own_job = self.network.region.demand.job
         self.job_file = files.job or (files.region.parent / own_job if own_job else None)
         self.studies, self.jobs = dict[str, Study](), dict[str, PlacedJob]()
-        for weights in WEIGHTS:
+        for weights in get_args(Weights):
             # Weights change no cable, so the network's tables are shared.
             inputs = self.network.inputs.changed([f"routing.weights={weights}"])
             study = Study(replace(design, network=replace(self.network, inputs=inputs)))
@@ -61,25 +62,26 @@ class Session:
     def __init__(self, files: Files) -> None:
         self.files, self.turn = files, threading.Lock()
         self.loaded = Loaded(files)
+        self.errors: tuple[Finding, ...] = ()
         self.stamps = self._stamps()
         self.checker = self._check()
         self.version = 1
         """It rises whenever a file is saved."""
-        self.errors: tuple[Finding, ...] = ()
 
     def _check(self) -> Checker:
         return Checker([*self.files.flags(), "--", str(self.files.region)])
 
-    def _stamps(self) -> list[tuple[int, int] | None]:
-        paths = [
-            path for path in (self.files.region, self.files.lock, self.loaded.job_file) if path
-        ]
-        stamps: list[tuple[int, int] | None] = []
-        for path in paths:
+    def _stamps(self) -> dict[Path, tuple[int, int] | None]:
+        """Of the design's files, and of any that is to blame for an error."""
+        sheets = [file for file, _ in self.loaded.network.inputs.document.sheet_lines.values()]
+        blamed = [error.file for error in self.errors]
+        files = (self.files.region, self.files.lock, self.loaded.job_file, *sheets, *blamed)
+        stamps: dict[Path, tuple[int, int] | None] = {}
+        for path in {Path(file) for file in files if file}:
             try:
-                stamps.append((path.stat().st_mtime_ns, path.stat().st_size))
-            except OSError:
-                stamps.append(None)
+                stamps[path] = (path.stat().st_mtime_ns, path.stat().st_size)
+            except (OSError, ValueError):
+                stamps[path] = None
         return stamps
 
     @contextmanager
@@ -87,7 +89,7 @@ class Session:
         """The newest good design. Requests take turns, so that memory stays bounded."""
         with self.turn:
             if (stamps := self._stamps()) != self.stamps:
-                self.stamps, self.version = stamps, self.version + 1
+                self.version += 1
                 try:
                     self.loaded, self.errors = Loaded(self.files), ()
                 except InputError as error:
@@ -95,6 +97,8 @@ class Session:
                 else:
                     self.checker.stop()
                     self.checker = self._check()
+                # The earlier stamp stands, so that a save during the reading is seen next time.
+                self.stamps = {path: stamps.get(path, now) for path, now in self._stamps().items()}
             yield self.loaded
 
     def command(self, scenario: Scenario, weights: str) -> str:

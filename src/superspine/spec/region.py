@@ -36,6 +36,7 @@ MAX_FABRICS = 900
 
 FailureKind = Literal["cable", "cage", "device", "card", "plane", "route", "hall", "power", "risk"]
 FAILURE_KINDS: tuple[FailureKind, ...] = get_args(FailureKind)
+Weights = Literal["bandwidth", "bag-only", "equal"]
 Wiring = Annotated[Literal["planar", "spread"], Folded]
 
 
@@ -126,7 +127,7 @@ class Backbone(Model):
 
 
 class Routing(Model):
-    weights: Annotated[Literal["bandwidth", "bag-only", "equal"], Folded] = "bandwidth"
+    weights: Annotated[Weights, Folded] = "bandwidth"
     aggregation: Annotated[Literal["conditional", "always", "none"], Folded] = "conditional"
     across_spans: Annotated[Literal["sum", "bottleneck"], Folded] = "sum"
     """What a BAG switch advertises for a remote fabric. Only FRR can express `bottleneck`."""
