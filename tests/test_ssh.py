@@ -118,7 +118,7 @@ def test_a_router_that_hangs_is_unknown(site):
     hang.write_text(f'#!/bin/sh\n[ "$(hostname)" != hub-bag-1-2 ] || sleep 600\nexec {real} "$@"\n')
     hang.chmod(0o755)
     try:
-        metrics = site.run("monitor", "--once", timeout="5s")
+        metrics = site.run("monitor", "--once", timeout="5s", code=3)
     finally:
         hang.unlink()
     samples = [line for line in metrics.splitlines() if 'router="hub-bag-1-2"' in line]

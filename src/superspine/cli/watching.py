@@ -7,11 +7,9 @@ from typing import Annotated
 import typer
 
 from superspine import progress
-from superspine.cli.common import (
-    LabName,
-    working,
-)
+from superspine.cli.common import LabName, working
 from superspine.cli.targets import Apply, InLab, InventoryFile, duration, open_running
+from superspine.findings import MachineError, listed
 
 
 def monitor(
@@ -53,6 +51,8 @@ def monitor(
             write_monitoring(target.design, out, address, interval)
         if once:
             print(generate_latest(watcher.registry).decode(), end="")
+            if watcher.silent:
+                raise MachineError(f"no answer from {listed(sorted(watcher.silent))}")
             return
     print(f"Serving http://{address}/metrics", flush=True)
     progress.listener.set(None)
