@@ -16,7 +16,7 @@ from superspine.export.topology import SEED_SETTING, End, Host
 from superspine.findings import Finding
 from superspine.lab.lab import Lab
 from superspine.routing.engine import Routed
-from superspine.routing.tables import Core, CoreLink, forwarding_tables
+from superspine.routing.tables import Core, CoreLink, forwarding_tables, longest_match
 from superspine.units import plural
 
 Table = dict[str, dict[str, int]]
@@ -185,8 +185,8 @@ def _follow(
         arrived += flows.pop(target.router, 0)
         following: dict[str, float] = {}
         for router, flow in flows.items():
-            matches = [p for p in model[router] if target.prefix[2] in ip_network(p)]
-            hops = model[router][max(matches, key=_length)] if matches else {}
+            match = longest_match(map(ip_network, model[router]), target.prefix[2])
+            hops = model[router][str(match)] if match else {}
             for port, weight in hops.items():
                 share = flow * weight / sum(hops.values())
                 load[router, port] += share
@@ -194,10 +194,6 @@ def _follow(
                 following[peer] = following.get(peer, 0) + share
         flows = following
     return arrived
-
-
-def _length(prefix: str) -> int:
-    return int(prefix.partition("/")[2])
 
 
 def _check_traffic(lab: Lab, model: dict[str, Table]) -> Traffic:

@@ -14,7 +14,7 @@ from superspine.design.selectors import select
 from superspine.findings import suggest
 from superspine.packets.wiring import NextHops, Switch, Wiring
 from superspine.routing.engine import Engine, Routed
-from superspine.routing.tables import Core, CoreLink, Router, forwarding_tables
+from superspine.routing.tables import Core, CoreLink, Router, forwarding_tables, longest_match
 from superspine.spec.document import Document
 from superspine.spec.scenario import Slice
 
@@ -131,8 +131,8 @@ class _Slicer:
     def _lookup(self, router: Router, leaf: int) -> dict[int | CoreLink, float]:
         address = ip_network(self.design.addresses.leaf_prefixes(leaf)[0])[0]
         table = self.tables.get(router, {})
-        matches = [prefix for prefix in table if address in prefix]
-        return table[max(matches, key=lambda prefix: prefix.prefixlen)] if matches else {}
+        match = longest_match(table, address)
+        return table[match] if match else {}
 
     def _next_hops(self, device: int, leaf: int) -> list[tuple[int, int, float]]:
         """The switch that each hop leaves by, its cable and its weight."""

@@ -4,7 +4,9 @@ It lists each link, so it suits regions of a few thousand switches at most.
 """
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
+from ipaddress import IPv4Address, IPv6Address
 
 import numpy as np
 
@@ -35,6 +37,11 @@ Router = int | Core
 NextHops = dict[int | CoreLink, float]
 """The weight of each cable. Empty for a discard route."""
 Tables = dict[Router, dict[Prefix, NextHops]]
+
+
+def longest_match(prefixes: Iterable[Prefix], address: IPv4Address | IPv6Address) -> Prefix | None:
+    matches = [prefix for prefix in prefixes if address in prefix]
+    return max(matches, key=lambda prefix: prefix.prefixlen, default=None)
 
 
 def forwarding_tables(routed: Routed, addresses: AddressPlan, only: Bools | None = None) -> Tables:
