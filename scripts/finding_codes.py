@@ -61,6 +61,7 @@ MEANINGS = {
     "moved": "the new design must move something that the lock holds",
     "moves": "the change would move live cables or renumber live switches",
     "no-common-family": "no routed IP version is common to all fabrics",
+    "no-change": "a router to drain or undrain is in that state already",
     "no-extra": "the command needs an extra that is not installed",
     "no-fit": "the job, or one replica, does not fit in the region",
     "no-hash-seed": "the kernel has no multipath hash seed, so the lab's split was not checked",

@@ -50,6 +50,8 @@ def test_a_plane_is_drained_cut_and_put_back_without_loss(lab):
         assert_lossless(tally)
     assert not lab.drained
     agree(lab)
+    again = run_json("undrain", "plane:hub/1", *flags(lab))["findings"]
+    assert [found["message"] for found in again] == ["already in service: hub-bag-1-1, hub-bag-1-2"]
 
 
 @pytest.mark.alone
@@ -66,7 +68,7 @@ def test_a_forced_drain_says_that_traffic_has_not_left(lab):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ("route-map SITE-east-OUT permit", "route-map SITE-east-OUT deny", "no longer reaches"),
+        ("route-map SITE-east-OUT permit", "route-map SITE-east-OUT deny", "through Ethernet3/"),
         ("remote-as 42", "remote-as 41", "lost its session"),
         (" bgp bestpath compare-routerid", " bgp bestpath typo", "did not take the config"),
     ],

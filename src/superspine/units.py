@@ -222,6 +222,10 @@ def show_time(time_s: float) -> str:
     return show_us(time_s * 1e6)
 
 
+def show_delay(time_s: float) -> str:
+    return f"after {show_time(time_s)}" if time_s else "at once"
+
+
 def show_count(count: float) -> str:
     return _prefixed(count, ("", "thousand", "million", "billion", "trillion")).strip()
 

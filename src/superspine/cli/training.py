@@ -8,7 +8,15 @@ import typer
 
 from superspine.cli.common import AsJson, LockFile, Scheduler, conclude, load_design, working
 from superspine.findings import Finding
-from superspine.units import plural, show_bytes, show_count, show_gbps, show_power, show_time
+from superspine.units import (
+    plural,
+    show_bytes,
+    show_count,
+    show_delay,
+    show_gbps,
+    show_power,
+    show_time,
+)
 
 JobFile = Annotated[Path, typer.Argument(metavar="JOB", help="The job's YAML file.")]
 Report = Annotated[
@@ -134,7 +142,7 @@ def _power_lines(s: dict[str, Any]) -> Iterator[str]:
             f"{row['gain_per_mw']:+.1%} per MW"
         )
         if row["tripped"]:
-            result = f"{row['tripped']} trips after {show_time(row['tripped_at_s'])}"
+            result = f"{row['tripped']} trips {show_delay(row['tripped_at_s'])}"
         yield f"  {row['policy']:11} on {show_power(row['provisioned_w'])}: {result}"
     for site in s["sites"]:
         ramps = (site["smoothing"][0]["ramp_w"], site["ramp_w"], site["ramp_limit_w"])

@@ -112,7 +112,7 @@ def routers(
         devices = indices(part)[chosen[part]].tolist()
         ports = _ports(design, peerings, part, chosen)
         for device in devices:
-            progress.report("Writing configs", done := done + 1, total)
+            progress.report("Working out configs", done := done + 1, total)
             yield Router(
                 device,
                 network.devices.name[device],

@@ -19,7 +19,7 @@ from superspine.spec.document import Document
 from superspine.training.assumptions import list_constants
 from superspine.training.checkpoints import plan_checkpoints
 from superspine.training.on_region import PlacedJob
-from superspine.units import show_power, show_time
+from superspine.units import show_delay, show_power
 
 LEAST_QUIET = 0.1
 HIGHEST_FLOOR = 0.9
@@ -128,8 +128,7 @@ def _policies(
 def _findings(job: PlacedJob, dimmed: Timeline, sites: list[dict[str, Any]]) -> Iterator[Finding]:
     if dimmed.tripped:
         message = (
-            f"{dimmed.tripped} trips after {show_time(dimmed.tripped_at_s or 0)}, "
-            "even with the Dimmer"
+            f"{dimmed.tripped} trips {show_delay(dimmed.tripped_at_s or 0)}, even with the Dimmer"
         )
         hint = "It is rated too low for these racks at their least limit."
         yield job.workload.document.finding(("power",), "breaker-trips", message, hint)

@@ -52,6 +52,9 @@ def change_drains(
     others = [name for name in live.drained if name not in names]
     verdict = judge(live, [*others, *names] if draining else others)
     findings = live.doubts()
+    if already := [name for name in names if (name in live.drained) == draining]:
+        state = "drained" if draining else "in service"
+        findings.append(Finding("no-change", "note", f"already {state}: {listed(already)}"))
     if verdict.harm:
         message = f"to {action} {listed(names)} is not safe: {verdict.harm}"
         hint = f"{_now(live)} --force does it anyway."

@@ -21,7 +21,7 @@ class Health:
     sessions: dict[str, list[str]]
     """The ports whose sessions are up."""
     paths: dict[str, dict[str, list[str]]]
-    """For each fabric, the interfaces that the kernel forwards to it on."""
+    """For each fabric, the ports that the kernel forwards to it on."""
 
 
 def read_health(target: Target, names: Sequence[str]) -> Health:
@@ -44,13 +44,16 @@ def _paths(target: Target, name: str, routes: list[dict[str, Any]]) -> dict[str,
     blocks = [
         (b, f.name) for f in design.network.fabrics for b in design.addresses.fabric_prefixes(f)
     ]
-    planned = target.routers[name].peering.discards
+    router = target.routers[name]
+    planned = router.peering.discards
+    ports = {target.platforms[name].interface(router, port): port.name for port in router.ports}
     paths: dict[str, set[str]] = {}
     for route in routes:
         if route["dst"] == "default" or route.get("protocol") == "kernel":
             continue
         prefix = ip_network(route["dst"], strict=False)
-        hops = {hop["dev"] for hop in route.get("nexthops", [route]) if "dev" in hop}
+        interfaces = [hop["dev"] for hop in route.get("nexthops", [route]) if "dev" in hop]
+        hops = {ports.get(interface, interface) for interface in interfaces}
         if route.get("type", "unicast") != "unicast":
             hops = set() if prefix in planned else {DISCARD}
         for block, fabric in blocks:
