@@ -233,6 +233,7 @@ def test_our_own_check_finds_what_is_undefined(tmp_path):
         return yaml.safe_load((tmp_path / name).read_text())
 
     text = (tmp_path / "a-stsw-1-1.conf").read_text()
+    references.check_frr(text)
     definitions = [
         "\nroute-map GATE",
         "\nroute-map UP-IN",

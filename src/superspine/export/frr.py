@@ -54,8 +54,13 @@ def config(context: Context, router: Router, system: str = "frr") -> str:
         lines += [f"interface {name}", *commands, "exit"]
     lines.append("!")
     lines += [f"{IP[prefix.version]} route {prefix} blackhole" for prefix in peering.discards]
-    lines.append(policy_text(peering, router.asn))
-    lines += [
+    return "\n".join([*lines, _routing(context, router)])
+
+
+def _routing(context: Context, router: Router) -> str:
+    peering = router.peering
+    lines = [
+        policy_text(peering, router.asn),
         "bfd",
         f" profile {BFD_PROFILE}",
         f"  detect-multiplier {BFD_MULTIPLIER}",
@@ -69,7 +74,7 @@ def config(context: Context, router: Router, system: str = "frr") -> str:
     # Like routers differ only in addresses, and checking each would double the time.
     kind = (peering, frozenset(session.group for port in router.ports for session in port.sessions))
     if kind not in context.checked:
-        check_frr(text)
+        check_frr(f"\n{text}")
         context.checked.add(kind)
     return text
 

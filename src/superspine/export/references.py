@@ -6,15 +6,13 @@ from typing import Any
 
 Config = dict[str, Any]
 
-# What is referred to, how a use reads, and how its definition reads.
+# What is referred to, how a use reads, and how its definition reads. Each pattern starts with
+# plain text, which makes the search many times as fast.
 _FRR = [
     (what, re.compile(use), re.compile(definition))
     for what, use, definition in (
-        (
-            "route map",
-            r"(?:\n call|\d route-map|\n  neighbor \S+ route-map) (\S+)",
-            r"\nroute-map (\S+)",
-        ),
+        ("route map", r"\n call (\S+)", r"\nroute-map (\S+)"),
+        ("route map", r" route-map (?!delay-timer )(\S+)", r"\nroute-map (\S+)"),
         ("prefix list", r"address prefix-list (\S+)", r"\nip(?:v6)? prefix-list (\S+)"),
         ("community list", r"match community (\S+)", r"bgp community-list \S+ (\S+)"),
         ("extcommunity list", r"match extcommunity (\S+)", r"extcommunity-list \S+ (\S+)"),
