@@ -4,7 +4,6 @@ import atexit
 import gc
 import io
 import os
-import signal
 import sys
 from typing import Annotated
 
@@ -23,6 +22,7 @@ from superspine.cli import (
     training,
     watching,
 )
+from superspine.cli.signals import ending_on_signals
 
 # Plain help, as Rich's takes longer to import than the rest takes to run.
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -75,8 +75,6 @@ def main(
 
 
 def run() -> None:
-    # Unwind on SIGTERM as on Ctrl-C, so that scratch folders and workers are cleared away.
-    signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     # The matrices here are small, and BLAS's spinning threads would only starve the workers.
@@ -84,4 +82,5 @@ def run() -> None:
     # Most objects come from imports and live to the end, so collecting often only costs time.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
-    app(prog_name="superspine")
+    with ending_on_signals():
+        app(prog_name="superspine")
