@@ -78,4 +78,6 @@ $(VENV)/.product: pyproject.toml constraints.txt | $(BIN)/python
 
 $(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(PIP) -c constraints.txt -e '.[dev]'
+# The tests start hundreds of processes, which would each compile the source if none may cache it.
+	$(BIN)/python -m compileall -q src
 	touch $@

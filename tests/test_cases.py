@@ -22,12 +22,22 @@ def test_examples_are_the_cases_as_written():
         assert example(case.stem).read_text() == case.read_text()
 
 
-@pytest.mark.parametrize("name", sorted(path.stem for path in EXAMPLES.glob("*.yaml")))
+# These are slow to plan, so the tests of their figures also check that they exit 0.
+PLANNED_BELOW = {"prometheus", "meta-24k", "meta-100k"}
+REGIONS = {path.stem for path in EXAMPLES.glob("*.yaml")}
+
+
+def plan_by_command(name, out):
+    summary = run_json("plan", example(name), "--out", out)
+    assert summary["ring_gbps"] <= summary["bound_gbps"]
+    assert (out / "report.html").stat().st_size < 10_000_000
+    return summary
+
+
+@pytest.mark.parametrize("name", sorted(REGIONS - PLANNED_BELOW))
 @pytest.mark.slow
 def test_plan_exits_0(name, tmp_path):
-    summary = run_json("plan", example(name), "--out", tmp_path)
-    assert summary["ring_gbps"] <= summary["bound_gbps"]
-    assert (tmp_path / "report.html").stat().st_size < 10_000_000
+    assert plan_by_command(name, tmp_path)["gpus"] > 0
 
 
 @pytest.mark.parametrize(
@@ -70,9 +80,9 @@ def test_nsf_pair():
 
 
 @pytest.mark.slow
-def test_prometheus():
+def test_prometheus(tmp_path):
     plan = planned("prometheus")
-    summary = plan.summary()
+    summary = plan_by_command("prometheus", tmp_path)
     dsf = summary["fabrics"]["dsf1"]
     assert (dsf["gpus"], dsf["uplinks"], dsf["oversubscription"]) == (18_432, 2048, 4.5)
     assert [per_pair(plan, site) for site in ("sr2", "sr3", "sr4")] == [{116}, {40}, {8}]
@@ -105,8 +115,8 @@ def test_campus():
 
 
 @pytest.mark.slow
-def test_earlier_meta_clusters():
-    small, large = planned("meta-24k").summary(), planned("meta-100k").summary()
+def test_earlier_meta_clusters(tmp_path):
+    small, large = plan_by_command("meta-24k", tmp_path), plan_by_command("meta-100k", tmp_path)
     assert (small["gpus"], len(small["fabrics"])) == (24_576, 8)
     assert small["fabrics"]["zone1"]["oversubscription"] == pytest.approx(7, abs=0.2)
     assert (large["gpus"], len(large["fabrics"]), len(large["sites"])) == (102_144, 38, 5)

@@ -6,6 +6,7 @@ import random_regions
 from helpers import example, finding, line_of, planned, refused, shared, study_of, write_region
 
 import superspine
+from superspine.analysis.checks import check_design
 from superspine.design.profiles import headroom_bytes
 
 CATALOG = study_of(planned("tiny")).network.catalog
@@ -129,9 +130,10 @@ def test_span_sizing_counts_the_ring_edges_that_cross(tmp_path):
 
 @pytest.mark.slow
 def test_short_capacity_is_an_error_at_its_line():
-    plan = planned("prometheus", "demand.ring=1.3P")
-    assert "dsf1 has 1.64 Pbps" in finding(plan, "uplinks-short").message
-    assert finding(plan, "uplinks-short").line == line_of(example("prometheus"), "dsf1:")
+    design = study_of(planned("prometheus", "demand.ring=1.3P")).design
+    short = next(found for found in check_design(design) if found.code == "uplinks-short")
+    assert "dsf1 has 1.64 Pbps" in short.message
+    assert short.line == line_of(example("prometheus"), "dsf1:")
     assert (
         finding(planned("tiny", "backbone.spans.1.capacity=6T"), "span-short").severity == "error"
     )

@@ -16,14 +16,16 @@ def locked(path, lock, *settings):
     return plan
 
 
+def rows(plan):
+    return {"devices": plan.devices(), "cables": plan.cables("all")}
+
+
 def assert_nothing_moved(old, new):
-    for before, after, key in (
-        (old.devices(), new.devices(), "name"),
-        (old.cables("all"), new.cables("all"), "id"),
-    ):
+    for table, key in (("devices", "name"), ("cables", "id")):
+        before, after = old[table], new[table]
         staying = before.filter(pl.col(key).is_in(after[key].implode()))
         assert set(staying.rows()) <= set(after.rows())
-    cables = new.cables("all")
+    cables = new["cables"]
     ends = pl.concat(cables.select(d=f"{e}_device", p=f"{e}_port", a=f"{e}_address") for e in "ab")
     assert ends.select("d", "p").is_unique().all()
     assert ends["a"].drop_nulls().is_unique().all()
@@ -124,22 +126,22 @@ def test_random_changes_move_nothing(seed, tmp_path):
     hub, *spokes = region["sites"]
     spans = [random_regions.span(rng, hub, spoke) for spoke in spokes]
     region["backbone"] |= {"topology": "hub-spoke", "hub": hub, "spans": spans}
-    old, applied = locked(write_region(tmp_path, region), lock), 0
+    old, applied = rows(locked(write_region(tmp_path, region), lock)), 0
     for serial in range(12):
         changed, text = copy.deepcopy(region), lock.read_text()
         only_adds = mutate(changed, rng, serial)
         path = write_region(tmp_path, changed)
         try:
-            new = locked(path, lock)
+            new = rows(locked(path, lock))
         except superspine.InputError as error:
             assert {found.code for found in error.findings} <= {"locked", "too-few-ports"}
             assert lock.read_text() == text
             continue
         assert_nothing_moved(old, new)
         if only_adds and changed["bag"] == region["bag"]:
-            assert set(old.cables("all")["id"]) <= set(new.cables("all")["id"])
+            assert set(old["cables"]["id"]) <= set(new["cables"]["id"])
         text = lock.read_text()
-        assert locked(path, lock).cables("all").equals(new.cables("all"))
+        assert locked(path, lock).cables("all").equals(new["cables"])
         assert lock.read_text() == text
         region, old, applied = changed, new, applied + 1
     assert applied >= 8
@@ -149,7 +151,7 @@ def test_one_more_spine_and_one_cable_fewer(tmp_path):
     lock, small = tmp_path / "lock", "fabric_types.small"
     first = locked(example("campus"), lock)
     more = locked(example("campus"), lock, f"{small}.spines=17")
-    assert_nothing_moved(first, more)
+    assert_nothing_moved(rows(first), rows(more))
     fewer = locked(
         example("campus"),
         lock,
@@ -157,7 +159,7 @@ def test_one_more_spine_and_one_cable_fewer(tmp_path):
         f"{small}.uplinks_per_spine=",
         f"{small}.uplinks=271",
     )
-    assert_nothing_moved(more, fewer)
+    assert_nothing_moved(rows(more), rows(fewer))
     # Two fabrics are of that type.
     assert len(set(more.cables()["id"]) - set(fewer.cables()["id"])) == 2
     assert set(fewer.cables()["id"]) < set(more.cables()["id"])
