@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
 .PHONY: demo test test-quick test-lab test-drill test-all test-frr10 test-netbox lint programs
-.PHONY: reference benchmark benchmark-netgraph benchmark-htsim
+.PHONY: test-long golden reference benchmark benchmark-netgraph benchmark-htsim
 .NOTPARALLEL:
 
 demo: $(VENV)/.product
@@ -16,8 +16,11 @@ test: lint programs
 
 test-all: test test-lab test-drill
 
+test-long:
+	LONG=1 $(MAKE) test-all
+
 test-lab: $(VENV)/.dev programs
-	$(BIN)/pytest -n 2 -m "lab and not alone"
+	$(BIN)/pytest -n 2 --dist worksteal -m "lab and not alone"
 	$(BIN)/pytest -m alone
 
 # PyTorch gets an environment of its own: torchft and pyavd need different versions of protobuf.
@@ -47,6 +50,9 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+golden: $(VENV)/.dev
+	$(BIN)/python scripts/golden.py
 
 reference: $(VENV)/.dev
 	$(BIN)/python scripts/reference.py

@@ -1,4 +1,41 @@
+import os
 import signal
+
+import pytest
+
+pytest.register_assert_rewrite("helpers", "labs", "surface")
 
 # A shell ignores Ctrl-C in what it starts in the background, and children would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+# Commands run in this process, so it needs what their entry point sets, and a fixed screen.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ["COLUMNS"] = "80"
+
+
+@pytest.fixture
+def lab(request):
+    """`tiny` on real routers, shared with the next test. Leave it as it was found."""
+    from labs import agree, end_shared_lab, shared_lab
+
+    failures = request.session.testsfailed
+    yield shared_lab()
+    if request.session.testsfailed > failures or request.node.get_closest_marker("spoils_lab"):
+        end_shared_lab()
+    else:
+        assert not shared_lab().drained
+        agree(shared_lab())
+
+
+def pytest_collection_modifyitems(items):
+    """Tests that share the lab run back to back, with those that spoil it last."""
+
+    def turn(item):
+        return "lab" not in item.fixturenames, bool(item.get_closest_marker("spoils_lab"))
+
+    items.sort(key=turn)
+
+
+def pytest_sessionfinish():
+    from labs import end_shared_lab
+
+    end_shared_lab()

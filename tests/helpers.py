@@ -3,18 +3,30 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 import time
+from contextlib import chdir, redirect_stderr, redirect_stdout
+from contextvars import copy_context
 from functools import cache
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 import yaml
 
 import superspine
+from superspine.cli.main import app
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples"
+STORED = ROOT / "tests/stored"
 SHARED = Path(os.environ.get("SUPERSPINE_SHARED", ROOT.parent / "shared"))
+LONG = bool(os.environ.get("LONG"))
+
+
+def rounds(usual, long):
+    """How many seeds or steps to try; `make test-long` tries more."""
+    return long if LONG else usual
 
 
 def example(name):
@@ -31,14 +43,43 @@ def study_of(plan):
 
 
 def shared(path):
-    if not (SHARED / path).exists():
-        pytest.skip(f"the outside data {path} is not beside the checkout")
+    need((SHARED / path).exists(), f"the outside data {path} beside the checkout")
     return SHARED / path
 
 
-def run(*arguments, **options):
-    command = [sys.executable, "-m", "superspine", *map(str, arguments)]
-    result = subprocess.run(command, capture_output=True, text=True, timeout=600, **options)
+def run(*arguments, cwd=".", env=None):
+    """A command, in this process, which saves a second of imports. `env` adds variables."""
+    words = list(map(str, arguments))
+    with (
+        # Real files, as a rollout's hook inherits stderr.
+        tempfile.TemporaryFile("a+") as stdout,
+        tempfile.TemporaryFile("a+") as stderr,
+        redirect_stdout(stdout),
+        redirect_stderr(stderr),
+        chdir(cwd),
+        patch.dict(os.environ, env or {}),
+    ):
+        with pytest.raises(SystemExit) as ended:
+            copy_context().run(app, words, prog_name="superspine")
+        stdout.seek(0)
+        stderr.seek(0)
+        return subprocess.CompletedProcess(words, ended.value.code, stdout.read(), stderr.read())
+
+
+def command_line(*arguments):
+    return [sys.executable, "-m", "superspine", *map(str, arguments)]
+
+
+def spawn(*arguments, env=None, stdout=subprocess.PIPE):
+    """As `run`, in a process of its own, for tests that are about the process."""
+    result = subprocess.run(
+        command_line(*arguments),
+        env=os.environ | (env or {}),
+        stdout=stdout,
+        stderr=subprocess.PIPE,
+        text=True,
+        timeout=600,
+    )
     assert "Traceback" not in result.stderr, result.stderr
     return result
 
@@ -47,6 +88,11 @@ def run_json(*arguments, code=0, **options):
     result = run(*arguments, "--json", **options)
     assert result.returncode == code, result.stdout[-3000:] + result.stderr
     return json.loads(result.stdout)
+
+
+def contents(folder):
+    files = [path for path in folder.rglob("*") if path.is_file()]
+    return {str(path.relative_to(folder)): path.read_bytes() for path in files}
 
 
 def blocks(page, language):
@@ -93,7 +139,7 @@ def line_of(path, text):
 
 
 def need(available, what):
-    """Skip for want of a program, except in CI, where `make test` must have installed it."""
+    """Skip for want of a program or of data, except in CI, which must have them all."""
     if not available:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
 

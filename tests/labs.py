@@ -1,17 +1,23 @@
 import json
+import os
 import shutil
 import sys
 import uuid
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import cache
 from pathlib import Path
 from subprocess import PIPE, Popen
 
-from helpers import need, study_of
+from helpers import need, planned, study_of
 
 from superspine.lab.lab import bring_up, take_down
 from superspine.lab.verify import live_hosts, verify
 
 CONVERGE_S = 90
+# lldpd changes user, which a user namespace with one id does not allow.
+HAS_LLDP = bool(shutil.which("lldpd", path="/usr/sbin")) and os.geteuid() == 0
+
+_shared = ExitStack()
 
 
 def need_frr():
@@ -21,6 +27,8 @@ def need_frr():
 @contextmanager
 def lab_name():
     need_frr()
+    # Even an idle lab takes a third of two cores.
+    end_shared_lab()
     name = f"test-{uuid.uuid4().hex[:8]}"
     try:
         yield name
@@ -34,6 +42,16 @@ def running(plan, full_size=False, lldp=False):
         with bring_up(study_of(plan).design, name, full_size, lldp) as lab:
             agree(lab)
         yield lab
+
+
+@cache
+def shared_lab():
+    return _shared.enter_context(running(planned("tiny"), lldp=HAS_LLDP))
+
+
+def end_shared_lab():
+    shared_lab.cache_clear()
+    _shared.close()
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from helpers import study_of
 from superspine.design.selectors import select
 from superspine.export.routers import routed_devices
 from superspine.ops.live import Live, Reading
-from superspine.ops.platforms import FRR
+from superspine.ops.platforms import FRR, Counters
 from superspine.ops.target import Target
 
 
@@ -24,7 +24,7 @@ def live_state(plan, failed=(), drained=(), silent=()):
             ),
             1,
             " bgp graceful-shutdown\n" * (name in drained),
-            {},
+            {FRR.interface(router, port): Counters(0, 0, 0, 0) for port in router.ports},
         )
         for name, router in target.routers.items()
         if name not in silent

@@ -1,4 +1,3 @@
-import os
 import re
 import shlex
 import shutil
@@ -49,7 +48,7 @@ def test_the_commands_work_and_print_what_is_shown(page, tmp_path):
 @pytest.mark.parametrize("page", IN_THE_LAB)
 def test_the_commands_work_in_the_lab(page, tmp_path):
     with lab_name() as name:
-        assert run_page(page, tmp_path, env=os.environ | {"SUPERSPINE_LAB": name})
+        assert run_page(page, tmp_path, env={"SUPERSPINE_LAB": name})
 
 
 def test_the_reference_is_fresh():
@@ -72,7 +71,7 @@ def test_every_help_has_an_example_that_parses():
 
 def test_shell_completion():
     typed = {"_SUPERSPINE_COMPLETE": "complete_bash", "COMP_CWORD": "2"}
-    assert run(env=os.environ | typed | {"COMP_WORDS": "superspine lab ve"}).stdout == "verify\n"
+    assert run(env=typed | {"COMP_WORDS": "superspine lab ve"}).stdout == "verify\n"
 
 
 @pytest.mark.slow

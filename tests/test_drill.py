@@ -7,22 +7,15 @@ import time
 
 import psutil
 import pytest
-from helpers import documented, planned, run_json, wait_for
-from labs import agree, running
+from helpers import STORED, command_line, documented, run_json, wait_for
+from surface import assert_keys_kept
 
 pytestmark = pytest.mark.drill
 
 CUT = shlex.split(documented("drill.md")[1])[3:]
 
 
-@pytest.fixture(scope="module")
-def lab():
-    with running(planned("tiny")) as lab:
-        yield lab
-
-
 def drill(lab, *options, code=0):
-    agree(lab)
     result = run_json("lab", "train", "--name", lab.folder.name, *options, code=code)
     print({key: value for key, value in result.items() if key not in ("losses", "timeline")})
     return result
@@ -54,6 +47,7 @@ def test_paft_beats_a_restart_and_the_model_predicts_both(lab):
     assert (len(restart["stalls_s"]), members(restart)) == (1, [3])
     assert restart["steps_repeated"] > 10
     assert paft["goodput"] > restart["goodput"]
+    assert_keys_kept("lab-train", paft, restart)
     for result in (paft, restart):
         assert result["weights_equal"]
         assert result["steps"] == 120
@@ -68,6 +62,7 @@ def test_losing_the_quorum_falls_back_to_the_checkpoint(lab):
     assert not run_json("lab", "restore", "--name", lab.folder.name)["failed"]
 
 
+@pytest.mark.spoils_lab
 def test_nothing_listens_outside_the_lab_or_outlives_the_drill(lab):
     def replicas():
         everything = psutil.process_iter(["cmdline"])
@@ -76,7 +71,7 @@ def test_nothing_listens_outside_the_lab_or_outlives_the_drill(lab):
             p for p in own if p.info["cmdline"][1:4] == ["-P", "-m", "superspine.drill.job.replica"]
         ]
 
-    command = [sys.executable, "-m", "superspine", "lab", "train", "--name", lab.folder.name]
+    command = command_line("lab", "train", "--name", lab.folder.name)
     with subprocess.Popen(command) as director:
         wait_for(lambda: "29510" in lab.sandbox.run(["ss", "-Hltn"], "a-rtsw-2-2-host"))
         wait_for(lambda: lab.sandbox.run(["ss", "-Hltn"], "c-rtsw-1-1-host"))
@@ -115,6 +110,17 @@ def test_a_delta_is_smaller_in_proportion_and_restores_bit_for_bit(tmp_path):
     restored = {name: tensor.zero_() for name, tensor in tensors().items()}
     assert Checkpointer(tmp_path).load(restored) == 3
     assert {name: tensor.numpy().tobytes() for name, tensor in restored.items()} == expected
+
+
+def test_a_released_checkpoint_loads_whole():
+    import torch
+
+    from superspine.drill.job.checkpoints import Checkpointer
+
+    state = {"frozen": torch.zeros(2, 3), "trained": torch.zeros(4, dtype=torch.bfloat16)}
+    assert Checkpointer(STORED / "v1/checkpoint").load(state) == 2
+    assert state["frozen"].tolist() == [[0, 1, 2], [3, 4, 5]]
+    assert state["trained"].tolist() == [2] * 4
 
 
 WRITER = """

@@ -6,7 +6,6 @@ import random
 import re
 import signal
 import subprocess
-import sys
 import time
 from contextlib import suppress
 from datetime import datetime
@@ -15,8 +14,20 @@ import polars as pl
 import psutil
 import pytest
 import random_regions
-from helpers import example, planned, run, run_json, study_of, write_region
+from helpers import (
+    command_line,
+    example,
+    planned,
+    rounds,
+    run,
+    run_json,
+    spawn,
+    study_of,
+    wait_for,
+    write_region,
+)
 from labs import agree, assert_lossless, lab_name, running, steady_traffic
+from surface import assert_keys_kept
 from test_cases import FAILURES, pod_cut
 
 import superspine
@@ -68,17 +79,24 @@ def random_walk(lab, steps, seed):
     agree(lab)
 
 
-@pytest.mark.parametrize("wiring", ["planar", "spread"])
-def test_tiny(wiring):
-    with running(planned("tiny", f"backbone.wiring={wiring}")) as lab:
-        traffic = agree(lab, send=True)
-        assert traffic.delivered == traffic.sent > 5000
-        for fail, drain in TINY_ROWS:
-            go_to(lab, fail, drain)
-            traffic = agree(lab, send=fail == pod_cut(1, 1))
-            assert traffic is None or traffic.delivered == traffic.sent
-        go_to(lab, [])
-        random_walk(lab, 25, wiring)
+def fail_in_every_way(lab, seed):
+    traffic = agree(lab, send=True)
+    assert traffic.delivered == traffic.sent > 5000
+    for fail, drain in TINY_ROWS:
+        go_to(lab, fail, drain)
+        traffic = agree(lab, send=fail == pod_cut(1, 1))
+        assert traffic is None or traffic.delivered == traffic.sent
+    go_to(lab, [])
+    random_walk(lab, rounds(8, 25), seed)
+
+
+def test_tiny(lab):
+    fail_in_every_way(lab, "planar")
+
+
+def test_tiny_with_spread_wiring():
+    with running(planned("tiny", "backbone.wiring=spread")) as lab:
+        fail_in_every_way(lab, "spread")
 
 
 @pytest.mark.parametrize("name", ["campus", "prometheus"])
@@ -87,7 +105,7 @@ def test_shrunk_regions(name):
         assert lab.notes[0].startswith("shrunk from")
         assert len(lab.design.network.sites) == len(study_of(planned(name)).network.sites)
         agree(lab, send=True)
-        random_walk(lab, 25, name)
+        random_walk(lab, rounds(8, 25), name)
 
 
 @pytest.mark.parametrize(
@@ -187,40 +205,58 @@ def test_the_commands(tmp_path):
         lab = ["--name", name]
         links_before = psutil.net_if_addrs().keys()
         assert run("lab", "verify", *lab).returncode == 2
-        assert run_json("lab", "up", example("tiny"), *lab)["routers"] == 48
+        # The lab must outlive the process that started it.
+        started = json.loads(spawn("lab", "up", example("tiny"), *lab, "--json").stdout)
+        assert (started["routers"], started["findings"]) == (48, [])
         assert run("lab", "up", example("tiny"), *lab).returncode == 2
         assert psutil.net_if_addrs().keys() == links_before
 
         planned("tiny").export("frr", tmp_path)
-        loaded = run("lab", "exec", *lab, "far-bag-1-2", "--", "cat", "/etc/frr/frr.conf")
+        loaded = spawn("lab", "exec", *lab, "far-bag-1-2", "--", "cat", "/etc/frr/frr.conf")
         assert loaded.stdout == (tmp_path / "far-bag-1-2.conf").read_text()
-        assert (
-            run("lab", "exec", *lab, "a-rtsw-1-1-host", "--", "sh", "-c", "exit 7").returncode == 7
-        )
+        on_a_host = run("lab", "exec", *lab, "a-rtsw-1-1-host", "--", "sh", "-c", "exit 7")
+        assert on_a_host.returncode == 7
 
-        assert run_json("lab", "fail", "plane:hub/1", *lab)["ring_gbps"] == 3200
+        failed = run_json("lab", "fail", "plane:hub/1", *lab)
+        assert failed["ring_gbps"] == 3200
         assert run_json("lab", "verify", *lab)["traffic"]["links_compared"] == 288
         assert run("lab", "restore", "plane:hub/2", *lab).returncode == 2
-        assert run_json("lab", "restore", "site:hub", *lab)["failed"] == []
+        restored = run_json("lab", "restore", "site:hub", *lab)
+        assert restored["failed"] == []
+        agree(open_lab(name))
 
         wrong = ["configure", "route-map GATE permit 20", "set extcommunity bandwidth 24"]
         vtysh = [word for line in wrong for word in ("-c", line)]
         assert run("lab", "exec", *lab, "b-stsw-1-1", "--", "vtysh", *vtysh).returncode == 0
-        time.sleep(5)
-        result = run("lab", "verify", "--wait", "3", "--json", *lab)
-        assert result.returncode == 1
-        assert "a-ftsw-1-1" in {w["router"] for w in json.loads(result.stdout)["mismatches"]}
+
+        def has_reached_a():
+            mismatches = verify(open_lab(name), 0, send=False).mismatches
+            return "a-ftsw-1-1" in {wrong.router for wrong in mismatches}
+
+        wait_for(has_reached_a)
+        verified = run_json("lab", "verify", "--wait", "3", *lab, code=1)
+        assert "a-ftsw-1-1" in {wrong["router"] for wrong in verified["mismatches"]}
 
         processes = processes_of(name)
         assert len(processes) > 48 * 4
-        assert run_json("lab", "down", *lab)["was_up"]
+        ended = run_json("lab", "down", *lab)
+        assert ended["was_up"]
         assert all_ended(processes)
+    results = {
+        "up": started,
+        "fail": failed,
+        "verify": verified,
+        "restore": restored,
+        "down": ended,
+    }
+    for command, result in results.items():
+        assert_keys_kept(f"lab-{command}", result)
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_an_interrupted_start_leaves_nothing(number):
     with lab_name() as name:
-        command = [sys.executable, "-m", "superspine", "lab", "up", example("tiny"), "--name", name]
+        command = command_line("lab", "up", example("tiny"), "--name", name)
         with subprocess.Popen(command) as starter:
             while len(processes := processes_of(name)) < 30:
                 assert starter.poll() is None
@@ -231,8 +267,7 @@ def test_an_interrupted_start_leaves_nothing(number):
 
 
 def test_a_missing_program_exits_3_with_the_command_that_installs_it(tmp_path):
-    environment = os.environ | {"SUPERSPINE_FRR": str(tmp_path)}
-    result = run("lab", "up", example("tiny"), env=environment)
+    result = run("lab", "up", example("tiny"), env={"SUPERSPINE_FRR": str(tmp_path)})
     assert result.returncode == 3
     assert "apt-get install frr" in result.stderr
 
@@ -290,15 +325,16 @@ def test_ipv4_next_hops_get_their_mac_soon_after_a_restart():
 
 
 @pytest.mark.alone
-def test_the_procedure_adds_a_site_while_traffic_flows():
+@pytest.mark.spoils_lab
+def test_the_procedure_adds_a_site_while_traffic_flows(lab):
     site = ["sites.new={fabrics: {d: {type: mini, distance: 9m}}}"]
     spans = [("east", "2km, protection: optical"), ("far", "100km"), ("new", "9km")]
     listed = ", ".join(f"{{between: [hub, {name}], distance: {rest}}}" for name, rest in spans)
     flags = ["--set", site[0], "--set", f"backbone.spans=[{listed}]"]
-    with running(planned("tiny")) as lab:
-        with steady_traffic(lab) as tally:
-            grown = run_json("lab", "grow", example("tiny"), "--name", lab.folder.name, *flags)
-            assert grown == {"steps": 10, "routers": 64, "findings": []}
-            assert_lossless(tally)
-        traffic = agree(open_lab(lab.folder.name), send=True)
-        assert traffic.delivered == traffic.sent
+    with steady_traffic(lab) as tally:
+        grown = run_json("lab", "grow", example("tiny"), "--name", lab.folder.name, *flags)
+        assert (grown["steps"], grown["routers"], grown["findings"]) == (10, 64, [])
+        assert_lossless(tally)
+    assert_keys_kept("lab-grow", grown)
+    traffic = agree(open_lab(lab.folder.name), send=True)
+    assert traffic.delivered == traffic.sent

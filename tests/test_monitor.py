@@ -5,7 +5,6 @@ import shutil
 import socket
 import subprocess
 import sys
-import time
 from contextlib import contextmanager, suppress
 from urllib.parse import urlencode
 from urllib.request import ProxyHandler, build_opener
@@ -160,8 +159,8 @@ def test_prometheus_scrapes_the_lab_and_auto_drain_ends_a_blackhole(tmp_path):
                 wait_for(lambda: query("superspine_blackholes == 0"))
                 assert query("max_over_time(superspine_blackholes[5m])")[0] > 0
                 assert query("superspine_ring_gbps") == [3200]
-                _, lost_before = tally()
-                time.sleep(10)
+                sent_before, lost_before = tally()
+                wait_for(lambda: tally()[0] > sent_before + 5000)
                 print(f"{lost_before} packets lost before the drain")
                 assert tally()[1] == lost_before > 0
                 assert sorted(lab.drained) == ["east-bag-1-1", "east-bag-1-2"]

@@ -184,8 +184,6 @@ def test_netbox_takes_the_csv_files(api, browser, tag, tmp_path):
 
 
 def test_a_wrong_token_is_named_and_not_shown():
-    result = run(
-        "import", "netbox", "--url", URL, env=os.environ | {"NETBOX_TOKEN": "nbt_abc.secret"}
-    )
+    result = run("import", "netbox", "--url", URL, env={"NETBOX_TOKEN": "nbt_abc.secret"})
     assert (result.returncode, "refused the token" in result.stderr) == (2, True)
     assert "secret" not in result.stderr

@@ -1,16 +1,14 @@
 """Drains, rollouts and audits on real routers, under steady traffic."""
 
 import json
-import os
-import shutil
 import signal
 import subprocess
 import sys
-import time
 
 import pytest
-from helpers import need, planned, run, run_json, wait_for
-from labs import agree, assert_lossless, running, steady_traffic
+from helpers import command_line, need, planned, run, run_json, wait_for
+from labs import HAS_LLDP, agree, assert_lossless, steady_traffic
+from surface import assert_keys_kept
 
 from superspine.lab.lab import open_lab
 
@@ -25,12 +23,6 @@ def flags(lab):
 
 def codes(result):
     return [found["code"] for found in result["findings"] if found["severity"] == "error"]
-
-
-@pytest.fixture(scope="module")
-def lab():
-    with running(planned("tiny")) as lab:
-        yield lab
 
 
 @pytest.mark.alone
@@ -48,20 +40,18 @@ def test_a_plane_is_drained_cut_and_put_back_without_loss(lab):
         run_json("lab", "restore", *name)
         assert run_json("undrain", "plane:hub/1", *flags(lab))["ring_gbps"] == 6400
         assert_lossless(tally)
-    assert not lab.drained
-    agree(lab)
-    again = run_json("undrain", "plane:hub/1", *flags(lab))["findings"]
-    assert [found["message"] for found in again] == ["already in service: hub-bag-1-1, hub-bag-1-2"]
 
 
-@pytest.mark.alone
 def test_a_forced_drain_says_that_traffic_has_not_left(lab):
     leaf = ["device:a-rtsw-1-1", *flags(lab)]
-    with steady_traffic(lab):
+    with steady_traffic(lab, 500):
         assert codes(run_json("drain", *leaf, code=1)) == ["unsafe"]
         forced = run_json("drain", *leaf, "--force", "--wait", "3", code=1)
     assert "traffic still flows on a-rtsw-1-1" in forced["findings"][0]["message"]
-    run_json("undrain", *leaf)
+    assert_keys_kept("drain", forced)
+    assert_keys_kept("undrain", run_json("undrain", *leaf))
+    again = run_json("undrain", *leaf, "--dry-run")["findings"]
+    assert [found["message"] for found in again] == ["already in service: a-rtsw-1-1"]
 
 
 @pytest.mark.alone
@@ -91,7 +81,6 @@ def test_a_bad_config_stops_at_the_canary_and_is_rolled_back(lab, tmp_path, old,
     records = [json.loads(line) for line in journal.read_text().splitlines()[1:]]
     assert [r["configs"].keys() for r in records if r["event"] == "begun"] == [{"hub-bag-1-1"}]
     assert not run_json("audit", *flags(lab))["config_drift"]
-    agree(lab)
 
 
 def events(journal):
@@ -122,7 +111,7 @@ def test_a_rollout_killed_at_each_stage_resumes(lab, tmp_path):
     with steady_traffic(lab) as tally:
         for stage, moment in moments.items():
             number = stages.index(stage)
-            command = [sys.executable, "-m", "superspine", "rollout", *map(str, options)]
+            command = command_line("rollout", *options)
             with log.open("a") as stream, subprocess.Popen(command, stderr=stream) as process:
                 wait_for(lambda n=number: any(e.get("batch") == n for e in events(journal)))
                 wait_for(lambda m=moment, n=number: m(plan["batches"][n]["routers"][0]))
@@ -144,10 +133,8 @@ def test_a_rollout_killed_at_each_stage_resumes(lab, tmp_path):
         assert undone["outcome"] == "rolled-back"
         assert_lossless(tally)
     assert not run_json("audit", *flags(lab))["config_drift"]
-    agree(lab)
 
 
-@pytest.mark.alone
 def test_a_hook_runs_once_on_each_drained_router(lab, tmp_path):
     show = f"{sys.executable} -m superspine lab exec --name {lab.folder.name} $SUPERSPINE_ROUTER"
     log = tmp_path / "log"
@@ -155,19 +142,25 @@ def test_a_hook_runs_once_on_each_drained_router(lab, tmp_path):
     hook += f" && echo $SUPERSPINE_ROUTER >> {log} && [ $SUPERSPINE_ROUTER != far-bag-1-2 ]"
     undo = f"echo undo $SUPERSPINE_ROUTER >> {log}"
     options = ["--only", "plane:far/1", "--only", "device:c-rtsw-1-1", "--soak", "0"]
+    options += ["--journal", tmp_path / "journal"]
     result = run_json("rollout", "--hook", hook, "--undo-hook", undo, *options, *flags(lab), code=1)
     assert "the hook exited with 1 for far-bag-1-2" in result["findings"][0]["message"]
     assert "leaves out c-rtsw-1-1" in result["findings"][1]["message"]
     done = ["far-bag-1-1", "far-bag-1-2", "undo far-bag-1-2", "undo far-bag-1-1"]
     assert log.read_text().splitlines() == done
-    assert not lab.drained
 
 
-def test_swapped_cables_and_a_hand_edit_are_named():
-    need(shutil.which("lldpd") and os.geteuid() == 0, "Debian's lldpd, and root")
-    with running(planned("tiny"), lldp=True) as lab, steady_traffic(lab, 200):
-        clean = wait_for(lambda: json.loads(run("audit", *flags(lab), "--json").stdout))
-        assert (clean["cables_right"], clean["findings"]) == (144, [])
+@pytest.mark.spoils_lab
+def test_swapped_cables_and_a_hand_edit_are_named(lab):
+    need(HAS_LLDP, "Debian's lldpd, and root")
+
+    def audit_with(cables_right):
+        result = json.loads(run("audit", *flags(lab), "--json").stdout)
+        heard = all(miswire["seen"] for miswire in result["miswires"])
+        return heard and result["cables_right"] == cables_right and result
+
+    with steady_traffic(lab, 200):
+        assert wait_for(lambda: audit_with(cables_right=144))["findings"] == []
 
         def link_to(peer):
             ends = (link for link in lab.topology.links for link in (link, link[::-1]))
@@ -181,13 +174,12 @@ def test_swapped_cables_and_a_hand_edit_are_named():
         edit = ["configure", "log syslog", "router bgp", "no bgp bestpath compare-routerid"]
         edit += ["exit", "ipv6 route 2001:db8::/48 blackhole"]
         lab.sandbox.run(["vtysh", *(word for line in edit for word in ("-c", line))], "b-ftsw-2-1")
-        time.sleep(8)
 
-        result = run_json("audit", *flags(lab), code=1)
+        result = wait_for(lambda: audit_with(cables_right=142))
+        assert_keys_kept("audit-live", result)
         ports = sorted(port.replace("_", "/") for _, port in (near_a, near_b))
         fix = f"swap the fibres in hub-bag-1-1 {ports[0]} and hub-bag-1-1 {ports[1]}"
         assert [(m["port"], m["fix"]) for m in result["miswires"]] == [(p, fix) for p in ports]
-        assert result["cables_right"] == 142
         asn = lab.target.routers["b-ftsw-2-1"].asn
         assert result["config_drift"] == [
             {

@@ -1,17 +1,15 @@
 """The SSH path, against OpenSSH servers on the lab's routers."""
 
 import json
-import os
 import shutil
 import subprocess
-import sys
 
 import pytest
 import yaml
-from helpers import example, need, planned
-from labs import agree, assert_lossless, running, steady_traffic
+from helpers import command_line, example, need
+from labs import HAS_LLDP, assert_lossless, steady_traffic
 
-pytestmark = [pytest.mark.lab, pytest.mark.alone]
+pytestmark = pytest.mark.lab
 
 ROUTERS = [f"hub-bag-{plane}-{n}" for plane in (1, 2) for n in (1, 2)]
 SSHD = shutil.which("sshd", path="/usr/sbin")
@@ -62,7 +60,7 @@ class Site:
         inventory = {"version": 1, "region": str(example("tiny")), "key": "client"}
         inventory |= {"known_hosts": "known_hosts", "routers": logins} | changes
         (self.folder / "routers.yaml").write_text(yaml.safe_dump(inventory))
-        command = [sys.executable, "-m", "superspine", *words, "--json" * (words[0] != "monitor")]
+        command = command_line(*words, "--json" * (words[0] != "monitor"))
         command += ["--inventory", str(self.folder / "routers.yaml")]
         words = self.lab.sandbox.command([word for word in command if word])
         done = subprocess.run(words, capture_output=True, text=True, timeout=300)
@@ -71,13 +69,19 @@ class Site:
 
 
 @pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    # sshd, like lldpd, changes user, which a user namespace with one id does not allow.
-    need(SSHD and shutil.which("lldpd") and os.geteuid() == 0, "sshd, lldpd and root")
-    with running(planned("tiny"), lldp=True) as lab:
-        yield Site(lab, tmp_path_factory.mktemp("ssh"))
+def sites():
+    return {}
 
 
+@pytest.fixture
+def site(lab, sites, tmp_path_factory):
+    need(SSHD and HAS_LLDP, "sshd, lldpd and root")
+    if lab.folder not in sites:
+        sites[lab.folder] = Site(lab, tmp_path_factory.mktemp("ssh"))
+    return sites[lab.folder]
+
+
+@pytest.mark.alone
 def test_nothing_changes_without_apply_and_nothing_is_lost_with_it(site):
     change = ["--set", "routing.across_spans=bottleneck", "--only", "device:hub-bag-1-1"]
     assert not site.run("drain", "plane:hub/1")["applied"]
@@ -95,7 +99,6 @@ def test_nothing_changes_without_apply_and_nothing_is_lost_with_it(site):
         assert [d["device"] for d in site.run("audit", code=1)["config_drift"]] == ["hub-bag-1-1"]
         assert site.run("rollout", "--rollback", "--apply")["outcome"] == "rolled-back"
         assert_lossless(tally)
-    agree(site.lab)
 
 
 def test_a_router_with_a_wrong_host_key_is_unknown_and_is_never_changed(site):

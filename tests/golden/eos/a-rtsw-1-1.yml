@@ -1,0 +1,235 @@
+hostname: a-rtsw-1-1
+service_routing_protocols_model: multi-agent
+ipv6_unicast_routing: true
+loopback_interfaces:
+- name: Loopback0
+  ipv6_addresses:
+  - fd00:0:301:0:1:1:1:1/128
+qos:
+  map:
+    dscp:
+    - 26 to traffic-class 3
+    - 48 to traffic-class 3
+qos_profiles:
+- name: ROCE
+  trust: dscp
+  priority_flow_control:
+    enabled: true
+    priorities:
+    - priority: 3
+      no_drop: true
+    watchdog:
+      enabled: true
+      action: drop
+  tx_queues:
+  - id: 3
+    priority: no priority
+    bandwidth_percent: 95
+    random_detect:
+      ecn:
+        count: true
+        threshold:
+          units: bytes
+          min: 200000
+          max: 2000000
+          max_probability: 5
+priority_flow_control:
+  watchdog:
+    action: drop
+    timeout: '0.40'
+    polling_interval: '0.100'
+    recovery_time: '0.40'
+ipv6_static_routes:
+- prefix: fd00:0:301::/48
+  interface: Null0
+bgp_groups:
+- name: ALL
+  neighbors:
+  - UP
+  bgp_maintenance_profiles:
+  - DRAIN
+maintenance:
+  bgp_profiles:
+  - name: DRAIN
+    initiator:
+      route_map_inout: DRAIN
+  units:
+  - name: SWITCH
+    groups:
+      bgp_groups:
+      - ALL
+ethernet_interfaces:
+- name: Ethernet61/1
+  description: a-ftsw-1-2 eth1/2/1
+  shutdown: false
+  mtu: 9100
+  switchport:
+    enabled: false
+  bfd:
+    interval: 300
+    min_rx: 300
+    multiplier: 3
+  ipv6_enable: true
+  ipv6_addresses:
+  - fd00:0:301:0:101:1:1:f4/127
+  speed: 800g-8
+  service_profile: ROCE
+- name: Ethernet62/1
+  description: a-ftsw-1-2 eth1/1/1
+  shutdown: false
+  mtu: 9100
+  switchport:
+    enabled: false
+  bfd:
+    interval: 300
+    min_rx: 300
+    multiplier: 3
+  ipv6_enable: true
+  ipv6_addresses:
+  - fd00:0:301:0:101:1:1:f8/127
+  speed: 800g-8
+  service_profile: ROCE
+- name: Ethernet63/1
+  description: a-ftsw-1-1 eth1/2/1
+  shutdown: false
+  mtu: 9100
+  switchport:
+    enabled: false
+  bfd:
+    interval: 300
+    min_rx: 300
+    multiplier: 3
+  ipv6_enable: true
+  ipv6_addresses:
+  - fd00:0:301:0:101:1:1:fc/127
+  speed: 800g-8
+  service_profile: ROCE
+- name: Ethernet64/1
+  description: a-ftsw-1-1 eth1/1/1
+  shutdown: false
+  mtu: 9100
+  switchport:
+    enabled: false
+  bfd:
+    interval: 300
+    min_rx: 300
+    multiplier: 3
+  ipv6_enable: true
+  ipv6_addresses:
+  - fd00:0:301:0:101:1:1:100/127
+  speed: 800g-8
+  service_profile: ROCE
+ipv6_prefix_lists:
+- name: REMOTE
+  sequence_numbers:
+  - sequence: 10
+    action: deny fd00:0:301::/48 le 128
+  - sequence: 20
+    action: permit fd00::/32 eq 48
+- name: LEAVES
+  sequence_numbers:
+  - sequence: 10
+    action: permit fd00:0:301::/48 eq 64
+- name: HOSTS
+  sequence_numbers:
+  - sequence: 10
+    action: permit fd00:0:301:101::/64
+- name: AGGREGATE
+  sequence_numbers:
+  - sequence: 10
+    action: permit fd00:0:301::/48
+ip_community_lists:
+- name: GSHUT
+  entries:
+  - action: permit
+    communities:
+    - GSHUT
+route_maps:
+- name: DRAIN
+  sequence_numbers:
+  - sequence: 10
+    type: permit
+    set:
+    - community GSHUT additive
+    - local-preference 0
+- name: ORIGINATE
+  sequence_numbers:
+  - sequence: 10
+    type: permit
+    set:
+    - extcommunity lbw 1M
+- name: UP-IN
+  sequence_numbers:
+  - sequence: 10
+    type: permit
+    match:
+    - ipv6 address prefix-list REMOTE
+    - community GSHUT
+    set:
+    - local-preference 0
+  - sequence: 20
+    type: permit
+    match:
+    - ipv6 address prefix-list REMOTE
+  - sequence: 30
+    type: permit
+    match:
+    - ipv6 address prefix-list LEAVES
+    - community GSHUT
+    set:
+    - local-preference 0
+  - sequence: 40
+    type: permit
+    match:
+    - ipv6 address prefix-list LEAVES
+- name: UP-OUT
+  sequence_numbers:
+  - sequence: 10
+    type: permit
+    match:
+    - ipv6 address prefix-list HOSTS
+  - sequence: 20
+    type: permit
+    match:
+    - ipv6 address prefix-list AGGREGATE
+router_bgp:
+  as: '4200100101'
+  peer_groups:
+  - name: UP
+    bfd: true
+    maximum_routes: 0
+    send_community: link-bandwidth aggregate
+  neighbors:
+  - ip_address: fd00:0:301:0:101:1:1:f5
+    peer_group: UP
+    remote_as: '4200100100'
+  - ip_address: fd00:0:301:0:101:1:1:f9
+    peer_group: UP
+    remote_as: '4200100100'
+  - ip_address: fd00:0:301:0:101:1:1:fd
+    peer_group: UP
+    remote_as: '4200100100'
+  - ip_address: fd00:0:301:0:101:1:1:101
+    peer_group: UP
+    remote_as: '4200100100'
+  address_family_ipv6:
+    peer_groups:
+    - name: UP
+      activate: true
+      route_map_in: UP-IN
+      route_map_out: UP-OUT
+    networks:
+    - prefix: fd00:0:301:101::/64
+      route_map: ORIGINATE
+    - prefix: fd00:0:301::/48
+      route_map: ORIGINATE
+  router_id: 2.16.4.1
+  bgp:
+    default:
+      ipv4_unicast: false
+  maximum_paths:
+    paths: 600
+    ecmp: 600
+  updates:
+    wait_install: true
+  eos_cli: ucmp mode 1
