@@ -16,9 +16,10 @@ from superspine.change.procedure import plan_procedure
 from superspine.design import tables
 from superspine.design.design import design_region
 from superspine.design.inputs import load_inputs
-from superspine.design.locking import write_lock
+from superspine.design.locking import writing_lock
 from superspine.export.targets import Export, export_design
 from superspine.facility.summary import summarise_power
+from superspine.files import InputFiles
 from superspine.findings import Finding
 from superspine.jobs.workload import read_job
 from superspine.packets.sweep import simulate_file
@@ -49,6 +50,7 @@ class Plan:
     """A designed region. Each result is worked out on first use, and kept."""
 
     _study: Study = field(repr=False)
+    _inputs: InputFiles = field(repr=False, compare=False)
 
     @property
     def gpus(self) -> int:
@@ -104,11 +106,13 @@ class Plan:
 
     def write(self, out: str | PathLike[str], scope: tables.Scope = "bag") -> None:
         """Write the files of `superspine plan`."""
-        write_plan(self._study, Path(out), scope)
+        with self._inputs.in_use():
+            write_plan(self._study, Path(out), scope)
 
     def write_lock(self, lock: str | PathLike[str]) -> None:
-        """`plan(lock=...)` only reads the lock; this writes it back."""
-        write_lock(self._study.design, Path(lock))
+        """`plan(lock=...)` only reads the lock; this writes it back, unless it has changed."""
+        with self._inputs.in_use(), writing_lock(self._study.design, Path(lock)):
+            self._inputs.add(Path(lock))
 
     def diff(self, new: str | PathLike[str]) -> dict[str, Any]:
         """What `superspine diff --json` prints, from this design to the region in `new`."""
@@ -125,7 +129,8 @@ class Plan:
     ) -> Export:
         """Write the files of `superspine export`."""
         key_file = None if macsec_keys is None else Path(macsec_keys)
-        return export_design(self._study.design, to, Path(out), _as_list(only), key_file)
+        with self._inputs.in_use():
+            return export_design(self._study.design, to, Path(out), _as_list(only), key_file)
 
 
 def plan(
@@ -138,8 +143,9 @@ def plan(
 ) -> Plan:
     """Design the region in a file; keywords are as the flags. Raises InputError for bad input."""
     held = Path(lock) if lock is not None and Path(lock).exists() else None
-    design = design_region(load_inputs(Path(region), _settings(set), held))
-    return Plan(Study(design, scheduler, exhaustive))
+    with InputFiles().in_use() as inputs:
+        design = design_region(load_inputs(Path(region), _settings(set), held))
+    return Plan(Study(design, scheduler, exhaustive), inputs)
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,12 @@
-"""Reading text as people save it, and writing so that a failed run loses nothing."""
+"""Reading text as people save it, and remembering which files were read."""
 
 import codecs
 import os
 import re
-import shutil
-import signal
-import tempfile
-import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from superspine.findings import refusal
@@ -22,6 +20,44 @@ _MARKS = (
 )
 
 
+@dataclass(frozen=True)
+class InputFiles:
+    """The files that a command has used, which none of its outputs may replace."""
+
+    paths: set[str] = field(default_factory=set)
+
+    @staticmethod
+    def current() -> "InputFiles":
+        return _current.get() or InputFiles()
+
+    @contextmanager
+    def in_use(self) -> Iterator["InputFiles"]:
+        token = _current.set(self)
+        try:
+            yield self
+        finally:
+            _current.reset(token)
+
+    def add(self, path: Path) -> None:
+        self.paths.add(os.path.realpath(path))
+
+    def among(self, paths: Iterable[Path]) -> Iterator[Path]:
+        """Under any name: through a link, or in another case where the disk ignores that."""
+        identities = {_identity(Path(path)) for path in self.paths}
+        return (path for path in paths if _identity(path) in identities)
+
+
+_current: ContextVar[InputFiles | None] = ContextVar("input_files", default=None)
+
+
+def _identity(path: Path) -> tuple[int, int] | str:
+    """A file that does not exist yet, such as a new lock, has only its path."""
+    if not path.exists():
+        return os.path.realpath(path)
+    found = path.stat()
+    return found.st_dev, found.st_ino
+
+
 def read_bytes(path: Path, limit_bytes: int) -> bytes:
     try:
         with path.open("rb") as stream:
@@ -32,6 +68,7 @@ def read_bytes(path: Path, limit_bytes: int) -> bytes:
     if len(data) > limit_bytes:
         message = f"the file is larger than the limit of {show_bytes(limit_bytes)}"
         raise refusal("limit", message, "Check that it is the right file.", str(path))
+    InputFiles.current().add(path)
     return data
 
 
@@ -69,73 +106,3 @@ def files_under(paths: Iterable[Path]) -> list[Path]:
             raise refusal("unreadable", "the folder holds no files", "Check the path.", str(path))
         files += inside or [path]
     return files
-
-
-@contextmanager
-def _uninterrupted() -> Iterator[None]:
-    """Hold Ctrl-C and SIGTERM back until the block has ended."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    caught: list[int] = []
-    handlers = {
-        number: signal.signal(number, lambda received, _frame: caught.append(received))
-        for number in (signal.SIGINT, signal.SIGTERM)
-    }
-    try:
-        yield
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
-        if caught:
-            signal.raise_signal(caught[0])
-
-
-def check_folder(folder: Path) -> None:
-    for path in (folder, *folder.parents):
-        if path.exists() and not path.is_dir():
-            raise refusal("bad-output", f"'{path}' is a file, not a folder", "Name a folder.")
-
-
-def replace_file(path: Path, text: str) -> None:
-    """Write so that a reader, or a crash, sees the old content or the new, whole."""
-    path = path.resolve()
-    with (
-        staged_folder(path.parent, beside=False) as stage,
-        (stage / path.name).open("wb") as stream,
-    ):
-        stream.write(text.encode())
-        stream.flush()
-        os.fsync(stream.fileno())
-
-
-@contextmanager
-def staged_folder(folder: Path, beside: bool = True) -> Iterator[Path]:
-    """A scratch folder whose files replace those of `folder` only once all are written.
-
-    Other files in `folder` are the user's, and stay.
-    """
-    check_folder(folder)
-    folder = folder.resolve()
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    # Renames are atomic only within one file system.
-    beside = beside and os.access(folder.parent, os.W_OK) and not os.path.ismount(folder)
-    if not beside:
-        folder.mkdir(exist_ok=True)
-    stage = Path(tempfile.mkdtemp(prefix=".superspine-", dir=folder.parent if beside else folder))
-    try:
-        yield stage
-        names = sorted(path.relative_to(stage) for path in stage.rglob("*") if path.is_file())
-        parents = {folder / name.parent for name in names}
-        for parent in parents:
-            check_folder(parent)
-        for name in names:
-            if (folder / name).is_dir():
-                raise refusal("bad-output", f"'{folder / name}' is a folder", "Move it away.")
-        with _uninterrupted():
-            for parent in parents:
-                parent.mkdir(parents=True, exist_ok=True)
-            for name in names:
-                (stage / name).replace(folder / name)
-    finally:
-        shutil.rmtree(stage, ignore_errors=True)

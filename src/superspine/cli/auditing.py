@@ -99,15 +99,13 @@ def audit(
                 f"{len(cabling.miswires)} not, as heard by {plural(len(heard), 'switch')}"
             )
         if on_hosts:
-            from superspine.files import replace_file
             from superspine.fleet.audit import audit_fleet
             from superspine.fleet.hosts import Places
 
+            placed = Places(network, places)
             fleet = audit_fleet(
-                hosts or (), nccl or (), Places(network, places), quarantine, repaired or (), passes
+                hosts or (), nccl or (), placed, quarantine, repaired or (), passes, exclude
             )
-            if exclude:
-                replace_file(exclude, fleet.exclude + "\n")
             facts |= asdict(fleet)
             findings += fleet.findings
             lines.append(f"Hosts: {fleet.hosts:,} read, with {plural(fleet.nccl_runs, 'nccl run')}")

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 import typer
 
 from superspine import progress
+from superspine.files import InputFiles
 from superspine.findings import Finding, InputError, MachineError, has_error
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ EXIT_INPUT = 2
 EXIT_MACHINE = 3
 LOG_EVERY_S = 5
 MOST_ERRORS = 100
+MACHINE_FAILURES = (MachineError, OSError, MemoryError)
 
 
 class Scope(StrEnum):
@@ -101,16 +103,22 @@ def conclude(
 
 @contextmanager
 def working(as_json: bool = False) -> Iterator[None]:
-    """Show progress on stderr, and turn the expected failures into their exit codes."""
+    """Show progress on stderr, guard the inputs, and turn expected failures into exit codes."""
     progress.announcer.set(lambda event: print(event, file=sys.stderr, flush=True))
     try:
-        with _spinner() if sys.stderr.isatty() else _log():
+        with InputFiles().in_use(), _spinner() if sys.stderr.isatty() else _log():
             yield
     except InputError as error:
         _fail(error.findings, as_json, EXIT_INPUT)
-    except (MachineError, OSError, MemoryError) as error:
-        message = str(error) or "out of memory"
-        _fail((Finding("machine", "error", message),), as_json, EXIT_MACHINE)
+    except MACHINE_FAILURES as error:
+        _fail((machine_finding(error),), as_json, EXIT_MACHINE)
+
+
+def machine_finding(error: Exception) -> Finding:
+    if isinstance(error, OSError) and error.strerror:
+        file = None if error.filename is None else str(error.filename)
+        return Finding("machine", "error", error.strerror, file=file)
+    return Finding("machine", "error", str(error) or "out of memory")
 
 
 def _fail(findings: tuple[Finding, ...], as_json: bool, code: int) -> NoReturn:

@@ -22,6 +22,8 @@ from superspine.cli import (
     training,
     watching,
 )
+from superspine.cli.common import EXIT_MACHINE, MACHINE_FAILURES, machine_finding
+from superspine.cli.repeats import OneValueCommand
 from superspine.cli.signals import ending_on_signals
 
 # Plain help, as Rich's takes longer to import than the rest takes to run.
@@ -52,6 +54,9 @@ for operation in (
     watching.monitor,
 ):
     app.command()(operation)
+for group in (app, importing.app, lab.app):
+    for registered in group.registered_commands:
+        registered.cls = OneValueCommand
 
 
 def _print_version(wanted: bool) -> None:
@@ -83,4 +88,19 @@ def run() -> None:
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     with ending_on_signals():
+        try:
+            _run_and_flush()
+        except MACHINE_FAILURES as error:
+            # Commands report their own work's failures. These come from printing or serving.
+            print(machine_finding(error), file=sys.stderr, flush=True)
+            # Python would try again, at exit, to write what is left.
+            sys.stdout = None
+            sys.exit(EXIT_MACHINE)
+
+
+def _run_and_flush() -> None:
+    try:
         app(prog_name="superspine")
+    finally:
+        if sys.stdout:
+            sys.stdout.flush()

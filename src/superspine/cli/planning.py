@@ -1,5 +1,6 @@
 """Commands that design and question a region."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -83,26 +84,27 @@ def plan(
     Example: superspine plan region.yaml --out plan
     """
     with working(as_json):
-        from superspine.files import check_folder
+        from superspine.files import InputFiles
+        from superspine.outputs import check_folder, check_outputs
 
-        check_folder(out)
         if lock:
             check_folder(lock.parent)
+            InputFiles.current().add(lock)
         design = load_design(
             region, settings, lock if lock and lock.exists() else None, allow_moves
         )
         from superspine.analysis.study import Study
-        from superspine.report.folder import write_plan
+        from superspine.design.locking import writing_lock
+        from superspine.report.folder import PLAN_FILES, write_plan
         from superspine.report.summary import summarise
 
+        # The study can take minutes, so this is not left until the files are written.
+        check_outputs(out / name for name in PLAN_FILES)
         study = Study(design, scheduler, exhaustive)
         summary = summarise(study)
         progress.report("Writing files")
-        write_plan(study, out, "all" if scope is Scope.all else "bag")
-        if lock:
-            from superspine.design.locking import write_lock
-
-            write_lock(design, lock)
+        with writing_lock(design, lock) if lock else nullcontext():
+            write_plan(study, out, "all" if scope is Scope.all else "bag")
     _show(summary, as_json, out / "report.html")
     finish(study.findings)
 

@@ -1,13 +1,24 @@
 """The lock that keeps a design as it is."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 
 from superspine.design.design import Design
 from superspine.design.network import Fabric, Network, Site, Trunk
-from superspine.files import replace_file
-from superspine.spec.lock import Lock, LockedCable, LockedFabric, LockedSite, LockedTrunk, lock_text
+from superspine.findings import refusal
+from superspine.outputs import replacing, taking_turns
+from superspine.spec.lock import (
+    Lock,
+    LockedCable,
+    LockedFabric,
+    LockedSite,
+    LockedTrunk,
+    lock_text,
+    read_lock,
+)
 
 
 def lock_of(design: Design) -> Lock:
@@ -30,8 +41,23 @@ def lock_of(design: Design) -> Lock:
     )
 
 
-def write_lock(design: Design, path: Path) -> None:
-    replace_file(path, lock_text(lock_of(design)))
+@contextmanager
+def writing_lock(design: Design, path: Path) -> Iterator[None]:
+    """The block writes what follows from the lock, and is not run if the lock is refused."""
+    seen, new = design.network.inputs.lock, lock_of(design)
+
+    def check_unchanged() -> None:
+        if path.exists() and read_lock(path) not in (seen, new):
+            message = "the lock holds allotments that this design has not seen"
+            hint = "Plan again with this lock, which has been left as it was."
+            raise refusal("lock-changed", message, hint, str(path))
+
+    with taking_turns(path):
+        check_unchanged()
+        with replacing(path, lock_text(new)):
+            yield
+            # An editor or a version control tool does not wait for its turn.
+            check_unchanged()
 
 
 def _site(network: Network, site: Site) -> LockedSite:

@@ -1,6 +1,6 @@
 """Writing a design for one target."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from importlib import import_module
 from pathlib import Path
@@ -12,11 +12,12 @@ from superspine.analysis.checks import check_design
 from superspine.design.arrays import Bools
 from superspine.design.design import Design
 from superspine.design.fabrics import EXISTING_SWITCH
-from superspine.export.context import Context
+from superspine.export.context import Context, File
 from superspine.export.macsec import read_keys
 from superspine.export.routers import routed_devices, routed_in
-from superspine.files import staged_folder
+from superspine.files import InputFiles
 from superspine.findings import Finding, by_severity, refusal, suggest
+from superspine.outputs import write_files
 from superspine.routing.platforms import FRR_MAX_PATHS, most_links
 
 CONFIG_TARGETS = ("frr", "eos", "sonic", "fboss", "containerlab", "anta")
@@ -57,25 +58,29 @@ def export_design(
 
     manifest = folder / f"{MANIFEST}-{target}"
     earlier = manifest.read_text("utf-8").splitlines() if manifest.is_file() else []
-    names = []
-    with staged_folder(folder) as stage:
+    names: list[str] = []
+
+    def files() -> Iterator[File]:
         for name, content in import_module(f"superspine.export.{target}").files(context):
-            path = stage / name
-            if "/" in name:
-                path.parent.mkdir(exist_ok=True)
-            path.write_bytes(content.encode() if isinstance(content, str) else content)
-            if keys:
-                path.chmod(0o600)
             names.append(name)
+            yield name, content
         listed = sorted({*names, *(earlier if only else ())})
-        (stage / manifest.name).write_text("".join(f"{name}\n" for name in listed), "utf-8")
-    for name in set(earlier).difference(listed):
-        if (folder / name).resolve().is_relative_to(folder.resolve()) and (folder / name).is_file():
-            (folder / name).unlink()
+        yield manifest.name, "".join(f"{name}\n" for name in listed)
+
+    write_files(folder, files(), private=keys is not None)
+    if not only:
+        _remove(folder, set(earlier).difference(names))
     checks = [found for found in check_design(design) if found.severity != "note"]
     findings = by_severity([*checks, *context.findings.values()])
     devices = int(context.chosen.sum()) if target in CONFIG_TARGETS else design.network.size
     return Export(target, devices, len(names), findings)
+
+
+def _remove(folder: Path, names: set[str]) -> None:
+    stale = {folder / name for name in names}
+    for path in stale.difference(InputFiles.current().among(stale)):
+        if path.resolve().is_relative_to(folder.resolve()) and path.is_file():
+            path.unlink()
 
 
 def _chosen(design: Design, target: str, only: Sequence[str]) -> Bools:

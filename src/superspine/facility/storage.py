@@ -1,10 +1,10 @@
 """Capacitors and batteries between a swinging load and a utility's ramp limit."""
 
 import numpy as np
-from numba import njit
 
 from superspine.design.arrays import Floats
 from superspine.facility.timeline import SAMPLE_S
+from superspine.jit import cached_jit
 
 # Assumed.
 ROUND_TRIP = 0.9
@@ -13,7 +13,7 @@ RECHARGE_S = 60
 MARGIN = 0.95
 
 
-@njit(cache=True)
+@cached_jit
 def smooth(
     load_w: Floats, ramp_w: float, capacity_j: Floats, power_w: Floats
 ) -> tuple[Floats, Floats]:

@@ -4,12 +4,12 @@ Two different sets collide with a chance near 1 in 10^19.
 """
 
 import numpy as np
-from numba import njit
 
 from superspine.design.arrays import Ints
+from superspine.jit import cached_jit
 
 
-@njit(cache=True)
+@cached_jit
 def mix(a: int, b: int) -> np.uint64:
     """SplitMix64's finaliser over a pair."""
     x = (np.uint64(a) << np.uint64(32)) + np.uint64(b) + np.uint64(0x9E3779B97F4A7C15)
@@ -18,7 +18,7 @@ def mix(a: int, b: int) -> np.uint64:
     return x ^ (x >> np.uint64(31))
 
 
-@njit(cache=True)
+@cached_jit
 def set_fingerprints(
     chosen: Ints, start: Ints, a: Ints, b: Ints, weight: Ints, moved: Ints
 ) -> Ints:
@@ -30,7 +30,7 @@ def set_fingerprints(
     return result
 
 
-@njit(cache=True)
+@cached_jit
 def block_fingerprints(a: Ints, b: Ints, weight: Ints, block: Ints, place: Ints) -> Ints:
     """Each block's links as they look from inside it. A device in no block has block -1."""
     result = np.zeros(block.max() + 1, np.uint64)

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from superspine.files import files_under
+from superspine.files import InputFiles, files_under
 from superspine.findings import Finding, for_each, listed
 from superspine.fleet.drift import Difference, find_differences, settings_of
 from superspine.fleet.hostlist import compress, expand
 from superspine.fleet.hosts import UNPLACED, Places, host_name, read_hosts
 from superspine.fleet.quarantine import update_quarantine
 from superspine.fleet.speed import SlowGroup, find_slow, hosts_of
+from superspine.outputs import check_outputs, replace_file
 from superspine.spec.nccl import read_nccl
 from superspine.units import plural, show_bytes, show_gbps
 
@@ -37,9 +38,14 @@ def audit_fleet(
     quarantine: Path | None,
     repaired: Sequence[str],
     passes: int,
+    exclude: Path | None,
 ) -> FleetAudit:
     newly_repaired = [host_name(name) for text in repaired for name in expand(text)]
     hosts, parsed = read_hosts(dumps), for_each(read_nccl, files_under(logs))
+    if quarantine:
+        InputFiles.current().add(quarantine)
+    if exclude:
+        check_outputs([exclude])
     runs = [run for own, _ in parsed for run in own if not (run.crash and run.ranks)]
     crashed = [run for own, _ in parsed for run in own if run.crash and run.ranks]
     differences = find_differences(hosts, places)
@@ -67,6 +73,8 @@ def audit_fleet(
         for name, reason in held.items():
             reasons[name].append(reason)
     reasons = {name: own for name, own in sorted(reasons.items()) if own}
+    if exclude:
+        replace_file(exclude, compress(reasons) + "\n")
 
     findings = [*map(_slow_finding, slow), *_excluded(reasons), *map(_drift_finding, differences)]
     for run in crashed:

@@ -7,9 +7,10 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from superspine.files import read_text, replace_file
+from superspine.files import read_text
 from superspine.findings import refusal
 from superspine.fleet.hosts import Host
+from superspine.outputs import replace_file, taking_turns
 
 MAX_FILE_BYTES = 200_000_000
 
@@ -37,8 +38,17 @@ def update_quarantine(
     passes: int,
 ) -> dict[str, str]:
     """Count this check, and say why each host that is still held is."""
-    held = _read(path) if path.exists() else Quarantine(version=1, hosts={})
-    held.hosts |= {name: Stay(checked_at=time.time()) for name in repaired}
+    with taking_turns(path):
+        held = _read(path) if path.exists() else Quarantine(version=1, hosts={})
+        held.hosts |= {name: Stay(checked_at=time.time()) for name in repaired}
+        reasons = _count_check(held, hosts, failing, passes)
+        replace_file(path, held.model_dump_json(indent=2) + "\n")
+    return reasons
+
+
+def _count_check(
+    held: Quarantine, hosts: dict[str, Host], failing: Collection[str], passes: int
+) -> dict[str, str]:
     reasons = {}
     for name, stay in list(held.hosts.items()):
         fresh = name in hosts and hosts[name].saved_at > stay.checked_at
@@ -51,7 +61,6 @@ def update_quarantine(
         else:
             waiting = "" if fresh else ", and no newer error counters"
             reasons[name] = f"in quarantine, with {stay.passes} of {passes} checks passed{waiting}"
-    replace_file(path, held.model_dump_json(indent=2) + "\n")
     return reasons
 
 

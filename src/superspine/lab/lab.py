@@ -17,7 +17,7 @@ import yaml
 from superspine.design.arrays import contains
 from superspine.design.design import Design, design_region
 from superspine.design.inputs import load_inputs
-from superspine.design.locking import write_lock
+from superspine.design.locking import lock_of
 from superspine.design.selectors import select
 from superspine.export.context import Context
 from superspine.export.routers import CORE_PORT, core_name, core_port, kernel_name, routed_devices
@@ -32,10 +32,12 @@ from superspine.ops.audit import audit_configs
 from superspine.ops.live import read_live
 from superspine.ops.platforms import DRAIN_LINE, FRR
 from superspine.ops.target import Target
+from superspine.outputs import replace_file
 from superspine.routing.dsf import Dsf
 from superspine.routing.engine import Engine, Routed
 from superspine.routing.platforms import FRR_8, FRR_10, frr_arithmetic
 from superspine.routing.policy import make_policy
+from superspine.spec.lock import lock_text
 
 MOST_ROUTERS = 200
 
@@ -172,13 +174,12 @@ class Lab:
         # A job file would not be found from here.
         demand = data["demand"] | {"ring": f"{network.region.demand.ring_gbps:f}G", "job": None}
         region = yaml.safe_dump(data | {"demand": demand}, sort_keys=False)
-        (self.folder / "region.yaml").write_text(re.sub(r" null$", "", region, flags=re.MULTILINE))
-        write_lock(self.design, self.folder / "region.lock")
+        replace_file(self.folder / "region.yaml", re.sub(r" null$", "", region, flags=re.MULTILINE))
+        replace_file(self.folder / "region.lock", lock_text(lock_of(self.design)))
 
     def save(self) -> None:
         state = {"sandbox": asdict(self.sandbox), "notes": self.notes, "failed": self.failed}
-        (self.folder / "state.new").write_text(json.dumps(state))
-        (self.folder / "state.new").replace(self.folder / "state.json")
+        replace_file(self.folder / "state.json", json.dumps(state))
 
 
 def _saved_design(folder: Path) -> Design:

@@ -8,7 +8,7 @@ import yaml
 
 from superspine.design.design import Design
 from superspine.export.routers import routed_devices
-from superspine.files import staged_folder
+from superspine.outputs import write_files
 
 NEEDS_HARDWARE = "Needs hardware counters"
 PANELS_ACROSS = 3
@@ -190,7 +190,9 @@ def write_monitoring(design: Design, folder: Path, address: str, interval_s: flo
         "rule_files": ["alerts.yml"],
         "scrape_configs": [scrape],
     }
-    with staged_folder(folder) as stage:
-        (stage / "alerts.yml").write_text(yaml.safe_dump(alert_rules(), sort_keys=False), "utf-8")
-        (stage / "prometheus.yml").write_text(yaml.safe_dump(prometheus, sort_keys=False), "utf-8")
-        (stage / "dashboard.json").write_text(json.dumps(dashboard(design), indent=2), "utf-8")
+    files = {
+        "alerts.yml": yaml.safe_dump(alert_rules(), sort_keys=False),
+        "prometheus.yml": yaml.safe_dump(prometheus, sort_keys=False),
+        "dashboard.json": json.dumps(dashboard(design), indent=2),
+    }
+    write_files(folder, files.items())

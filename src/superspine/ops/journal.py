@@ -11,6 +11,7 @@ from superspine.files import read_text
 from superspine.findings import refusal
 from superspine.ops.gate import Health
 from superspine.ops.staging import Batch
+from superspine.outputs import check_outputs, naming
 
 FORMAT = "superspine-journal"
 VERSION = 1
@@ -49,7 +50,9 @@ class Journal:
     def start(cls, path: Path, header: Header) -> "Journal":
         """A finished journal is kept beside the new one, as it holds the only way back."""
         if path.exists():
-            path.replace(path.with_name(f"{path.name}.previous"))
+            previous = path.with_name(f"{path.name}.previous")
+            check_outputs([previous])
+            path.replace(previous)
         _append(path, header)
         return cls(path, header, [])
 
@@ -97,7 +100,7 @@ class Journal:
 
 def _append(path: Path, record: BaseModel) -> None:
     # Only its owner may read it, as configs can hold passwords.
-    with os.fdopen(os.open(path, os.O_RDWR | os.O_CREAT, 0o600), "rb+") as stream:
+    with naming(path), os.fdopen(os.open(path, os.O_RDWR | os.O_CREAT, 0o600), "rb+") as stream:
         end = stream.seek(0, os.SEEK_END)
         if end and os.pread(stream.fileno(), 1, end - 1) != b"\n":
             stream.truncate(stream.seek(path.read_bytes().rfind(b"\n") + 1))

@@ -9,6 +9,7 @@ from typing import Any
 from superspine.design.design import Design, design_region
 from superspine.design.inputs import load_inputs
 from superspine.export.routers import routed_in
+from superspine.files import InputFiles
 from superspine.findings import MachineError
 from superspine.ops.platforms import PLATFORMS
 from superspine.ops.shell import Exit, NoAnswerError, Script
@@ -92,6 +93,7 @@ class Fleet:
         options = {}
         for key, (option, read) in readers.items():
             if written := getattr(self.inventory, key):
+                InputFiles.current().add(self._beside(written))
                 try:
                     options[option] = read(self._beside(written))
                 except (OSError, ValueError) as error:

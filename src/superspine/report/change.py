@@ -10,8 +10,8 @@ import polars as pl
 from superspine.analysis.checks import check_design
 from superspine.change.difference import Difference
 from superspine.change.procedure import Step
-from superspine.files import staged_folder
 from superspine.findings import Finding, by_severity, listed
+from superspine.outputs import write_files
 from superspine.units import show_gbps
 
 MOST_MOVES = 1000
@@ -101,14 +101,16 @@ def write_change(
         lines.append(f"{number}. **{step.action}**{subject}: {step.text}. {ring}")
         if step.configure:
             lines.append(f"   Switches: {', '.join(f'`{name}`' for name in step.configure)}")
-    with staged_folder(folder) as stage:
-        (stage / "diff.json").write_bytes(json.dumps(summary, indent=2).encode() + b"\n")
-        (stage / "procedure.md").write_bytes("\n".join([*lines, ""]).encode())
-        for name, cables, key in (
-            ("cables-to-add.csv", difference.cables_added, "connect"),
-            ("cables-to-remove.csv", difference.cables_removed, "disconnect"),
-        ):
-            step_of = {cable: n for n, step in enumerate(steps, 1) for cable in getattr(step, key)}
-            numbers = pl.Series([step_of[cable] for cable in cables["id"]], dtype=pl.Int64)
-            table = cables.with_columns(step=numbers).select("step", pl.exclude("step", "cable"))
-            table.sort("step", maintain_order=True).write_csv(stage / name, float_scientific=False)
+    files = {
+        "diff.json": json.dumps(summary, indent=2) + "\n",
+        "procedure.md": "\n".join([*lines, ""]),
+    }
+    for name, cables, key in (
+        ("cables-to-add.csv", difference.cables_added, "connect"),
+        ("cables-to-remove.csv", difference.cables_removed, "disconnect"),
+    ):
+        step_of = {cable: n for n, step in enumerate(steps, 1) for cable in getattr(step, key)}
+        numbers = pl.Series([step_of[cable] for cable in cables["id"]], dtype=pl.Int64)
+        table = cables.with_columns(step=numbers).select("step", pl.exclude("step", "cable"))
+        files[name] = table.sort("step", maintain_order=True).write_csv(float_scientific=False)
+    write_files(folder, files.items())

@@ -8,8 +8,8 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from superspine import units
-from superspine.files import staged_folder
 from superspine.findings import Finding, listed
+from superspine.outputs import write_files
 
 
 @cache
@@ -47,6 +47,5 @@ def write_page(folder: Path, kind: str, name: str, result: dict[str, Any], **val
     """KIND.html from the template of that name, and the result beside it as KIND.json."""
     findings = [Finding(**found) for found in result["findings"]]
     page = render(f"{kind}.html", name=name, s=result, findings=findings, **values)
-    with staged_folder(folder) as stage:
-        (stage / f"{kind}.html").write_text(page, "utf-8")
-        (stage / f"{kind}.json").write_text(json.dumps(result, indent=2) + "\n", "utf-8")
+    files = {f"{kind}.html": page, f"{kind}.json": json.dumps(result, indent=2) + "\n"}
+    write_files(folder, files.items())

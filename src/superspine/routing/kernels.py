@@ -1,9 +1,9 @@
 """The engine's inner loops. An arc is a bundle seen from the switch that receives routes on it."""
 
 import numpy as np
-from numba import njit
 
 from superspine.design.arrays import Floats, Ints
+from superspine.jit import cached_jit
 
 # A route's rank is its AS path length, plus DRAINED if it carries the graceful-shutdown
 # community. Lower wins, as local preference comes before length.
@@ -11,7 +11,7 @@ DRAINED = 1 << 16
 NO_ROUTE = 1 << 20
 
 
-@njit(cache=True)
+@cached_jit
 def select_paths(
     receiver: Ints,
     sender: Ints,
@@ -52,7 +52,7 @@ def select_paths(
     return rank, total, paths, best_sender, links, value
 
 
-@njit(cache=True)
+@cached_jit
 def split_flow(
     receiver: Ints,
     sender: Ints,
@@ -73,7 +73,7 @@ def split_flow(
     return on_link, arrived
 
 
-@njit(cache=True)
+@cached_jit
 def components(count: int, a: Ints, b: Ints, live: Ints) -> Ints:
     """For each node, the lowest node that live links join it to."""
     parent = np.arange(count)

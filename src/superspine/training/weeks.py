@@ -4,9 +4,9 @@ import heapq
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 
 from superspine.design.arrays import Floats
+from superspine.jit import cached_jit
 from superspine.training.faults import DOMAIN, FAR, NOTHING, PLANNED, SLOWS, UNSEEN, WIDE
 
 HEADINGS = (
@@ -54,7 +54,7 @@ _STATE = np.dtype(
 )
 
 
-@njit(cache=True)
+@cached_jit
 def _advance(rules: Rules, state: Any, totals: Floats, to_s: float) -> None:
     paused_s = min(max(state.paused_until_s - state.now_s, 0), to_s - state.now_s)
     span_s = to_s - state.now_s - paused_s
@@ -74,7 +74,7 @@ def _advance(rules: Rules, state: Any, totals: Floats, to_s: float) -> None:
     state.useful_s += working_s * state.speed
 
 
-@njit(cache=True)
+@cached_jit
 def _settle(state: Any, totals: Floats, lost_s: float) -> None:
     """Close the stretch since the last restart, of which the last `lost_s` were in vain."""
     kept = 1 - lost_s / state.ran_s if state.ran_s else 1
@@ -84,13 +84,13 @@ def _settle(state: Any, totals: Floats, lost_s: float) -> None:
     state.ran_s = state.useful_s = state.checkpoints_s = 0
 
 
-@njit(cache=True)
+@cached_jit
 def _pause(state: Any, heading: int, length_s: float) -> None:
     if state.now_s + length_s > state.paused_until_s:
         state.paused_until_s, state.pause = state.now_s + length_s, heading
 
 
-@njit(cache=True)
+@cached_jit
 def _roll_back(rules: Rules, state: Any, totals: Floats, far: bool, extra_s: float) -> None:
     lost_s = 0.0
     if rules.interval_s:
@@ -103,7 +103,7 @@ def _roll_back(rules: Rules, state: Any, totals: Floats, far: bool, extra_s: flo
     _pause(state, RESTARTS, rules.restart_s + extra_s)
 
 
-@njit(cache=True)
+@cached_jit
 def _count(counts: Any, replica: int, change: int) -> int:
     """By how much the number of replicas with a count has changed."""
     before = counts[replica] > 0
@@ -111,7 +111,7 @@ def _count(counts: Any, replica: int, change: int) -> int:
     return int(counts[replica] > 0) - int(before)
 
 
-@njit(cache=True)
+@cached_jit
 def _run(rules: Rules, faults: Any, state: Any) -> Floats:
     totals, state.speed = np.zeros(MOST_BENCHED + 1), 1
     # Each of the job's places is filled by a domain, or by -1 while it waits for one.

@@ -16,8 +16,8 @@ from typing import Any
 import torch
 import torch.distributed.checkpoint as dcp
 
-from superspine.files import replace_file
 from superspine.findings import MachineError
+from superspine.outputs import replace_file
 
 VERSION = 1
 MANIFEST = "latest.json"

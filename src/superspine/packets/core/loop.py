@@ -3,10 +3,8 @@
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
-from numba import njit
-
+from superspine.jit import cached_jit
 from superspine.packets.core import dsf, nic, ports
 from superspine.packets.core import layout as c
 from superspine.packets.core.balancing import choose
@@ -159,8 +157,7 @@ def _entry() -> Callable[[Sim, int], int]:
                     set_timer(sim, c.START, number, sim.flows[number].start_at)
         return _run(sim, until_ps)
 
-    compile_: Any = njit
-    return compile_(cache=True, **OPTIONS)(run)  # type: ignore[no-any-return]
+    return cached_jit(run, **OPTIONS)
 
 
 run = _entry()

@@ -1,0 +1,34 @@
+"""A flag that takes one value is refused a second, which the parser would let replace the first."""
+
+from copy import copy
+from typing import Any
+
+from typer.core import TyperCommand, TyperOption
+
+from superspine.cli.common import working
+from superspine.findings import listed, refusal
+
+
+class OneValueCommand(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        typed = list(args)
+        rest = super().parse_args(ctx, args)
+        if not ctx.resilient_parsing:
+            self._refuse_repeats(ctx, typed)
+        return rest
+
+    def _refuse_repeats(self, ctx: Any, args: list[str]) -> None:
+        options = [own for own in self.params if isinstance(own, TyperOption)]
+        singles = [own for own in options if not own.multiple and not own.is_flag]
+        parser = self.make_parser(ctx)
+        for option in singles:
+            repeating = copy(option)
+            repeating.multiple = True
+            repeating.add_to_parser(parser, ctx)
+        given = parser.parse_args(args)[0]
+        for option in singles:
+            values = dict.fromkeys(given.get(option.name or "") or ())
+            if len(values) > 1:
+                message = f"{option.opts[0]} takes one value, and was given {listed(values)}"
+                with working(bool(ctx.params.get("as_json"))):
+                    raise refusal("duplicate", message, "Run the command once for each.")
