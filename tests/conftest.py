@@ -1,3 +1,4 @@
+import math
 import os
 import signal
 
@@ -10,6 +11,15 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 # Commands run in this process, so it needs what their entry point sets, and a fixed screen.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ["COLUMNS"] = "80"
+
+
+@pytest.fixture(autouse=True)
+def few_workers(monkeypatch):
+    """Other tests keep the cores busy, so workers for a small study would only cost their start.
+
+    Large regions, and commands in a process of their own, still use them.
+    """
+    monkeypatch.setattr("superspine.failures.runner.WORTH_WORKERS", math.inf)
 
 
 @pytest.fixture

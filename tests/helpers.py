@@ -1,6 +1,8 @@
 import json
 import os
 import re
+import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -21,6 +23,8 @@ ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples"
 STORED = ROOT / "tests/stored"
 SHARED = Path(os.environ.get("SUPERSPINE_SHARED", ROOT.parent / "shared"))
+# What is left of `tiny` has no ring, and so no failures to study.
+ONE_FABRIC = ["--set", "sites={hub: {fabrics: {a: {type: mini, distance: 9m}}}}", "--set=backbone="]
 LONG = bool(os.environ.get("LONG"))
 
 
@@ -36,6 +40,18 @@ def example(name):
 @cache
 def planned(name, *settings):
     return superspine.plan(example(name), set=settings)
+
+
+def unstudied(path, *settings):
+    """A plan whose summary and findings leave out the failures, which take seconds to study."""
+    plan = superspine.plan(path, set=settings)
+    study_of(plan).resilience = None
+    return plan
+
+
+@cache
+def designed(name, *settings):
+    return unstudied(example(name), *settings)
 
 
 def study_of(plan):
@@ -104,6 +120,23 @@ def documented(page):
     lines = [line for block in blocks(page, "sh") for line in block.splitlines()]
     ours = [line for line in lines if line.startswith("superspine ")]
     return [line for line in ours if "--url" not in line and "import netbox" not in line]
+
+
+def run_page(page, folder, tiny=None, **options):
+    """`tiny` is a file to use in that example's place."""
+    shutil.copytree(EXAMPLES, folder / "examples")
+    shutil.copy(tiny or example("tiny"), folder / "examples/tiny.yaml")
+    shutil.copy(example("starter"), folder / "region.yaml")
+    shutil.copy(example("tiny"), folder / "other.yaml")
+    printed = ""
+    for command in documented(page):
+        words, _, output = command.partition(" > ")
+        result = run(*shlex.split(words, comments=True)[1:], cwd=folder, **options)
+        assert result.returncode == ("# exits 1" in command), (command, result)
+        if output:
+            (folder / output.split()[0]).write_text(result.stdout)
+        printed += result.stdout
+    return printed
 
 
 def write_region(folder, region, name="region.yaml"):

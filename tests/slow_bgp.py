@@ -30,6 +30,8 @@ class SlowBgp:
         self.gpus = dict(zip(self.devices, plan._study.network.devices.gpus.tolist(), strict=True))
         self.ring_order = list(dict.fromkeys(d["fabric"] for d in self.devices.values()))[1:]
         self.oversubscription = {f.name: f.oversubscription for f in plan._study.network.fabrics}
+        self.bundles = {fabric: self._count_bundles(fabric) for fabric in self.ring_order}
+        self.dsfs = {d["fabric"] for d in self.devices.values() if d["role"] == "edsw"}
         self.prefixes = plan.prefixes().to_dicts()
         self.graph = nx.Graph()
         self.graph.add_nodes_from(self.devices)
@@ -86,18 +88,18 @@ class SlowBgp:
             return role in ("bag", "edsw")
         return self.routing["weights"] == "bandwidth"
 
-    def _bundles(self, fabric):
+    def _count_bundles(self, fabric):
         inside = [c for c in self.all_cables if self.devices[c["b_device"]]["fabric"] == fabric]
         return Counter((c["a_device"], c["b_device"]) for c in inside)
 
     def _counts_uplinks(self, fabric):
-        if self.members(fabric, "edsw") or self.routing["weights"] != "bandwidth":
+        if fabric in self.dsfs or self.routing["weights"] != "bandwidth":
             return True
         ratio = self.oversubscription[fabric]
-        return all(n == 1 or ratio >= n / (n - 1) for n in self._bundles(fabric).values())
+        return all(n == 1 or ratio >= n / (n - 1) for n in self.bundles[fabric].values())
 
     def _prepends(self, top, paths):
-        below = [n for (_, b), n in self._bundles(self.devices[top]["fabric"]).items() if b == top]
+        below = [n for (_, b), n in self.bundles[self.devices[top]["fabric"]].items() if b == top]
         return min((sum(below) - paths) // below[0], 8)
 
     def _export(self, router, peer, row, best, paths):
@@ -136,7 +138,7 @@ class SlowBgp:
     def _converge(self, row):
         fabric, prefix = row["fabric"], ip_network(row["prefix"])
         origins = [row["device"]] if row["device"] else self.members(fabric, "rtsw")
-        if self.members(fabric, "edsw"):
+        if fabric in self.dsfs:
             origins = [f"{fabric}-core"]
         heard = defaultdict(dict)
         chosen = {}
@@ -221,6 +223,7 @@ class SlowBgp:
         self.load = Counter()
         self.dropped = 0
         self.sprayed = {}
+        self.looked_up = {}
         hosts = {row["device"]: ip_network(row["prefix"]) for row in self.prefixes if row["device"]}
         for source, target in self.ring_edges():
             senders, receivers = self.live_leaves(source), self.live_leaves(target)
@@ -233,6 +236,14 @@ class SlowBgp:
             self.cables[name]["gbps"] / load for (name, _), load in self.load.items() if load
         )
 
+    def _look_up(self, router, prefix):
+        if (router, prefix) not in self.looked_up:
+            table = self.tables[router]
+            matches = [known for known in table if prefix.subnet_of(known)]
+            hops = table[max(matches, key=lambda known: known.prefixlen)] if matches else {}
+            self.looked_up[router, prefix] = hops
+        return self.looked_up[router, prefix]
+
     def _send(self, sender, receiver, prefix, share):
         def router(leaf):
             return leaf if leaf in self.routers else f"{self.devices[leaf]['fabric']}-core"
@@ -242,8 +253,7 @@ class SlowBgp:
             flows.pop(router(receiver), None)
             following = Counter()
             for at, flow in flows.items():
-                matches = [known for known in self.tables[at] if prefix.subnet_of(known)]
-                hops = self.tables[at][max(matches, key=lambda p: p.prefixlen)] if matches else {}
+                hops = self._look_up(at, prefix)
                 self.dropped += not hops
                 for name, weight in hops.items():
                     part = flow * weight / sum(hops.values())

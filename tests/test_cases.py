@@ -1,8 +1,10 @@
 """The acceptance cases: designs and scenarios whose figures were worked out independently."""
 
+import json
+
 import polars as pl
 import pytest
-from helpers import EXAMPLES, example, planned, run_json, shared
+from helpers import EXAMPLES, LONG, ROOT, designed, example, planned, run_json, run_page, shared
 
 
 def per_pair(plan, site):
@@ -25,10 +27,16 @@ def test_examples_are_the_cases_as_written():
 # These are slow to plan, so the tests of their figures also check that they exit 0.
 PLANNED_BELOW = {"prometheus", "meta-24k", "meta-100k"}
 REGIONS = {path.stem for path in EXAMPLES.glob("*.yaml")}
+if not LONG:
+    # Its study takes a minute, and `make benchmark` runs it too.
+    REGIONS.remove("million")
 
 
 def plan_by_command(name, out):
-    summary = run_json("plan", example(name), "--out", out)
+    return sound(run_json("plan", example(name), "--out", out), out)
+
+
+def sound(summary, out):
     assert summary["ring_gbps"] <= summary["bound_gbps"]
     assert (out / "report.html").stat().st_size < 10_000_000
     return summary
@@ -59,7 +67,7 @@ def test_healthy_ring(name, gpus, low, high):
 
 @pytest.mark.slow
 def test_tiny():
-    plan = planned("tiny")
+    plan = designed("tiny")
     assert (plan.switches, len(plan.cables("all"))) == (48, 144)
     assert plan.summary()["fabrics"]["a"]["oversubscription"] == 2
     assert (per_pair(plan, "east"), per_pair(plan, "far")) == ({2}, {4})
@@ -69,7 +77,7 @@ def test_tiny():
 
 @pytest.mark.slow
 def test_nsf_pair():
-    plan = planned("nsf-pair")
+    plan = designed("nsf-pair")
     roles = dict(plan.devices().filter(fabric="a").group_by("role").len().rows())
     assert roles == {"rtsw": 864, "ftsw": 768, "stsw": 432}
     assert len(uplinks(plan, "a")) == 4160
@@ -80,9 +88,11 @@ def test_nsf_pair():
 
 
 @pytest.mark.slow
-def test_prometheus(tmp_path):
-    plan = planned("prometheus")
-    summary = plan_by_command("prometheus", tmp_path)
+def test_prometheus_by_the_commands_of_the_readme(tmp_path):
+    plan, out = planned("prometheus"), tmp_path / "plan"
+    screen = run_page(ROOT / "README.md", tmp_path).removeprefix(example("prometheus").read_text())
+    assert sum(len(line) // 80 + 1 for line in screen.splitlines()) <= 24
+    summary = sound(json.loads((out / "summary.json").read_text()), out)
     dsf = summary["fabrics"]["dsf1"]
     assert (dsf["gpus"], dsf["uplinks"], dsf["oversubscription"]) == (18_432, 2048, 4.5)
     assert [per_pair(plan, site) for site in ("sr2", "sr3", "sr4")] == [{116}, {40}, {8}]
@@ -105,7 +115,7 @@ def test_million():
 
 @pytest.mark.slow
 def test_campus():
-    plan = planned("campus")
+    plan = designed("campus")
     for fabric, each in (("hall-a", 32), ("hall-b", 36), ("hall-c", 40)):
         cables = uplinks(plan, fabric)
         assert cables.group_by("b_device").len()["len"].to_list() == [each] * 8
@@ -152,14 +162,14 @@ def test_failures(name, fail, drain, bound, equal, weighted):
 
 @pytest.mark.slow
 def test_bag_only_is_pessimistic_and_says_so():
-    plan = planned("tiny", "routing.weights=bag-only")
+    plan = designed("tiny", "routing.weights=bag-only")
     assert plan.whatif("device:hub-bag-1-1").ring_gbps == 3200
     assert "static-splits" in {finding.code for finding in plan.findings}
 
 
 @pytest.mark.slow
 def test_bottleneck_rule_keeps_load_on_a_span_with_room_to_spare():
-    plan = planned("tiny", "routing.across_spans=bottleneck")
+    plan = designed("tiny", "routing.across_spans=bottleneck")
     assert plan.whatif(FAR_CABLE).ring_gbps == 6400
     assert plan.whatif("device:hub-bag-1-1").ring_gbps == 4800
     assert any("cannot express 'bottleneck'" in finding.message for finding in plan.findings)

@@ -3,13 +3,23 @@ import re
 import polars as pl
 import pytest
 import random_regions
-from helpers import example, finding, line_of, planned, refused, shared, study_of, write_region
+from helpers import (
+    designed,
+    example,
+    finding,
+    line_of,
+    refused,
+    shared,
+    study_of,
+    unstudied,
+    write_region,
+)
 
 import superspine
 from superspine.analysis.checks import check_design
 from superspine.design.profiles import headroom_bytes
 
-CATALOG = study_of(planned("tiny")).network.catalog
+CATALOG = study_of(designed("tiny")).network.catalog
 
 
 def bag_ends(plan):
@@ -32,7 +42,7 @@ def spread(ends, within, across, parts):
 @pytest.mark.parametrize("wiring", ["planar", "spread"])
 @pytest.mark.slow
 def test_striping_on_prometheus(wiring):
-    ends = bag_ends(planned("prometheus", f"backbone.wiring={wiring}")).filter(site="sr1")
+    ends = bag_ends(designed("prometheus", f"backbone.wiring={wiring}")).filter(site="sr1")
     assert spread(ends, ["name", "neighbour"], "card", 6) <= 1
     assert spread(ends, ["name", "peer"], "card", 6) <= 1
     assert spread(ends, ["neighbour"], "name", 520) <= 1
@@ -63,13 +73,13 @@ def test_two_routes_split_every_switch_and_pair_evenly(seed, tmp_path):
 
 
 def test_spread_goes_over_planes_first():
-    ends = bag_ends(planned("nsf-pair", "backbone.wiring=spread")).filter(neighbour="east")
+    ends = bag_ends(designed("nsf-pair", "backbone.wiring=spread")).filter(neighbour="east")
     assert set(ends.group_by("peer").agg(pl.col("plane").n_unique())["plane"]) == {8}
 
 
 @pytest.mark.parametrize(("setting", "uplinks"), [("uplinks=13", 13), ("oversubscription=3:1", 6)])
 def test_uplinks_as_a_count_or_a_ratio(setting, uplinks):
-    ends = bag_ends(planned("tiny", f"fabric_types.mini.{setting}")).filter(neighbour="a")
+    ends = bag_ends(designed("tiny", f"fabric_types.mini.{setting}")).filter(neighbour="a")
     assert len(ends) == uplinks
     assert spread(ends, ["neighbour"], "name", 4) == 1
     assert spread(ends, ["neighbour"], "peer", 4) == 1
@@ -81,13 +91,13 @@ def test_too_few_ports_names_the_count_and_a_ratio_that_works():
     assert "minipack3 has 64" in problem.message
     ratio = re.search(r"[\d.]+:1", problem.hint)[0]
     assert ratio == "3.12:1"
-    assert planned("nsf-pair", f"{key}={ratio}").ring_gbps > 0
+    assert designed("nsf-pair", f"{key}={ratio}").ring_gbps > 0
 
 
 @pytest.mark.slow
 def test_chassis_follows_reserves():
     def hub(*settings):
-        site = planned("tiny", *settings).summary()["sites"]["hub"]
+        site = designed("tiny", *settings).summary()["sites"]["hub"]
         return site["chassis"], site["cards"]
 
     assert hub() == ("arista-7804r4", 2)
@@ -98,17 +108,17 @@ def test_chassis_follows_reserves():
 
 
 def test_ends_with_different_cages_get_their_own_modes():
-    cable = planned("meta-24k", "bag.chassis=7800r4").cables().row(0, named=True)
+    cable = designed("meta-24k", "bag.chassis=7800r4").cables().row(0, named=True)
     assert (cable["a_mode"], cable["b_mode"]) == ("1x400G", "2x400G")
 
 
 @pytest.mark.slow
 def test_a_backup_path_counts_for_optics_buffers_and_latency():
-    plan = planned("tiny", "backbone.spans.0.backup_distance=80km", "demand.max_rtt=1.5ms")
+    plan = designed("tiny", "backbone.spans.0.backup_distance=80km", "demand.max_rtt=1.5ms")
     assert plan.summary()["spans"][0]["optic"] == "ZR+"
     assert "800G-80K" in set(plan.buffers().filter(device="east-bag-1-1")["profile"])
     assert "from b to c" in finding(plan, "rtt").message
-    assert finding(planned("tiny", "demand.max_rtt=1.5ms"), "rtt") is None
+    assert finding(designed("tiny", "demand.max_rtt=1.5ms"), "rtt") is None
 
 
 @pytest.mark.slow
@@ -122,7 +132,7 @@ def test_span_sizing_counts_the_ring_edges_that_cross(tmp_path):
     pairs = ["ab", "bc", "cd", "da"]
     spans = [{"between": list(p), "distance": "1km", "protection": "optical"} for p in pairs]
     region["backbone"] = {"topology": "ring", "spans": spans}
-    summary = superspine.plan(write_region(tmp_path, region)).summary()
+    summary = unstudied(write_region(tmp_path, region)).summary()
     # a to c and b to d go both ways round; c to b and d to a take one span.
     assert [span["ring_edges"] for span in summary["spans"]] == [1, 2, 1, 2]
     assert [span["links"] for span in summary["spans"]] == [4, 8, 4, 8]
@@ -130,17 +140,17 @@ def test_span_sizing_counts_the_ring_edges_that_cross(tmp_path):
 
 @pytest.mark.slow
 def test_short_capacity_is_an_error_at_its_line():
-    design = study_of(planned("prometheus", "demand.ring=1.3P")).design
+    design = study_of(designed("prometheus", "demand.ring=1.3P")).design
     short = next(found for found in check_design(design) if found.code == "uplinks-short")
     assert "dsf1 has 1.64 Pbps" in short.message
     assert short.line == line_of(example("prometheus"), "dsf1:")
     assert (
-        finding(planned("tiny", "backbone.spans.1.capacity=6T"), "span-short").severity == "error"
+        finding(designed("tiny", "backbone.spans.1.capacity=6T"), "span-short").severity == "error"
     )
 
 
 def test_fibre_counts():
-    grey, coherent = planned("tiny").summary()["spans"]
+    grey, coherent = designed("tiny").summary()["spans"]
     assert (grey["fibre_pairs"], grey["wavelengths"]) == (8 * 2 * 2, None)
     assert (coherent["fibre_pairs"], coherent["wavelengths"]) == (2, 16)
     assert coherent["macsec_overhead"] == pytest.approx(0.0076, abs=1e-4)
@@ -148,15 +158,15 @@ def test_fibre_counts():
 
 @pytest.mark.slow
 def test_parts_and_prices():
-    assert planned("tiny").summary()["cost"] is None
-    plan = planned("tiny", "prices.minipack3=10", "prices.minipak=1")
+    assert designed("tiny").summary()["cost"] is None
+    plan = designed("tiny", "prices.minipack3=10", "prices.minipak=1")
     assert plan.summary()["cost"] == 360
     assert "minipack3" in finding(plan, "unused-price").hint
     assert plan.bom().filter(kind="optic")["quantity"].sum() == 2 * 144
 
 
 def test_pools():
-    plan = planned("tiny", "addressing={ipv6: '2001:db8:7::/48', asn: 64512-65534}")
+    plan = designed("tiny", "addressing={ipv6: '2001:db8:7::/48', asn: 64512-65534}")
     assert plan.devices()["asn"].is_between(64512, 65534).all()
     assert plan.prefixes()["prefix"].str.starts_with("2001:db8:7:").all()
     assert plan.prefixes().filter(kind="hosts")["prefix"].str.ends_with("/64").all()
@@ -167,7 +177,7 @@ def test_pools():
 @pytest.mark.slow
 def test_users_add_and_override_hardware():
     box = "{chip: g200, os: sonic, cages: 32, cage_speed: 800G, power: 1kW}"
-    plan = planned(
+    plan = designed(
         "tiny",
         f"catalog.switches.box={box}",
         "fabric_types.mini.spine_model=box",
@@ -226,14 +236,14 @@ def test_headroom_against_vendor_tables(table, chips):
 @pytest.mark.slow
 def test_a_shallow_switch_on_a_long_link_gives_the_longest_safe_length():
     key = "sites.east.fabrics.b.distance"
-    error = finding(planned("tiny", f"{key}=60km"), "buffer-overflow")
+    error = finding(designed("tiny", f"{key}=60km"), "buffer-overflow")
     assert error.severity == "error"
     safe_m = int(re.search(r"length is ([\d,]+) m", error.message)[1].replace(",", ""))
-    assert finding(planned("tiny", f"{key}={safe_m}m"), "buffer-overflow") is None
-    assert finding(planned("tiny", f"{key}={safe_m + 1}m"), "buffer-overflow")
+    assert finding(designed("tiny", f"{key}={safe_m}m"), "buffer-overflow") is None
+    assert finding(designed("tiny", f"{key}={safe_m + 1}m"), "buffer-overflow")
 
 
 def test_profiles_are_few_and_never_shorter_than_the_link():
-    buffers = planned("prometheus").buffers()
+    buffers = designed("prometheus").buffers()
     assert set(buffers.filter(chip="jericho3")["profile"]) == {"800G-2K", "800G-10K", "800G-120K"}
     assert (buffers["xon_bytes"] >= 1.25 * buffers["gbps"] * buffers["length_m"]).all()

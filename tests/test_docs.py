@@ -5,34 +5,19 @@ import shutil
 import pytest
 import reference
 import typer
-from helpers import EXAMPLES, ROOT, blocks, documented, example, run
+from helpers import EXAMPLES, ROOT, blocks, documented, edited, run, run_page
 from labs import lab_name
 
 from superspine.cli.main import app
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-# The walk-through and the drill are run by tests of their own.
-RUN_ELSEWHERE = ("growing.md", "drill.md")
+# These are run by tests of their own.
+RUN_ELSEWHERE = ("README.md", "growing.md", "drill.md")
 IN_THE_LAB = ("lab.md", "operating.md")
 
 
 def has_commands(page):
     return page.name not in RUN_ELSEWHERE + IN_THE_LAB and documented(page)
-
-
-def run_page(page, folder, **options):
-    shutil.copytree(EXAMPLES, folder / "examples")
-    shutil.copy(example("starter"), folder / "region.yaml")
-    shutil.copy(example("tiny"), folder / "other.yaml")
-    printed = ""
-    for command in documented(page):
-        words, _, output = command.partition(" > ")
-        result = run(*shlex.split(words, comments=True)[1:], cwd=folder, **options)
-        assert result.returncode == ("# exits 1" in command), (command, result)
-        if output:
-            (folder / output.split()[0]).write_text(result.stdout)
-        printed += result.stdout
-    return printed
 
 
 @pytest.mark.slow
@@ -47,8 +32,11 @@ def test_the_commands_work_and_print_what_is_shown(page, tmp_path):
 @pytest.mark.lab
 @pytest.mark.parametrize("page", IN_THE_LAB)
 def test_the_commands_work_in_the_lab(page, tmp_path):
+    # Half the routers, under the same names.
+    halved = [(f"{key}: 2", f"{key}: 1") for key in ("pods", "leaves_per_pod", "spine_planes")]
+    slim = edited(tmp_path, "tiny", *halved, ("per_rack: 8", "per_rack: 4"), ("3Tbps", "1.5Tbps"))
     with lab_name() as name:
-        assert run_page(page, tmp_path, env={"SUPERSPINE_LAB": name})
+        assert run_page(page, tmp_path, slim, env={"SUPERSPINE_LAB": name})
 
 
 def test_the_reference_is_fresh():

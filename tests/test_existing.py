@@ -6,7 +6,7 @@ import polars as pl
 import pyavd
 import pytest
 import yaml
-from helpers import example, finding, planned, refused
+from helpers import designed, example, finding, planned, refused, unstudied
 from test_export import vtysh_accepts
 
 import superspine
@@ -112,7 +112,7 @@ def test_a_mistake_names_the_sheet_and_its_line(tmp_path, old, new, line, words)
 
 def test_a_switch_with_no_ports_is_told(tmp_path):
     text = REGION.with_name("halls.csv").read_text() + "s3,65101,,400G,,\n"
-    assert finding(superspine.plan(with_sheet(tmp_path, text)), "no-ports").line == 4
+    assert finding(unstudied(with_sheet(tmp_path, text)), "no-ports").line == 4
 
 
 def test_cloned_halls_clash():
@@ -122,10 +122,10 @@ def test_cloned_halls_clash():
         f"fabric_types.clone={clone}",
         "sites.campus.fabrics.clone={type: clone, distance: 9m}",
     ]
-    plan = planned("brownfield/region", *settings)
+    plan = designed("brownfield/region", *settings)
     assert "clone and old-hall both use AS 65101" in finding(plan, "asn-clash").message
     assert "10.10.4.0/22 with 10.10.0.0/16" in finding(plan, "prefix-clash").message
-    assert finding(planned("brownfield/region", "addressing.ipv4=10.0.0.0/8"), "prefix-clash")
+    assert finding(designed("brownfield/region", "addressing.ipv4=10.0.0.0/8"), "prefix-clash")
     assert refused(REGION, "addressing.stack=ipv6")[0].code == "no-common-family"
     same = "sites.campus.fabrics.again={type: old, distance: 9m}"
     assert "two switches" in refused(REGION, same)[0].message
@@ -174,7 +174,7 @@ def test_unequal_uplink_counts_use_no_address_twice():
 
 def test_an_unknown_length_is_never_zero():
     key = "backbone.spans.0.distance"
-    assert planned("brownfield/grown").summary()["spans"][0]["length_m"] == 10_400
+    assert designed("brownfield/grown").summary()["spans"][0]["length_m"] == 10_400
     assert (
         "unknown" in refused(example("brownfield/grown"), f"{key}=200m + unknown + 200m")[0].message
     )

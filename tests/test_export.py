@@ -9,7 +9,7 @@ import jsonschema
 import pyavd
 import pytest
 import yaml
-from helpers import example, need, planned, run, run_json, shared, study_of
+from helpers import example, finding, need, planned, run, run_json, shared, study_of
 from labs import need_frr
 from pyavd_utils.passwords import simple_7_decrypt
 
@@ -128,7 +128,8 @@ def yanglint(tables, folder):
         return element
 
     modules = {}
-    for table, rows in tables.items():
+    # The outside data has no model of FEATURE.
+    for table, rows in {name: tables[name] for name in tables if name != "FEATURE"}.items():
         model = next(
             p for p in models.glob("*.yang") if re.search(rf"container {table}\b", p.read_text())
         )
@@ -177,12 +178,44 @@ def test_sonic_ports_that_carry_ipv4_advertise_their_mac(stack, tmp_path):
     assert vtysh_accepts(config)
 
 
+def sonic_span_ports(folder):
+    """The state of a span's ports and of the others, and that of the MACsec service."""
+    tables = json.loads((folder / "hub-bag-1-1/config_db.json").read_text())
+    states = {("macsec" in port, port["admin_status"]) for port in tables["PORT"].values()}
+    return states, tables.get("FEATURE")
+
+
+def test_sonic_starts_its_macsec_service_and_says_what_else_it_takes(tmp_path, keys):
+    result = planned("tiny").export("sonic", tmp_path, "plane:hub/1")
+    service = {"macsec": {"state": "enabled"}}
+    assert sonic_span_ports(tmp_path) == ({(True, "up"), (False, "up")}, service)
+    assert "macsec_enabled=1" in finding(result, "not-checked").hint
+    clear = planned("tiny", "backbone.macsec=false").export("sonic", tmp_path, "plane:hub/1")
+    assert sonic_span_ports(tmp_path) == ({(False, "up")}, None)
+    assert not finding(clear, "not-checked")
+
+
+def test_eos_without_keys_fails_closed(tmp_path):
+    planned("tiny").export("eos", tmp_path, "device:hub-bag-1-1")
+    ports = yaml.safe_load((tmp_path / "hub-bag-1-1.yml").read_text())["ethernet_interfaces"]
+    states = {("mac_security" in port, port["shutdown"]) for port in ports}
+    assert states == {(True, True), (False, False)}
+
+
+@pytest.mark.parametrize("target", ["frr", "fboss"])
+@pytest.mark.parametrize("macsec", [True, False])
+def test_a_platform_that_leaves_spans_clear_says_so(tmp_path, target, macsec):
+    result = planned("tiny", f"backbone.macsec={macsec}").export(target, tmp_path, "plane:hub/1")
+    assert any("leave spans clear" in found.message for found in result.findings) == macsec
+
+
 def test_sonic_without_keys_fails_closed(tmp_path):
     result = planned("tiny").export("sonic", tmp_path)
     ends = [
         json.loads((tmp_path / f"{s}-bag-1-1/config_db.json").read_text()) for s in ("hub", "far")
     ]
     assert len({end["MACSEC_PROFILE"]["span"]["primary_ckn"] for end in ends}) == 2
+    assert sonic_span_ports(tmp_path)[0] == {(True, "down"), (False, "up")}
     assert "no-macsec-key" in {finding.code for finding in result.findings}
     assert "100000m" in ends[1]["CABLE_LENGTH"]["ROCE"].values()
     assert yanglint(ends[0], tmp_path) == ""

@@ -8,7 +8,17 @@ from itertools import combinations
 import numpy as np
 import pytest
 import random_regions
-from helpers import edited, example, finding, planned, refused, shared, study_of, write_region
+from helpers import (
+    edited,
+    example,
+    finding,
+    planned,
+    refused,
+    rounds,
+    shared,
+    study_of,
+    write_region,
+)
 
 import superspine
 from superspine.design.selectors import select
@@ -36,7 +46,7 @@ def every_selector(plan):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(36))
+@pytest.mark.parametrize("seed", range(rounds(12, 36)))
 def test_the_fast_path_equals_brute_force_for_every_scenario(seed, tmp_path):
     region, rng = random_regions.region(seed), random.Random(seed)
     plan = superspine.plan(write_region(tmp_path, region))

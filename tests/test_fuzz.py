@@ -8,10 +8,12 @@ import re
 import shutil
 
 import pytest
-from helpers import EXAMPLES, ROOT, example, shared
+from helpers import EXAMPLES, LONG, ROOT, STORED, example, planned, shared, unstudied
 from test_fleet import ETHTOOL, GOOD, MLXCONFIG, NVLINK, SMI
 
 import superspine
+from superspine.catalog.accelerators import accelerators
+from superspine.catalog.load import built_in
 from superspine.files import read_text
 from superspine.fleet.dumps import parse_dump
 from superspine.jobs.hugging_face import read_config
@@ -19,6 +21,7 @@ from superspine.ops.journal import Header, Journal, Record
 from superspine.ops.lldp import parse_neighbours
 from superspine.ops.staging import Batch
 from superspine.packets.setup import prepare
+from superspine.packets.sweep import simulate_file
 from superspine.spec.document import read_document
 from superspine.spec.inventory import read_inventory
 from superspine.spec.nccl import read_nccl
@@ -126,6 +129,75 @@ sync: {slack: 2%, in_flight: 8MB}
 def test_jobs(tmp_path):
     good = example("jobs/small-job").read_text() + JOB_SECTIONS
     fuzz(tmp_path / "job.yaml", good, superspine.train)
+
+
+EXTREMES = ["0.000000001", "1e18", *(["0.000000000001", "0.0001", "1e9"] if LONG else [])]
+
+
+def quantities(value, path=()):
+    """The path of each number in a file, and its unit."""
+    if isinstance(value, dict | list):
+        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from quantities(inner, (*path, str(key)))
+    elif number := re.fullmatch(r"[\d.]+ ?([A-Za-z%]*|:1)", value):
+        yield ".".join(path), number[1]
+
+
+def plan_one(path, setting):
+    plan = unstudied(path, setting)
+    return plan.findings, plan.bom()
+
+
+def train_one(path, setting):
+    return superspine.train(path, set=setting)
+
+
+def power_one(path, setting):
+    return superspine.power(path, planned("tiny"), set=setting)
+
+
+def simulate_one(path, setting):
+    return simulate_file(path, ["vary=", setting], most_hops=1e6)
+
+
+def crashes(path, use, data):
+    for key, unit in quantities(data):
+        for number in EXTREMES:
+            try:
+                use(path, f"{key}={number}{unit}")
+            except superspine.InputError as error:
+                assert error.findings
+            except Exception as error:
+                yield f"{key}={number}{unit}: {error!r}"
+
+
+@pytest.mark.parametrize(
+    ("name", "use"),
+    [
+        ("region", plan_one),
+        ("job", train_one),
+        ("job", power_one),
+        ("scenario", simulate_one),
+        ("scenario-tree", simulate_one),
+    ],
+)
+def test_each_number_at_its_extremes(name, use):
+    path = STORED / f"v1/{name}.yaml"
+    written = read_document(path).data
+    used = {key: written[key] for key in written if (key == "power") == (use is power_one)}
+    assert not list(crashes(path, use, used))
+
+
+def test_each_figure_of_the_hardware_at_its_extremes():
+    used = {"gpus": "gb300", "chips": "jericho3", "switches": "arista-7804r4", "optics": "FR4"}
+    catalog = {kind: {name: built_in()[kind][name]} for kind, name in used.items()}
+    catalog["fibre"] = built_in()["fibre"]
+    assert not list(crashes(example("tiny"), plan_one, {"catalog": catalog}))
+    figures = {
+        "hardware": accelerators()["gpus"]["gb300"]["figures"],
+        "efficiency": accelerators()["generations"]["blackwell-ultra"]["figures"],
+    }
+    assert not list(crashes(STORED / "v1/job.yaml", train_one, figures))
 
 
 def test_model_configs(tmp_path):

@@ -3,7 +3,17 @@ import json
 import jsonschema
 import pytest
 import yaml
-from helpers import EXAMPLES, edited, example, line_of, planned, refused, run, run_json
+from helpers import (
+    EXAMPLES,
+    designed,
+    edited,
+    example,
+    line_of,
+    refused,
+    run,
+    run_json,
+    unstudied,
+)
 
 import superspine
 from superspine import units
@@ -39,7 +49,7 @@ def test_ambiguity_is_named(tmp_path, old, new, words):
 
 @pytest.mark.slow
 def test_a_decimal_comma_survives_inside_braces(tmp_path):
-    plan = superspine.plan(edited(tmp_path, "tiny", ("distance: 2km", "distance: 1,5 km")))
+    plan = unstudied(edited(tmp_path, "tiny", ("distance: 2km", "distance: 1,5 km")))
     assert plan.summary()["spans"][0]["length_m"] == 1500
 
 
@@ -54,7 +64,7 @@ def test_scalars_stay_as_typed(tmp_path):
         ("      b:", "      010:"),
         ("gpus_per_rack: 8", "gpus_per_rack: 010\n    oversubscription: 5:1"),
     )
-    plan = superspine.plan(path)
+    plan = unstudied(path)
     summary = plan.summary()
     assert summary["name"] == "2e10"
     fabric = summary["fabrics"]["010"]
@@ -66,7 +76,13 @@ def test_scalars_stay_as_typed(tmp_path):
 def test_encodings_and_line_ends(tmp_path, encoding):
     text = example("tiny").read_text().replace("paper", "papér").replace("\n", "\r\n")
     (tmp_path / "r.yaml").write_bytes(text.encode(encoding))
-    assert superspine.plan(tmp_path / "r.yaml").cables("all").equals(planned("tiny").cables("all"))
+    assert superspine.plan(tmp_path / "r.yaml").cables("all").equals(designed("tiny").cables("all"))
+
+
+@pytest.mark.parametrize("key", ["fabric_types.mini.gpu_link", "catalog.gpus.gb300.link"])
+def test_a_gpu_link_of_a_few_bits_exits_2(key):
+    result = run("check", example("tiny"), "--set", f"{key}=0.000000001G")
+    assert (result.returncode, "too slow" in result.stderr) == (2, True)
 
 
 def test_all_errors_come_at_once(tmp_path):
@@ -101,7 +117,7 @@ def test_a_name_that_could_be_code_is_refused(tmp_path, name):
 
 @pytest.mark.slow
 def test_the_region_name_stays_text_in_the_report(tmp_path):
-    planned("tiny", "name=<b>=1+1").write(tmp_path)
+    designed("tiny", "name=<b>=1+1").write(tmp_path)
     assert "<h1>&lt;b&gt;=1+1</h1>" in (tmp_path / "report.html").read_text()
 
 
@@ -154,12 +170,12 @@ def test_anchors_and_merges(tmp_path):
         ("a: {type", "a: &near {type"),
         ("b: {type: mini, distance: 200m}", "b: {<<: *near, distance: 900m}"),
     )
-    assert superspine.plan(path).summary()["fabrics"]["b"]["optic"] == "FR4"
+    assert unstudied(path).summary()["fabrics"]["b"]["optic"] == "FR4"
 
 
 @pytest.mark.slow
 def test_set():
-    plan = planned("tiny", "backbone.spans[0].distance=5km", "sites.far.bag={halls: 2}")
+    plan = designed("tiny", "backbone.spans[0].distance=5km", "sites.far.bag={halls: 2}")
     assert plan.summary()["spans"][0]["optic"] == "LR4"
     assert plan.devices()["hall"].max() == 2
 

@@ -2,8 +2,11 @@
 
 import csv
 import json
+import math
+import random
 import runpy
 import shutil
+from dataclasses import astuple
 from statistics import median
 
 import pytest
@@ -22,6 +25,7 @@ from helpers import (
 
 import superspine
 from superspine.jobs.hugging_face import read_config
+from superspine.jobs.layers import Layers
 from superspine.jobs.step import estimate_step
 from superspine.jobs.workload import make_workload, read_job
 from superspine.lab.shrink import shrink
@@ -71,6 +75,61 @@ def test_each_part_of_a_step_answers_to_its_cause():
     assert alone.total_s == alone.compute_s + alone.optimizer_s
     # No GPU beats its peak: 6 FLOP for each parameter and token.
     assert alone.total_s > 6 * 7.5e9 * 96 * 8192 / 2450e12
+
+
+def test_one_micro_batch_keeps_one_stage_in_eight_busy():
+    layout = ["gpus=64", "parallel={tp: 8, pp: 8, vp: 16}", "global_batch=1"]
+    result = superspine.train(LARGE, set=[*layout, *QUICK]).to_json()
+    assert 0.1 < result["step"]["compute_s"] / result["step_time_s"] <= 1 / 8
+    # There is nothing to interleave it with.
+    plain = step(LARGE, *layout, "parallel.vp=1")
+    assert result["step_time_s"] == pytest.approx(plain.total_s, rel=0.03)
+
+
+def random_layout(rng):
+    stages, chunks = rng.choice([1, 2, 3, 4, 8, 16]), rng.choice([1, 1, 2, 4, 7])
+    tp, dp = rng.choice([1, 2, 8]), rng.choice([1, 3])
+    model = {
+        "layers": max(stages * chunks + rng.choice([-2, 0, 0, 1, rng.randint(2, 40)]), 1),
+        "hidden": rng.choice([1024, 8192]),
+        "ffn": rng.choice([4096, 28672]),
+        "heads": 16,
+        "vocab": rng.choice([1000, 256_000]),
+        "experts": rng.choice([0, 0, 8]),
+    }
+    micro_batches = rng.choice([1, 2, rng.randint(1, 2 * stages), stages, 8 * stages])
+    return [
+        f"model={json.dumps(model)}",
+        f"parallel={{tp: {tp}, pp: {stages}, vp: {chunks}}}",
+        f"gpus={tp * stages * dp}",
+        f"global_batch={dp * micro_batches}",
+        f"recompute={rng.choice(['none', 'selective', 'full'])}",
+    ]
+
+
+def test_no_step_beats_its_critical_path_or_what_its_schedule_allows():
+    for seed in range(400):
+        layout = random_layout(random.Random(seed))
+        workload = make_workload(read_job(SMALL, layout))
+        parts, layers = estimate_step(workload), Layers(workload)
+        stages, chunks = workload.job.parallel.pp, workload.job.parallel.vp
+        micro_batches = workload.job.global_batch // workload.job.dp
+        layer_s = (layers.with_experts() if workload.model.experts else layers.dense()).total_s
+        path_s = workload.model.layers * layer_s + layers.output_s()
+        pipeline_s = parts.total_s - parts.gradient_s - parts.optimizer_s
+        busy_share = 1 - parts.bubble_s / pipeline_s
+
+        assert min(astuple(parts)) >= 0, layout
+        assert pipeline_s >= path_s * (1 - 1e-9), layout
+        assert pipeline_s >= micro_batches * path_s / stages * (1 - 1e-9), layout
+        assert busy_share <= micro_batches / stages + 1e-9, layout
+        # The last stage waits for the first micro-batch to cross one chunk of each other stage.
+        waiting_s = (stages - 1) * (workload.model.layers // stages) * layer_s / chunks
+        assert parts.bubble_s >= waiting_s * (1 - 1e-9), layout
+        # Nor is it slower than plain stages, each as slow as the slowest can be.
+        slowest_s = math.ceil(workload.model.layers / stages) * layer_s + layers.output_s()
+        slowest_s += parts.pipeline_s / micro_batches
+        assert pipeline_s <= (micro_batches + stages - 1) * slowest_s * (1 + 1e-9), layout
 
 
 def test_calibration(tmp_path):
@@ -143,7 +202,7 @@ def test_a_region_is_sized_by_its_job(tmp_path):
     shutil.copy(SMALL, tmp_path / "job.yaml")
     plan = superspine.plan(edited(tmp_path, "tiny", ("ring: 3Tbps", "job: job.yaml")))
     trained = superspine.train(SMALL, plan, set=QUICK)
-    needed_gbps = plan.summary()["demand_gbps"]
+    needed_gbps = plan.whatif().demand_gbps
     assert needed_gbps == pytest.approx(trained.ring_gbps_needed, rel=1e-5)
     assert finding(plan, "job-demand")
     roomy = superspine.train(SMALL, plan, set=[*QUICK, "sync.in_flight=1GB"])

@@ -15,6 +15,7 @@ import psutil
 import pytest
 import random_regions
 from helpers import (
+    LONG,
     command_line,
     example,
     planned,
@@ -49,6 +50,16 @@ TINY_ROWS = [(fail, drain) for name, fail, drain, *_ in FAILURES if name == "tin
     (pod_cut(1, 1) + pod_cut(2, 2), []),
     (["plane:hub/1", "plane:east/2"], []),
 ]
+# One row of each kind, for the variants of `tiny`.
+SOME_ROWS = [
+    (["device:hub-bag-1-1"], []),
+    (["route:hub,far/2"], []),
+    ([], ["plane:hub/1"]),
+    *TINY_ROWS[-4:],
+]
+# A lab's cost goes by its links, and these leave fewer inside each fabric.
+SLIM_TINY = ("fabric_types.mini.gpus_per_rack=2", "fabric_types.mini.leaves_per_pod=1")
+SLIM_HALLS = ("fabric_types.new.leaves=2", "fabric_types.new.gpus_per_leaf=4")
 
 
 def go_to(lab, fail, drain=()):
@@ -74,15 +85,15 @@ def random_walk(lab, steps, seed):
             lab.target.set_drain([rng.choice(routers)], True)
         else:
             lab.fail(random_regions.selectors(rng, devices, cables, 1))
-        agree(lab, send=step % 8 == 7)
+        agree(lab, send=step % 8 == 7 or step == steps - 1)
     go_to(lab, [])
     agree(lab)
 
 
-def fail_in_every_way(lab, seed):
+def fail_in_turn(lab, rows, seed):
     traffic = agree(lab, send=True)
     assert traffic.delivered == traffic.sent > 5000
-    for fail, drain in TINY_ROWS:
+    for fail, drain in rows:
         go_to(lab, fail, drain)
         traffic = agree(lab, send=fail == pod_cut(1, 1))
         assert traffic is None or traffic.delivered == traffic.sent
@@ -91,12 +102,12 @@ def fail_in_every_way(lab, seed):
 
 
 def test_tiny(lab):
-    fail_in_every_way(lab, "planar")
+    fail_in_turn(lab, TINY_ROWS, "planar")
 
 
 def test_tiny_with_spread_wiring():
     with running(planned("tiny", "backbone.wiring=spread")) as lab:
-        fail_in_every_way(lab, "spread")
+        fail_in_turn(lab, TINY_ROWS if LONG else SOME_ROWS, "spread")
 
 
 @pytest.mark.parametrize("name", ["campus", "prometheus"])
@@ -118,8 +129,8 @@ def test_shrunk_regions(name):
     ids=" ".join,
 )
 def test_other_policies(settings):
-    with running(planned("tiny", *settings)) as lab:
-        for fail, drain in TINY_ROWS:
+    with running(planned("tiny", *settings, *(() if LONG else SLIM_TINY))) as lab:
+        for fail, drain in TINY_ROWS if LONG else SOME_ROWS:
             go_to(lab, fail, drain)
             traffic = agree(lab, send=fail == pod_cut(1, 1))
             if traffic and "routing.aggregation=always" in settings:
@@ -282,10 +293,10 @@ def test_a_missing_program_exits_3_with_the_command_that_installs_it(tmp_path):
     ids=["an IPv4 hall", "a dual-stack hall", "IPv4 alone"],
 )
 def test_an_existing_hall_runs_its_fragments(settings):
-    with running(planned("brownfield/grown", *settings)) as lab:
+    with running(planned("brownfield/grown", *SLIM_HALLS, *settings)) as lab:
         traffic = agree(lab, send=True)
         assert traffic.delivered == traffic.sent
-        random_walk(lab, 8, settings[0] if settings else "")
+        random_walk(lab, rounds(5, 8), settings[0] if settings else "")
 
 
 def restart(lab, router):
@@ -304,7 +315,7 @@ def restart(lab, router):
 
 
 def test_ipv4_next_hops_get_their_mac_soon_after_a_restart():
-    with running(planned("brownfield/grown")) as lab:
+    with running(planned("brownfield/grown", *SLIM_HALLS)) as lab:
         for router in ("leased-bag-1-1", "colo-ctsw-2", "campus-bag-2-1"):
             resolved, used = {}, {}
             for event in restart(lab, router):

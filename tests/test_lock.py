@@ -5,7 +5,7 @@ import random
 import polars as pl
 import pytest
 import random_regions
-from helpers import ROOT, example, finding, run, run_json, write_region
+from helpers import ROOT, example, finding, rounds, run, run_json, study_of, write_region
 
 import superspine
 
@@ -13,6 +13,8 @@ import superspine
 def locked(path, lock, *settings):
     plan = superspine.plan(path, set=settings, lock=lock)
     plan.write_lock(lock)
+    # The lock's findings do not wait for the study of failures.
+    study_of(plan).resilience = None
     return plan
 
 
@@ -119,7 +121,7 @@ def mutate(region, rng, serial):
     return step > 0
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(rounds(12, 40)))
 @pytest.mark.slow
 def test_random_changes_move_nothing(seed, tmp_path):
     region, rng, lock = random_regions.region(seed), random.Random(seed), tmp_path / "lock"

@@ -4,6 +4,7 @@ import json
 import random
 
 import pytest
+import random_regions
 from helpers import EXAMPLES, example, planned, run, run_json, shared, study_of
 from offline import live_state
 from test_cases import pod_cut
@@ -13,16 +14,27 @@ from superspine.ops.cabling import audit_cabling
 from superspine.ops.config_text import ConfigRules
 from superspine.ops.journal import Header, Journal, Record
 from superspine.ops.lldp import Neighbour, parse_neighbours
-from superspine.ops.safety import judge
+from superspine.ops.safety import judge_drain, judge_undrain
 from superspine.ops.staging import Batch, plan_batches
+
+ONLY_PATH = {"drained": ["plane:hub/1"], "failed": ["link:hub-bag-2-*,far-bag-2-*"]}
 
 
 @pytest.mark.parametrize(
     ("state", "wanted", "harm"),
     [
         ({}, ["plane:hub/1"], None),
-        ({"drained": ["plane:hub/1"]}, ["plane:hub/1", "plane:east/1"], None),
-        ({"drained": ["plane:hub/1"]}, ["plane:hub/1", "plane:east/2"], "cut off fabric b"),
+        ({"drained": ["plane:hub/1"]}, ["plane:hub/1"], None),
+        ({"drained": ["plane:hub/1"]}, ["plane:east/1"], None),
+        ({"drained": ["plane:hub/1"]}, ["plane:east/2"], "cut off fabric b"),
+        (ONLY_PATH, ["plane:hub/1"], "cut off fabric c"),
+        (ONLY_PATH, ["device:hub-bag-1-1"], "with the drained hub-bag-1-2 switched off"),
+        (ONLY_PATH, ["plane:far/1"], "cut off fabric c"),
+        (ONLY_PATH, ["device:far-bag-2-1"], "cut off fabric c"),
+        ({"drained": ["plane:hub/1"], "failed": ["device:hub-bag-2-1"]}, ["plane:hub/1"], "below"),
+        ({"drained": ["device:a-rtsw-1-1"]}, ["device:a-rtsw-1-1"], "4 GPUs no other path"),
+        ({"drained": ["device:a-rtsw-1-1"]}, ["plane:hub/1"], None),
+        ({"silent": ["device:a-rtsw-1-1"]}, ["plane:hub/1"], None),
         ({"failed": ["device:hub-bag-2-1"]}, ["plane:hub/1"], "below the demand"),
         ({"failed": ["plane:hub/1", "device:hub-bag-2-1"]}, ["plane:hub/1"], None),
         ({"silent": ["device:hub-bag-2-1"]}, ["plane:hub/1"], "if the silent hub-bag-2-1"),
@@ -30,13 +42,43 @@ from superspine.ops.staging import Batch, plan_batches
         ({}, ["device:a-rtsw-1-1"], "4 GPUs no other path"),
         ({"failed": pod_cut(1, 1)}, ["plane:east/2"], "blackhole"),
         ({"failed": pod_cut(1, 1)}, ["plane:east/1"], None),
-        ({"failed": pod_cut(1, 1), "drained": ["plane:east/1"]}, [], "blackhole"),
     ],
 )
 def test_a_drain_is_judged_in_the_live_state(state, wanted, harm):
     live = live_state(planned("tiny", "routing.aggregation=always"), **state)
-    verdict = judge(live, live.target.select(wanted))
+    verdict = judge_drain(live, live.target.select(wanted))
     assert verdict.harm is None if harm is None else harm in verdict.harm
+
+
+def test_an_undrain_may_restore_the_only_path_but_not_a_blackhole():
+    plan = planned("tiny", "routing.aggregation=always")
+    live = live_state(plan, **ONLY_PATH)
+    assert judge_undrain(live, live.drained).harm is None
+    live = live_state(plan, pod_cut(1, 1), drained=["plane:east/1"])
+    assert "blackhole" in judge_undrain(live, live.drained).harm
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(4))
+def test_what_is_judged_safe_can_be_switched_off_and_judged_again(seed):
+    plan, rng, verdicts = planned("tiny"), random.Random(seed), set()
+    devices, cables = plan.devices().to_dicts(), plan.cables().to_dicts()
+    routers = [f"device:{own['name']}" for own in devices if own["role"] in ("bag", "stsw")]
+    for _ in range(25):
+        failed = random_regions.selectors(rng, devices, cables, rng.randint(0, 3))
+        earlier, wanted = rng.sample(routers, rng.randint(0, 3)), rng.sample(routers, 2)
+        earlier = [name for name in earlier if name not in wanted]
+        first, again = (live_state(plan, failed, own) for own in (earlier, earlier + wanted))
+        names = first.target.select(wanted)
+        safe = judge_drain(first, names).harm is None
+        assert safe or judge_drain(again, names).harm, (failed, earlier, wanted)
+        if safe:
+            now, off = plan.whatif(failed, earlier), plan.whatif(failed + earlier + wanted)
+            assert off.gpus_cut_off <= now.gpus_cut_off
+            assert not off.blackholes
+            assert (off.ring_gbps or 0) >= min(now.ring_gbps or 0, now.demand_gbps)
+        verdicts.add(safe)
+    assert verdicts == {True, False}
 
 
 @pytest.mark.parametrize("name", ["tiny", "campus"])

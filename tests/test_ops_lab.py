@@ -1,6 +1,7 @@
 """Drains, rollouts and audits on real routers, under steady traffic."""
 
 import json
+import shlex
 import signal
 import subprocess
 import sys
@@ -148,6 +149,40 @@ def test_a_hook_runs_once_on_each_drained_router(lab, tmp_path):
     assert "leaves out c-rtsw-1-1" in result["findings"][1]["message"]
     done = ["far-bag-1-1", "far-bag-1-2", "undo far-bag-1-2", "undo far-bag-1-1"]
     assert log.read_text().splitlines() == done
+
+
+def test_a_drained_plane_that_has_become_the_only_path_is_not_worked_on(lab, tmp_path):
+    lab.target.set_drain(lab.target.select(["plane:hub/1"]), True)
+    lab.fail(["link:hub-bag-2-*,far-bag-2-*"])
+    agree(lab)
+    refused = run_json("drain", "plane:hub/1", *flags(lab), code=1)
+    assert not refused["applied"]
+    assert "cut off fabric c" in refused["findings"][0]["message"]
+
+    hook = ["--hook", f"touch {tmp_path}/ran", "--journal", tmp_path / "journal"]
+    paused = run_json("rollout", "--only", "plane:hub/1", *hook, *flags(lab), code=1)
+    assert (paused["outcome"], codes(paused)) == ("paused", ["unsafe"])
+    assert not list(tmp_path.iterdir())
+    run_json("undrain", "plane:hub/1", *flags(lab))
+    lab.restore([])
+
+
+def test_a_rollout_pauses_between_hooks_if_its_batch_becomes_the_only_path(lab, tmp_path):
+    log, name = tmp_path / "log", lab.folder.name
+    cut = shlex.join(command_line("lab", "fail", "link:hub-bag-1-*,far-bag-1-*", "--name", name))
+    hook = f"echo $SUPERSPINE_ROUTER >> {log}"
+    hook += f"; [ $SUPERSPINE_ROUTER != hub-bag-2-1 ] || {cut}"
+    options = ["--only", "device:hub-bag-1-1", "--only", "plane:hub/2", "--hook", hook]
+    options += ["--journal", tmp_path / "journal", "--soak", "0", *flags(lab)]
+    paused = run_json("rollout", *options, code=1)
+    assert paused["batches"][-1]["routers"] == ["hub-bag-2-1", "hub-bag-2-2"]
+    assert (paused["outcome"], codes(paused)) == ("paused", ["unsafe"])
+    assert log.read_text().split() == ["hub-bag-1-1", "hub-bag-2-1"]
+
+    run_json("lab", "restore", "--name", name)
+    agree(lab)
+    assert run_json("rollout", *options)["outcome"] == "done"
+    assert log.read_text().split() == ["hub-bag-1-1", "hub-bag-2-1", "hub-bag-2-2"]
 
 
 @pytest.mark.spoils_lab

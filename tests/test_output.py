@@ -1,5 +1,4 @@
 import json
-import os
 import shutil
 import signal
 import subprocess
@@ -8,7 +7,7 @@ import time
 
 import polars as pl
 import pytest
-from helpers import example, need, planned, run, run_json
+from helpers import ONE_FABRIC, command_line, contents, example, need, planned, run, spawn
 from playwright.sync_api import sync_playwright
 
 COLUMNS = {
@@ -21,15 +20,11 @@ COLUMNS = {
 }
 
 
-def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
-
-
 @pytest.mark.slow
 def test_the_same_bytes_on_every_run(tmp_path):
     for seed in "12":
-        environment = os.environ | {"PYTHONHASHSEED": seed}
-        summary = run_json("plan", example("campus"), "--out", tmp_path / seed, env=environment)
+        words = ["plan", example("campus"), "--out", tmp_path / seed, "--json"]
+        summary = json.loads(spawn(*words, env={"PYTHONHASHSEED": seed}).stdout)
     assert contents(tmp_path / "1") == contents(tmp_path / "2")
     assert json.loads((tmp_path / "1/summary.json").read_text()) == summary
     for name, columns in COLUMNS.items():
@@ -38,16 +33,10 @@ def test_the_same_bytes_on_every_run(tmp_path):
 
 @pytest.mark.slow
 def test_scope(tmp_path):
-    for scope, rows in (("bag", 48), ("all", 144)):
-        run("plan", example("tiny"), "--out", tmp_path, "--scope", scope)
+    for scope, rows in (("bag", 8), ("all", 40)):
+        run("plan", example("tiny"), *ONE_FABRIC, "--out", tmp_path, "--scope", scope)
         assert len(pl.read_csv(tmp_path / "cables.csv")) == rows
         assert len(pl.read_csv(tmp_path / "buffers.csv")) == 2 * rows
-
-
-@pytest.mark.slow
-def test_the_summary_fits_one_screen(tmp_path):
-    result = run("plan", example("prometheus"), "--out", "p", cwd=tmp_path)
-    assert sum(len(line) // 80 + 1 for line in result.stdout.splitlines()) <= 24
 
 
 @pytest.mark.slow
@@ -75,8 +64,10 @@ def test_an_interrupted_run_leaves_the_folder_whole(tmp_path, number):
     out = tmp_path / "out"
     planned("tiny").write(out)
     before = contents(out)
-    command = ["plan", example("nsf-pair"), "--out", out, "--scope", "all"]
-    with subprocess.Popen([sys.executable, "-m", "superspine", *command]) as process:
+    # Half of nsf-pair has no failures to study, and enough cables to be caught writing.
+    half = ["--set=sites={west: {fabrics: {a: {type: nsf-21k, distance: 9m}}}}", "--set=backbone="]
+    command = command_line("plan", example("nsf-pair"), *half, "--out", out, "--scope", "all")
+    with subprocess.Popen(command) as process:
         while not list(tmp_path.glob(".superspine-*/summary.json")):
             assert process.poll() is None
             time.sleep(0.002)

@@ -6,7 +6,17 @@ from functools import cache
 
 import pytest
 import yaml
-from helpers import EXAMPLES, example, planned, run, run_json, shared, study_of, write_region
+from helpers import (
+    EXAMPLES,
+    designed,
+    example,
+    planned,
+    run,
+    run_json,
+    shared,
+    study_of,
+    write_region,
+)
 
 import superspine
 from superspine.packets.profiles import try_profiles
@@ -250,7 +260,7 @@ def test_a_regions_blackhole_drops_packets(tmp_path):
 
 @pytest.mark.slow
 def test_a_slice_of_prometheus_has_its_real_latency(tmp_path):
-    edge = planned("prometheus").summary()["ring_edges"][-1]
+    edge = designed("prometheus").summary()["ring_edges"][-1]
     region = {"file": str(example("prometheus")), "hosts": {edge["source"]: 1, edge["target"]: 1}}
     flows = [{"src": 0, "dst": 1, "size": "1B"}]
     (flow,) = simulated(tmp_path, region=region, flows=flows)["flows"]

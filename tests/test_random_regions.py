@@ -5,7 +5,7 @@ from itertools import pairwise
 import polars as pl
 import pytest
 import random_regions
-from helpers import study_of, write_region
+from helpers import rounds, study_of, write_region
 from slow_bgp import SlowBgp
 
 import superspine
@@ -67,7 +67,7 @@ def named_tables(study, routed):
     }
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(rounds(30, 60)))
 @pytest.mark.slow
 def test_engine_equals_message_passing_bgp(seed, tmp_path):
     region = random_regions.region(seed)

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 import psutil
 import pytest
 from distributed import Client
-from helpers import example, run, run_json
+from helpers import command_line, example, run, run_json
 
 pytestmark = pytest.mark.slow
 CHECK = ["check", example("nsf-pair"), "--set", "availability.samples=1500"]
@@ -20,7 +20,7 @@ def undisturbed():
 
 
 def start(*arguments):
-    command = [sys.executable, "-m", "superspine", *map(str, arguments), "--json"]
+    command = command_line(*arguments, "--json")
     return psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
 
 
@@ -65,7 +65,8 @@ def test_dask_gives_the_same_results_and_survives_a_killed_worker(undisturbed, t
         assert json.loads(process.communicate(timeout=300)[0]) == undisturbed
 
 
-def test_a_scheduler_that_does_not_answer_exits_3():
+def test_a_scheduler_that_does_not_answer_exits_3(monkeypatch):
+    monkeypatch.setattr("superspine.workers.CONNECT_TIMEOUT_S", 1)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"

@@ -111,7 +111,8 @@ class Plan:
 
     def write_lock(self, lock: str | PathLike[str]) -> None:
         """`plan(lock=...)` only reads the lock; this writes it back, unless it has changed."""
-        with self._inputs.in_use(), writing_lock(self._study.design, Path(lock)):
+        with writing_lock(self._study.design, Path(lock)):
+            # From now on, `write` and `export` must leave it alone too.
             self._inputs.add(Path(lock))
 
     def diff(self, new: str | PathLike[str]) -> dict[str, Any]:

@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from decimal import Decimal
 
 MAX_ASN = 2**32 - 2
+# Sizes are held in 64 bits.
+MAX_BYTES = 10**18
 
 _QUANTITY = re.compile(r"([-+]?[\d.,][\d.,_' ]*(?:[eE][-+]?\d{1,3})?)\s*(.*)", re.ASCII)
 _RATE_UNIT = re.compile(r"([mgtp])(|b|be|e|bps|b/s|bits?|bits?/s)", re.IGNORECASE)
@@ -121,7 +123,10 @@ def parse_time_s(text: str) -> float:
 def parse_bytes(text: str) -> int:
     if re.search(r"[KMGT]b$", text.strip()):
         raise UnitError(f"'{text}' is ambiguous: a small b means bits", "Write bytes, like 16MB.")
-    return round(_scaled(text, _SIZE_BYTES, "size", "4096B or 12GiB"))
+    size_bytes = round(_scaled(text, _SIZE_BYTES, "size", "4096B or 12GiB"))
+    if size_bytes > MAX_BYTES:
+        raise UnitError(f"'{text}' is out of range", "Check the number and its unit.")
+    return size_bytes
 
 
 def parse_power_w(text: str) -> float:

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from superspine.spec.fabric_types import LinkGbps, Small
+from superspine.spec.fabric_types import GpuGbps, LinkGbps, Small
 from superspine.spec.fields import (
     Bytes,
     Count,
@@ -27,7 +27,7 @@ class Entry(Model):
 
 
 class Gpu(Entry):
-    link_gbps: Gbps = Field(alias="link")
+    link_gbps: GpuGbps = Field(alias="link")
     """Backend network bandwidth for each GPU."""
     per_host: Small = 8
     rack_scale: bool = False
@@ -39,8 +39,8 @@ class Headroom(Model):
 
     factor: Annotated[Number, Field(ge=1, le=100)]
     fixed_bytes: Bytes = Field(alias="fixed")
-    per_gbps_bytes: Bytes = Field(alias="per_gbps")
-    min_length_m: Metres = Field(1.0, alias="min_length")
+    per_gbps_bytes: Annotated[Bytes, Field(le=10**9)] = Field(alias="per_gbps")
+    min_length_m: Annotated[Metres, Field(le=10**8)] = Field(1.0, alias="min_length")
     min_speed_gbps: Gbps = Field(100.0, alias="min_speed")
 
 
@@ -92,7 +92,7 @@ class Optic(Entry):
 
 
 class Fibre(Entry):
-    delay_ns_per_m: Number
+    delay_ns_per_m: Annotated[Number, Field(le=1000)]
     loss_db_per_km: Number
     connector_loss_db: Number
     protection_loss_db: Number

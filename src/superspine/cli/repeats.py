@@ -11,11 +11,9 @@ from superspine.findings import listed, refusal
 
 class OneValueCommand(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        typed = list(args)
-        rest = super().parse_args(ctx, args)
         if not ctx.resilient_parsing:
-            self._refuse_repeats(ctx, typed)
-        return rest
+            self._refuse_repeats(ctx, list(args))
+        return super().parse_args(ctx, args)
 
     def _refuse_repeats(self, ctx: Any, args: list[str]) -> None:
         options = [own for own in self.params if isinstance(own, TyperOption)]
@@ -30,5 +28,5 @@ class OneValueCommand(TyperCommand):
             values = dict.fromkeys(given.get(option.name or "") or ())
             if len(values) > 1:
                 message = f"{option.opts[0]} takes one value, and was given {listed(values)}"
-                with working(bool(ctx.params.get("as_json"))):
+                with working(bool(given.get("as_json"))):
                     raise refusal("duplicate", message, "Run the command once for each.")

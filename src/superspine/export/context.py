@@ -85,10 +85,14 @@ class Context:
         memory_bytes = self.design.network.catalog.chips[router.switch.chip].buffer_bytes
         return max(memory_bytes - headroom_bytes, 0), headroom_bytes
 
-    def need_keys(self, without: str) -> None:
+    def lacks_key(self, port: Port) -> bool:
+        """Such a port is written shut, as nothing else surely keeps it from running in clear."""
+        return port.trunk.macsec and self.keys is None
+
+    def need_keys(self) -> None:
         if self.keys is None:
             hint = "Set SUPERSPINE_MACSEC_CKN and SUPERSPINE_MACSEC_CAK, or give --macsec-keys."
-            message = f"no MACsec key was given, so {without}"
+            message = "no MACsec key was given, so the ports of encrypted spans are shut down"
             self.tell("warning", ("backbone", "macsec"), "no-macsec-key", message, hint)
 
     def cannot_express(self, router: Router, platform: str) -> None:

@@ -77,7 +77,7 @@ def structured_config(context: Context, router: Router) -> Config:
         "entries": [{"action": "permit", "communities": ["GSHUT"]}],
     }
     config = {
-        "ethernet_interfaces": [_interface(router, port) for port in router.ports],
+        "ethernet_interfaces": [_interface(context, router, port) for port in router.ports],
         "prefix_lists": [_prefix_list(p) for p in lists if p.block.version == 4],
         "ipv6_prefix_lists": [_prefix_list(p) for p in lists if p.block.version == 6],
         "ip_community_lists": [shutdown],
@@ -126,12 +126,12 @@ def _whole_switch(context: Context, router: Router) -> Config:
     }
 
 
-def _interface(router: Router, port: Port) -> Config:
+def _interface(context: Context, router: Router, port: Port) -> Config:
     gbps = port.trunk.gbps
     interface: Config = {
         "name": name_on("eos", router, port),
         "description": f"{port.peer} {port.peer_port}",
-        "shutdown": False,
+        "shutdown": context.lacks_key(port),
         "mtu": shared.PORT_MTU_BYTES,
         "switchport": {"enabled": False},
         "bfd": {
@@ -192,7 +192,7 @@ def _lossless(context: Context, router: Router) -> Config:
 def _macsec(context: Context, router: Router) -> Config:
     if not any(port.trunk.macsec for port in router.ports):
         return {}
-    context.need_keys("the MACsec profile has none, and no span is protected until one is added")
+    context.need_keys()
     profile: Config = {
         "name": "SPAN",
         "cipher": "aes256-gcm-xpn",

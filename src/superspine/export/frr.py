@@ -29,6 +29,10 @@ VTYSH_CONF = "service integrated-vtysh-config\n"
 def files(context: Context) -> Iterator[File]:
     yield "daemons", DAEMONS
     for router in context.routers(cores=True):
+        if any(port.trunk.macsec for port in router.ports):
+            message = "FRR does not set up MACsec, so these configs leave spans clear"
+            hint = "Set up GCM-AES-XPN-256 on each port that is marked macsec in cables.csv."
+            context.tell("warning", ("backbone", "macsec"), "not-expressible", message, hint)
         if router.peering.add_on:
             yield f"{router.name}.add-on.conf", config(context, router)
         elif router.switch is not context.design.network.catalog.switches[EXISTING_SWITCH]:

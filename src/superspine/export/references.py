@@ -85,6 +85,8 @@ def check_sonic(tables: dict[str, Config]) -> None:
         ("PORT_QOS_MAP", "pfc_to_queue_map", "MAP_PFC_PRIORITY_TO_QUEUE"),
     ):
         _require(target, _names(tables.get(table, {}).values(), key), tables.get(target, {}))
+    if "MACSEC_PROFILE" in tables:
+        _require("feature", ["macsec"], tables.get("FEATURE", {}))
 
 
 def check_fboss(switch: Config, bgp: Config) -> None:

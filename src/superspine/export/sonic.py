@@ -79,6 +79,9 @@ def config_db(context: Context, router: Router) -> Tables:
         _add_port(context, router, port, tables)
     if any(port.trunk.macsec for port in router.ports):
         tables["MACSEC_PROFILE"] = {"span": _macsec(context, router)}
+        # SONiC starts its MACsec service for other types of router only, and without the service
+        # a port ignores its profile.
+        tables["FEATURE"] = {"macsec": {"state": "enabled"}}
     return tables
 
 
@@ -130,7 +133,7 @@ def _add_port(context: Context, router: Router, port: Port, tables: Tables) -> N
         speed=gbps * 1000,
         mtu=shared.PORT_MTU_BYTES,
         fec="rs",
-        admin_status="up",
+        admin_status="down" if context.lacks_key(port) else "up",
         **({"macsec": "span"} if port.trunk.macsec else {}),
     )
     add("INTERFACE", name)
@@ -164,7 +167,15 @@ def _add_port(context: Context, router: Router, port: Port, tables: Tables) -> N
 
 
 def _macsec(context: Context, router: Router) -> dict[str, str]:
-    context.need_keys("each switch has a dummy that no peer shares, and its spans will stay down")
+    context.need_keys()
+    context.tell(
+        "warning",
+        ("backbone", "macsec"),
+        "not-checked",
+        "SONiC sends in clear unless its image and platform have MACsec, which was not checked",
+        "Look for macsec_enabled=1 in platform_env.conf, and for each span port in `show macsec`.",
+    )
+    # The model demands a key, so without one each switch gets a dummy that no peer shares.
     keys = context.keys
     return {
         "cipher_suite": "GCM-AES-XPN-256",

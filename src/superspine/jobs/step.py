@@ -85,6 +85,18 @@ def estimate_step(workload: Workload) -> Step:
         one_s = layers.stream_bytes / parallel.tp * 8e-9 / gbps + efficiency.hop_s
         send_s = 2 * chunks * one_s * (1 - efficiency.overlap)
     stage_s = depth * layer.total_s + send_s
+    gradient_s = _exposed_sync_s(workload, stage_s + output_s)
+
+    # The busiest stage takes every micro-batch, once the first has reached it.
+    by_stage_s = count * (stage_s + output_s) + (parallel.pp - 1) * stage_s / chunks
+    # And the first crosses every layer, however finely they are interleaved, with the rest behind.
+    crossing_s = workload.model.layers * layer.total_s + layers.output_s() + parallel.pp * send_s
+    by_path_s = crossing_s + (count - 1) * (stage_s / chunks + output_s)
+    if count < parallel.pp:
+        # No stage sets the pace of a pipeline that never fills, so the parts are the mean stage's.
+        depth, output_s = workload.model.layers / parallel.pp, layers.output_s() / parallel.pp
+    busy_s = count * (depth * layer.total_s + send_s + output_s)
+
     held = held_parameters(workload)
     shards = (1, 1) if parallel.sharding == "none" else copies(workload)
     own = sum(parameters / sharers for parameters, sharers in zip(held, shards, strict=True))
@@ -94,8 +106,8 @@ def estimate_step(workload: Workload) -> Step:
         context_s=count * depth * layer.context_s,
         expert_s=count * depth * layer.expert_s,
         pipeline_s=count * send_s,
-        bubble_s=(parallel.pp - 1) * stage_s / chunks,
-        gradient_s=_exposed_sync_s(workload, stage_s + output_s),
+        bubble_s=max(by_stage_s, by_path_s) - busy_s if parallel.pp > 1 else 0.0,
+        gradient_s=gradient_s,
         optimizer_s=own * OPTIMIZER_TRAFFIC_BYTES / layers.bytes_per_s,
     )
 

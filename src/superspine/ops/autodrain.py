@@ -6,7 +6,7 @@ from superspine.analysis.blackholes import find_blackholes
 from superspine.design.selectors import select
 from superspine.findings import listed
 from superspine.ops.live import Live
-from superspine.ops.safety import judge
+from superspine.ops.safety import judge_drain
 
 CONFIRMATIONS = 3
 HOLD_S = 3600
@@ -57,4 +57,4 @@ class AutoDrain:
         for at, site in enumerate(network.sites):
             if sum(own == at for own, _ in touched) >= site.grid.planes:
                 return f"it is the last plane of {site.name}"
-        return judge(live, [*live.drained, *names]).harm
+        return judge_drain(live, names).harm

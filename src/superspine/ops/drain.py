@@ -8,7 +8,7 @@ from typing import Any, Literal
 from superspine import progress
 from superspine.findings import Finding, MachineError, by_severity, listed
 from superspine.ops.live import Live, read_live
-from superspine.ops.safety import judge
+from superspine.ops.safety import judge_drain, judge_undrain
 from superspine.ops.target import Target
 from superspine.units import plural
 
@@ -49,15 +49,14 @@ def change_drains(
         wait_for_sessions(target, names, wait_s)
     live = read_live(target)
     require_answers(live, names)
-    others = [name for name in live.drained if name not in names]
-    verdict = judge(live, [*others, *names] if draining else others)
+    verdict = judge_drain(live, names) if draining else judge_undrain(live, names)
     findings = live.doubts()
     if already := [name for name in names if (name in live.drained) == draining]:
         state = "drained" if draining else "in service"
         findings.append(Finding("no-change", "note", f"already {state}: {listed(already)}"))
     if verdict.harm:
         message = f"to {action} {listed(names)} is not safe: {verdict.harm}"
-        hint = f"{_now(live)} --force does it anyway."
+        hint = f"{describe_state(live)} --force does it anyway."
         findings.append(Finding("unsafe", "warning" if force else "error", message, hint))
     if not draining and (down := _sessions_down(live, names)):
         message = f"{plural(len(down), 'session')} on these routers are down: {listed(down)}"
@@ -83,7 +82,7 @@ def change_drains(
     )
 
 
-def _now(live: Live) -> str:
+def describe_state(live: Live) -> str:
     return (
         f"Drained now: {listed(live.drained) or 'nothing'}; {plural(len(live.down), 'cable')} down."
     )

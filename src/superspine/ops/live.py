@@ -40,9 +40,11 @@ class Reading:
 
 
 def _parse(platform: Platform, answer: str) -> Reading:
-    summary, config, counters = answer.split(f"{SEPARATOR}\n")
+    from_frr, counters = answer.lstrip().split(f"{SEPARATOR}\n")
+    summary, summary_end = json.JSONDecoder().raw_decode(from_frr)
+    config = from_frr[summary_end:].lstrip()
     # vtysh exits well, with a remark in place of JSON, if bgpd runs no BGP.
-    families = [family for family in json.loads(summary).values() if isinstance(family, dict)]
+    families = [family for family in summary.values() if isinstance(family, dict)]
     peers = [peer for family in families for peer in family.get("peers", {}).items()]
     return Reading(
         frozenset(address for address, peer in peers if peer["state"] == "Established"),
@@ -94,19 +96,21 @@ class Live:
         target = self.target
         return np.setdiff1d(target.cables_at(self.silent), target.cables_at(self.readings))
 
-    def outcomes(self, drained: Sequence[str], removed: bool = False) -> list[Routed]:
-        """The routing with those routers drained, or else `removed` from service.
+    def outcomes(self, drained: Sequence[str], off: Sequence[str] | None = None) -> list[Routed]:
+        """The routing with some routers drained, and perhaps some of those switched `off`.
 
         If any router is silent there are two: with all that is unknown in service, and out of it.
+        The silent are then drained, and also off if `off` is given at all.
         """
-        cases = [(self.down, drained)]
+        cases: list[tuple[Ints, list[str]]] = [(self.down, [])]
         if self.silent:
-            cases.append((joined([self.down, self.unknown]), [*drained, *self.silent]))
+            cases.append((joined([self.down, self.unknown]), list(self.silent)))
         outcomes = []
-        for down, names in cases:
-            cables = self.target.cables_at(names)
-            failed = sorted_once(joined([down, cables] if removed else [down]))
-            outcomes.append(self.target.healthy.after(failed, cables))
+        for down, silent in cases:
+            unplugged = self.target.cables_at([] if off is None else [*off, *silent])
+            avoided = self.target.cables_at([*drained, *silent])
+            failed = sorted_once(joined([down, unplugged]))
+            outcomes.append(self.target.healthy.after(failed, avoided))
         return outcomes
 
     def doubts(self) -> list[Finding]:

@@ -40,9 +40,8 @@ class Platform:
 
     def state(self) -> Script:
         """The BGP summary, the running config and the port counters."""
-        frr = self._beside_frr(
-            f"vtysh -c 'show bgp summary json'; echo {SEPARATOR}; vtysh -c 'show running-config'"
-        )
+        # One vtysh for both, as starting it is most of the cost.
+        frr = self._beside_frr("vtysh -c 'show bgp summary json' -c 'show running-config'")
         return Script(f"{frr}; echo {SEPARATOR}; {self.counters}")
 
     def routes(self) -> Script:

@@ -11,14 +11,14 @@ from typing import Any, Literal
 from superspine import progress
 from superspine.findings import Finding, by_severity, has_error, listed, refusal
 from superspine.ops.config_text import ConfigRules
-from superspine.ops.drain import POLL_S, require_answers, wait_until_settled
+from superspine.ops.drain import POLL_S, describe_state, require_answers, wait_until_settled
 from superspine.ops.gate import Health, losses, read_health
 from superspine.ops.journal import Header, Journal, Record
 from superspine.ops.live import Live, Reading, read_live
 from superspine.ops.order import Order
 from superspine.ops.platforms import DRAIN_LINE
 from superspine.ops.shell import NoAnswerError, run_each
-from superspine.ops.staging import Batch, is_leaf, judge_batch, plan_batches
+from superspine.ops.staging import Batch, judge_batch, plan_batches
 from superspine.ops.target import Target
 
 Outcome = Literal["nothing-to-do", "planned", "refused", "done", "paused", "rolled-back", "stuck"]
@@ -48,7 +48,10 @@ def roll_out(new: Target, old: Target, order: Order, apply: bool) -> Rollout:
     with new.alone() as lock:
         journal, findings = Journal.read(order.journal), list[Finding]()
         if journal is None or journal.finished:
-            batches, findings = _plan(new, old, order)
+            lives = _lives(new, old)
+            batches, findings = _plan(lives, new, old, order)
+            if batches and not order.force and (needed := _drained_but_needed(lives)):
+                return Rollout("paused", (), 0, by_severity([needed, *lives[0].doubts()]))
             if has_error(findings) or not batches or not apply:
                 planned: Outcome = "planned" if batches else "nothing-to-do"
                 outcome = "refused" if has_error(findings) else planned
@@ -78,8 +81,18 @@ def _lives(new: Target, old: Target) -> list[Live]:
     return [live] if old is new else [live, Live(old, live.readings, live.silent)]
 
 
-def _plan(new: Target, old: Target, order: Order) -> tuple[list[Batch], list[Finding]]:
-    lives = _lives(new, old)
+def _drained_but_needed(lives: list[Live]) -> Finding | None:
+    """No batch is safe while the network leans on routers that may be switched off."""
+    live = lives[0]
+    if not live.drained or not (harm := judge_batch(lives, ()).harm):
+        return None
+    hint = f"{describe_state(live)} Mend that or undrain them, then run the same command again."
+    return Finding("unsafe", "error", f"to work on any router is not safe now: {harm}", hint)
+
+
+def _plan(
+    lives: list[Live], new: Target, old: Target, order: Order
+) -> tuple[list[Batch], list[Finding]]:
     require_answers(lives[0], list(order.configs))
     findings, names, leaves = lives[0].doubts(), list[str](), list[str]()
     severity: Any = "warning" if order.force else "error"
@@ -87,7 +100,7 @@ def _plan(new: Target, old: Target, order: Order) -> tuple[list[Batch], list[Fin
         running = lives[0].readings[name].config
         if not ConfigRules(new, name).drift(wanted, running):
             if order.hook:
-                (leaves if is_leaf(new, name) and not order.force else names).append(name)
+                (leaves if new.is_leaf(name) and not order.force else names).append(name)
             continue
         names.append(name)
         if name in old.platforms and (
@@ -198,10 +211,13 @@ class _Run:
         """Again, as things may have failed since the plan was made."""
         lives = _lives(self.new, self.old)
         require_answers(lives[0], batch.routers)
+        self._require_safe(lives, batch)
+        return lives[0]
+
+    def _require_safe(self, lives: list[Live], batch: Batch) -> None:
         harm = judge_batch(lives, batch.routers if batch.drained else ()).harm
         if harm and not self.order.force:
             raise _UnsafeError(f"to work on {listed(batch.routers)} is not safe now: {harm}")
-        return lives[0]
 
     def _begin(self, number: int, batch: Batch, live: Live) -> Record:
         configs = {name: live.readings[name].config for name in batch.routers}
@@ -218,13 +234,14 @@ class _Run:
         # A router that was found drained is left so.
         stay = [name for name in names if f" {DRAIN_LINE}\n" in begun.configs[name]]
         cycled = [name for name in names if batch.drained and name not in stay]
-        if cycled:
-            self.new.set_drain(cycled, True)
-            busy = wait_until_settled(self.new, cycled, True, self.order.wait_s)
+        if batch.drained:
+            # Also those that stay, which may carry traffic, or have been undrained during a pause.
+            self.new.set_drain(names, True)
+            busy = wait_until_settled(self.new, names, True, self.order.wait_s)
             if busy and forward and not self.order.force:
                 raise _FailedGateError(f"after {self.order.wait_s:g} s of drain, {busy}")
         self._load({name: configs[name] for name in names}, [*stay, *cycled])
-        self._run_hooks(number, names, forward)
+        self._run_hooks(number, batch, forward)
         self._gate(begun.health, drained=bool(cycled))
         if cycled:
             self.new.set_drain(cycled, False)
@@ -254,11 +271,13 @@ class _Run:
             if drift := rules[name].drift(configs[name], reading.config):
                 raise _FailedGateError(f"after loading, {name} {listed(drift.shown(), 2)}")
 
-    def _run_hooks(self, number: int, names: Sequence[str], forward: bool) -> None:
+    def _run_hooks(self, number: int, batch: Batch, forward: bool) -> None:
         hook = self.order.hook if forward else self.order.undo_hook
         event: Any = "hooked" if forward else "unhooked"
-        for name in names if hook else ():
+        for name in batch.routers if hook else ():
             if not self.journal.find(event, number, name):
+                # A hook may switch its router off, and the one before it may have taken minutes.
+                self._require_safe(_lives(self.new, self.old), batch)
                 if forward:
                     self.journal.add(Record(event="hooking", batch=number, router=name))
                 # It inherits the lock, so that a hook that outlives us still keeps others out.

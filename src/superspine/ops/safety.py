@@ -1,6 +1,6 @@
 """Whether a drain is safe, given all that is down and drained already."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from superspine.findings import listed
@@ -17,22 +17,42 @@ class Verdict:
     """None if it is safe."""
 
 
-def judge(live: Live, drained: Sequence[str]) -> Verdict:
-    """Of going from the routers that are drained now to those in `drained`.
+def judge_drain(live: Live, names: Sequence[str]) -> Verdict:
+    """Whether those routers may be drained and worked on, even if they are drained already.
 
-    A drain is only a preference, so the ring must hold with the drained routers switched off too.
+    A drain is only a preference, so the ring must also hold with all that is drained switched off.
     """
-    rings, harms = [], []
-    for removed in (False, True) if set(drained) - set(live.drained) else (False,):
-        pairs = zip(
-            live.outcomes(live.drained, removed), live.outcomes(drained, removed), strict=True
-        )
-        for doubtful, (before, after) in enumerate(pairs):
-            rings.append(after.ring_gbps)
-            if harm := _harm(before, after):
-                silent = f", if the silent {listed(live.silent)} are out of service"
-                harms.append(harm + silent * doubtful)
-    return Verdict(min(rings, key=lambda ring: ring or 0), harms[0] if harms else None)
+    others = [name for name in live.drained if name not in names]
+    drained = [*others, *names]
+    # Draining a leaf takes --force, which gave up its GPUs.
+    given_up = [name for name in others if live.target.is_leaf(name)]
+    as_drained, as_off = live.outcomes(drained), live.outcomes(drained, off=drained)
+    why_off = f", with the drained {listed(others)} switched off too" if others else ""
+    # A router that was drained earlier gets no easier a test than one that is in service.
+    starts = [live.drained] if others == live.drained else [live.drained, others]
+    harms: list[str] = []
+    for start in starts:
+        harms += _harms(live, live.outcomes(start), as_drained)
+        harms += (harm + why_off for harm in _harms(live, live.outcomes(start, given_up), as_off))
+    return _verdict([*as_drained, *as_off], harms)
+
+
+def judge_undrain(live: Live, names: Sequence[str]) -> Verdict:
+    """Nothing is taken as switched off, or the undrain of an only path could be refused."""
+    after = live.outcomes([name for name in live.drained if name not in names])
+    return _verdict(after, list(_harms(live, live.outcomes(live.drained), after)))
+
+
+def _verdict(outcomes: list[Routed], harms: list[str]) -> Verdict:
+    least_gbps = min((routed.ring_gbps for routed in outcomes), key=lambda gbps: gbps or 0)
+    return Verdict(least_gbps, harms[0] if harms else None)
+
+
+def _harms(live: Live, before: list[Routed], after: list[Routed]) -> Iterator[str]:
+    conditions = ["", f", if the silent {listed(live.silent)} are out of service"]
+    for old, new, condition in zip(before, after, conditions, strict=False):
+        if harm := _harm(old, new):
+            yield harm + condition
 
 
 def _harm(before: Routed, after: Routed) -> str | None:

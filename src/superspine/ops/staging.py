@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from superspine.ops.live import Live
-from superspine.ops.safety import Verdict, judge
-from superspine.ops.target import Target
+from superspine.ops.safety import Verdict, judge_drain
 
 STAGES = ("canary", "plane", "site", "rest")
 
@@ -22,14 +21,9 @@ class Batch:
     harm: str | None
 
 
-def is_leaf(target: Target, name: str) -> bool:
-    network = target.design.network
-    return network.devices.role[network.device_ids[name.lower()]] == "rtsw"
-
-
 def judge_batch(lives: Sequence[Live], names: Sequence[str]) -> Verdict:
     """On the old design and the new; a mix of the two is not modelled."""
-    verdicts = [judge(live, [*live.drained, *names]) for live in lives]
+    verdicts = [judge_drain(live, names) for live in lives]
     return min(verdicts, key=lambda verdict: (verdict.harm is None, verdict.ring_gbps or 0))
 
 
@@ -47,7 +41,7 @@ def plan_batches(
 
     def order(name: str) -> tuple[object, ...]:
         site, fabric, role, plane = place(name)
-        return is_leaf(target, name), role != "bag", role, plane, site, fabric
+        return target.is_leaf(name), role != "bag", role, plane, site, fabric
 
     names = sorted(names, key=order)
     first = canary or names[0]
@@ -57,7 +51,7 @@ def plan_batches(
         return [*nearness, True].index(True)
 
     batches = []
-    by_stage = groupby(sorted(names, key=stage), lambda name: (stage(name), is_leaf(target, name)))
+    by_stage = groupby(sorted(names, key=stage), lambda name: (stage(name), target.is_leaf(name)))
     for (number, leaves), members in by_stage:
         left = list(members)
         while left:

@@ -52,6 +52,10 @@ class Target:
         ids = self.design.network.device_ids
         return np.array([ids[name.lower()] for name in names if name.lower() in ids], np.int64)
 
+    def is_leaf(self, name: str) -> bool:
+        network = self.design.network
+        return network.devices.role[network.device_ids[name.lower()]] == "rtsw"
+
     def cables_at(self, names: Iterable[str]) -> Ints:
         return self.design.network.cables_at(self.devices(names))
 

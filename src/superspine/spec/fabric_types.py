@@ -30,6 +30,7 @@ from superspine.units import UnitError
 
 MAX_HOST_LENGTH = 63
 LINK_SPEEDS_GBPS = (100, 200, 400, 800)
+SLOWEST_GPU_GBPS = 0.001
 
 Small = Annotated[int, Field(ge=1, le=255), from_text(units.parse_count)]
 Medium = Annotated[int, Field(ge=1, le=1023), from_text(units.parse_count)]
@@ -41,13 +42,20 @@ def _link_speed(gbps: float) -> float:
     return gbps
 
 
+def _gpu_speed(gbps: float) -> float:
+    if gbps < SLOWEST_GPU_GBPS:
+        raise UnitError("this is too slow for a GPU's link", "Check the number and its unit.")
+    return gbps
+
+
 LinkGbps = Annotated[Gbps, AfterValidator(_link_speed)]
+GpuGbps = Annotated[Gbps, AfterValidator(_gpu_speed)]
 
 
 class _FabricType(Model):
     gpu: Name
     """A GPU from the catalogue."""
-    gpu_link_gbps: Gbps | None = Field(None, alias="gpu_link")
+    gpu_link_gbps: GpuGbps | None = Field(None, alias="gpu_link")
     """Network bandwidth for each GPU. Default: the catalogue's."""
     leaf_model: Name | None = None
     """The switch that GPUs connect to."""
@@ -178,7 +186,7 @@ class Existing(Model):
     kind: Literal["existing"]
     gpus: Count
     gpu: Name
-    gpu_link_gbps: Gbps | None = Field(None, alias="gpu_link")
+    gpu_link_gbps: GpuGbps | None = Field(None, alias="gpu_link")
     borders: Annotated[
         tuple[Border, ...],
         Field(min_length=1, max_length=1023),
