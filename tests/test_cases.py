@@ -24,16 +24,9 @@ def test_examples_are_the_cases_as_written():
         assert example(case.stem).read_text() == case.read_text()
 
 
-# These are slow to plan, so the tests of their figures also check that they exit 0.
-PLANNED_BELOW = {"prometheus", "meta-24k", "meta-100k"}
-REGIONS = {path.stem for path in EXAMPLES.glob("*.yaml")}
-if not LONG:
-    # Its study takes a minute, and `make benchmark` runs it too.
-    REGIONS.remove("million")
-
-
-def plan_by_command(name, out):
-    return sound(run_json("plan", example(name), "--out", out), out)
+# The test of its figures plans prometheus. The largest take a minute, and are left to test-long.
+LEFT_OUT = {"prometheus"} if LONG else {"prometheus", "meta-100k", "million"}
+REGIONS = sorted({path.stem for path in EXAMPLES.glob("*.yaml")} - LEFT_OUT)
 
 
 def sound(summary, out):
@@ -42,10 +35,11 @@ def sound(summary, out):
     return summary
 
 
-@pytest.mark.parametrize("name", sorted(REGIONS - PLANNED_BELOW))
+@pytest.mark.parametrize("name", REGIONS)
 @pytest.mark.slow
 def test_plan_exits_0(name, tmp_path):
-    assert plan_by_command(name, tmp_path)["gpus"] > 0
+    summary = run_json("plan", example(name), "--out", tmp_path)
+    assert sound(summary, tmp_path)["gpus"] > 0
 
 
 @pytest.mark.parametrize(
@@ -125,11 +119,12 @@ def test_campus():
 
 
 @pytest.mark.slow
-def test_earlier_meta_clusters(tmp_path):
-    small, large = plan_by_command("meta-24k", tmp_path), plan_by_command("meta-100k", tmp_path)
+def test_earlier_meta_clusters():
+    small, large = designed("meta-24k").summary(), designed("meta-100k").summary()
     assert (small["gpus"], len(small["fabrics"])) == (24_576, 8)
     assert small["fabrics"]["zone1"]["oversubscription"] == pytest.approx(7, abs=0.2)
     assert (large["gpus"], len(large["fabrics"]), len(large["sites"])) == (102_144, 38, 5)
+    assert large["demand_gbps"] <= large["ring_gbps"] <= large["bound_gbps"]
     assert max(span["length_m"] for span in large["spans"]) <= 3000
 
 

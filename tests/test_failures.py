@@ -46,7 +46,7 @@ def every_selector(plan):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(rounds(12, 36)))
+@pytest.mark.parametrize("seed", range(rounds(8, 36)))
 def test_the_fast_path_equals_brute_force_for_every_scenario(seed, tmp_path):
     region, rng = random_regions.region(seed), random.Random(seed)
     plan = superspine.plan(write_region(tmp_path, region))

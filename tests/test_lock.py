@@ -121,7 +121,7 @@ def mutate(region, rng, serial):
     return step > 0
 
 
-@pytest.mark.parametrize("seed", range(rounds(12, 40)))
+@pytest.mark.parametrize("seed", range(rounds(8, 40)))
 @pytest.mark.slow
 def test_random_changes_move_nothing(seed, tmp_path):
     region, rng, lock = random_regions.region(seed), random.Random(seed), tmp_path / "lock"

@@ -5,7 +5,7 @@ import random
 
 import pytest
 import random_regions
-from helpers import EXAMPLES, example, planned, run, run_json, shared, study_of
+from helpers import EXAMPLES, example, planned, rounds, run, run_json, shared, study_of
 from offline import live_state
 from test_cases import pod_cut
 
@@ -59,7 +59,7 @@ def test_an_undrain_may_restore_the_only_path_but_not_a_blackhole():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(rounds(2, 10)))
 def test_what_is_judged_safe_can_be_switched_off_and_judged_again(seed):
     plan, rng, verdicts = planned("tiny"), random.Random(seed), set()
     devices, cables = plan.devices().to_dicts(), plan.cables().to_dicts()

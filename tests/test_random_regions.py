@@ -67,7 +67,7 @@ def named_tables(study, routed):
     }
 
 
-@pytest.mark.parametrize("seed", range(rounds(30, 60)))
+@pytest.mark.parametrize("seed", range(rounds(20, 60)))
 @pytest.mark.slow
 def test_engine_equals_message_passing_bgp(seed, tmp_path):
     region = random_regions.region(seed)

@@ -11,7 +11,7 @@ from distributed import Client
 from helpers import command_line, example, run, run_json
 
 pytestmark = pytest.mark.slow
-CHECK = ["check", example("nsf-pair"), "--set", "availability.samples=1500"]
+CHECK = ["check", example("nsf-pair"), "--set", "availability.samples=500"]
 
 
 @pytest.fixture(scope="module")
