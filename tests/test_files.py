@@ -6,6 +6,7 @@ import resource
 import shutil
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -16,9 +17,11 @@ from helpers import (
     ONE_FABRIC,
     ROOT,
     STORED,
+    command_line,
     contents,
     edited,
     example,
+    need,
     planned,
     run,
     run_json,
@@ -156,6 +159,36 @@ def test_a_file_that_is_replaced_keeps_its_mode(tmp_path):
     assert {name: (tmp_path / name).stat().st_mode & 0o777 for name in modes} == modes
 
 
+def test_one_user_can_replace_anothers_lock_after_a_kill_and_the_group_keeps_it():
+    need(os.geteuid() == 0, "root, to act as other users")
+    owner, colleague, group, plan = 61001, 61002, 61003, planned("tiny")
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder).chmod(0o777)
+        lock, groups = Path(folder, "lock"), os.getgroups()
+        plan.write_lock(lock)
+        os.chown(lock, owner, group)
+        lock.chmod(0o660)
+        subprocess.run([sys.executable, "-c", KILLED_IN_ITS_TURN, lock], check=False)
+        assert len(list(Path(folder).iterdir())) == 2
+        os.setgroups([group])
+        os.seteuid(colleague)
+        try:
+            plan.write_lock(lock)
+        finally:
+            os.seteuid(0)
+            os.setgroups(groups)
+        assert (lock.stat().st_gid, lock.stat().st_mode & 0o777) == (group, 0o660)
+        assert list(Path(folder).iterdir()) == [lock]
+
+
+KILLED_IN_ITS_TURN = """
+import os, pathlib, sys
+from superspine.outputs import taking_turns
+
+with taking_turns(pathlib.Path(sys.argv[1])):
+    os._exit(1)
+"""
+
 WRITER = """
 import sys, superspine
 from superspine.export import frr
@@ -188,8 +221,9 @@ def test_the_next_run_clears_away_a_killed_runs_scratch_but_not_a_live_ones(tmp_
         (["plan", *ONE_FABRIC], "out/summary.json"),
         (["plan", *ONE_FABRIC, "--lock", "lock"], "lock"),
         (["export", "--to", "frr"], "out/hub-bag-1-1.conf"),
+        (["export", "--to", "xlsx"], tempfile.gettempdir()),
     ],
-    ids=["plan", "lock", "export"],
+    ids=["plan", "lock", "export", "workbook"],
 )
 def test_a_write_that_fails_names_its_file_and_leaves_nothing(tmp_path, words, name):
     """A limit on a file's size stands in for a full disk, as both fail in the middle of a write."""
@@ -211,6 +245,11 @@ def test_output_to_a_full_disk_is_one_line_and_exit_3(words, unbuffered):
     with Path("/dev/full").open("w") as full:
         result = spawn(*words, stdout=full, env={"PYTHONUNBUFFERED": unbuffered})
     assert (result.returncode, result.stderr) == (3, "error: No space left on device\n")
+
+
+def test_it_exits_3_even_if_that_line_cannot_be_written():
+    with Path("/dev/full").open("w") as full:
+        assert subprocess.call(command_line("init"), stdout=full, stderr=full) == 3
 
 
 EVERY_KERNEL = """

@@ -151,6 +151,17 @@ def test_a_hook_runs_once_on_each_drained_router(lab, tmp_path):
     assert log.read_text().splitlines() == done
 
 
+def test_a_leaf_whose_config_changes_gets_no_hook(lab, tmp_path):
+    planned("tiny").export("frr", tmp_path, only="device:c-rtsw-1-1")
+    config = tmp_path / "c-rtsw-1-1.conf"
+    config.write_text(config.read_text().replace("description c-ftsw", "description to c-ftsw"))
+    options = ["--journal", tmp_path / "journal", "--soak", "0", *flags(lab)]
+    result = run_json("rollout", "--configs", tmp_path, "--hook", f"touch {tmp_path}/ran", *options)
+    assert (result["outcome"], result["findings"][0]["code"]) == ("done", "leaf")
+    assert run_json("rollout", "--rollback", *options)["outcome"] == "rolled-back"
+    assert not (tmp_path / "ran").exists()
+
+
 def test_a_drained_plane_that_has_become_the_only_path_is_not_worked_on(lab, tmp_path):
     lab.target.set_drain(lab.target.select(["plane:hub/1"]), True)
     lab.fail(["link:hub-bag-2-*,far-bag-2-*"])

@@ -15,6 +15,8 @@ from superspine.findings import refusal
 
 SCRATCH_PREFIX = ".superspine-scratch-"
 PRIVATE_MODE = 0o600
+# Of the empty files that runs lock, so that several users can take turns in one folder.
+SHARED_MODE = 0o666
 
 Content = str | bytes | Iterable[bytes]
 
@@ -112,9 +114,10 @@ def _write(path: Path, content: Content, replaces: Path, durable: bool = False) 
             os.fsync(stream.fileno())
     if replaces.is_file():
         old = replaces.stat()
-        # Only root may give a file away, and Windows has no such call.
+        # Any member may keep the group, but only root the owner. Windows has neither.
         with suppress(OSError, AttributeError):
-            os.chown(path, old.st_uid, old.st_gid)
+            os.chown(path, -1, old.st_gid)
+            os.chown(path, old.st_uid, -1)
         path.chmod(stat.S_IMODE(old.st_mode))
 
 
@@ -124,7 +127,7 @@ def _holding(lock_file: Path, output: Path, wait: bool = True) -> Iterator[None]
     # It is slow to import, and most commands write nothing.
     from filelock import FileLock
 
-    lock = FileLock(lock_file, blocking=wait)
+    lock = FileLock(lock_file, blocking=wait, mode=SHARED_MODE)
     with naming(output):
         lock.acquire()
     try:

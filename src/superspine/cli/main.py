@@ -5,6 +5,7 @@ import gc
 import io
 import os
 import sys
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -92,9 +93,10 @@ def run() -> None:
             _run_and_flush()
         except MACHINE_FAILURES as error:
             # Commands report their own work's failures. These come from printing or serving.
-            print(machine_finding(error), file=sys.stderr, flush=True)
+            with suppress(OSError):
+                print(machine_finding(error), file=sys.stderr, flush=True)
             # Python would try again, at exit, to write what is left.
-            sys.stdout = None
+            sys.stdout = sys.stderr = None
             sys.exit(EXIT_MACHINE)
 
 

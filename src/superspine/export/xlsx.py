@@ -1,16 +1,20 @@
 """Workbooks for installers: each site's cut sheet, labels and parts."""
 
 import io
+import tempfile
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 import polars as pl
 import xlsxwriter
+from xlsxwriter.exceptions import FileCreateError
 
 from superspine import progress
 from superspine.design import tables
 from superspine.export.context import Context, File
+from superspine.outputs import naming
 
 MOST_ROWS = 1_000_000
 # Text stays text whatever it starts with, and memory stays flat.
@@ -71,8 +75,17 @@ def files(context: Context) -> Iterator[File]:
 
 
 def _workbook(sheets: dict[str, pl.DataFrame]) -> bytes:
+    """Rows wait in temporary files, so it is the temporary folder that may fill up."""
+    with tempfile.TemporaryDirectory() as scratch, naming(Path(scratch).parent):
+        try:
+            return _assembled(sheets, scratch)
+        except FileCreateError as error:
+            raise OSError(*error.args[0].args) from None
+
+
+def _assembled(sheets: dict[str, pl.DataFrame], scratch: str) -> bytes:
     output = io.BytesIO()
-    with xlsxwriter.Workbook(output, OPTIONS) as book:
+    with xlsxwriter.Workbook(output, OPTIONS | {"tmpdir": scratch}) as book:
         book.set_properties({"created": CREATED})
         for title, table in sheets.items():
             for part, rows in enumerate(list(table.iter_slices(MOST_ROWS)) or [table], 1):

@@ -17,6 +17,7 @@ from superspine.ops.journal import Header, Journal, Record
 from superspine.ops.live import Live, Reading, read_live
 from superspine.ops.order import Order
 from superspine.ops.platforms import DRAIN_LINE
+from superspine.ops.safety import judge_undrain
 from superspine.ops.shell import NoAnswerError, run_each
 from superspine.ops.staging import Batch, judge_batch, plan_batches
 from superspine.ops.target import Target
@@ -51,7 +52,8 @@ def roll_out(new: Target, old: Target, order: Order, apply: bool) -> Rollout:
             lives = _lives(new, old)
             batches, findings = _plan(lives, new, old, order)
             if batches and not order.force and (needed := _drained_but_needed(lives)):
-                return Rollout("paused", (), 0, by_severity([needed, *lives[0].doubts()]))
+                others = [found for found in findings if found.code != "unsafe"]
+                return Rollout("paused", (), 0, by_severity([needed, *others]))
             if has_error(findings) or not batches or not apply:
                 planned: Outcome = "planned" if batches else "nothing-to-do"
                 outcome = "refused" if has_error(findings) else planned
@@ -86,6 +88,9 @@ def _drained_but_needed(lives: list[Live]) -> Finding | None:
     live = lives[0]
     if not live.drained or not (harm := judge_batch(lives, ()).harm):
         return None
+    if judge_undrain(live, live.drained).harm:
+        # The drains are not the cause.
+        return None
     hint = f"{describe_state(live)} Mend that or undrain them, then run the same command again."
     return Finding("unsafe", "error", f"to work on any router is not safe now: {harm}", hint)
 
@@ -98,9 +103,12 @@ def _plan(
     severity: Any = "warning" if order.force else "error"
     for name, wanted in order.configs.items():
         running = lives[0].readings[name].config
+        hooked = order.hook and (order.force or not new.is_leaf(name))
+        if order.hook and not hooked:
+            leaves.append(name)
         if not ConfigRules(new, name).drift(wanted, running):
-            if order.hook:
-                (leaves if new.is_leaf(name) and not order.force else names).append(name)
+            if hooked:
+                names.append(name)
             continue
         names.append(name)
         if name in old.platforms and (
@@ -177,7 +185,7 @@ class _Run:
             if begun is None or self.journal.find("undone", number):
                 continue
             try:
-                # The batch that failed is put right whatever the state, as it may be the cause.
+                # The batch that failed gets its config back in any state, as it may be the cause.
                 if self.journal.find("passed", number):
                     self._prove(batch)
                 self._change(number, begun, begun.configs or {}, forward=False)
@@ -203,7 +211,7 @@ class _Run:
             self.findings.append(Finding("hook-not-undone", "warning", message, hint))
 
     def _pause(self, cause: Exception) -> Rollout:
-        hint = "Run the same command again once that is mended."
+        hint = "Run the same command again once that is mended. --force goes on anyway."
         self.findings.append(Finding("unsafe", "error", str(cause), hint))
         return self.result("paused")
 
@@ -274,15 +282,18 @@ class _Run:
     def _run_hooks(self, number: int, batch: Batch, forward: bool) -> None:
         hook = self.order.hook if forward else self.order.undo_hook
         event: Any = "hooked" if forward else "unhooked"
-        for name in batch.routers if hook else ():
+        # A hook may switch its router off, which a leaf's GPUs would not survive.
+        if not hook or not (batch.drained or self.order.force):
+            return
+        for name in batch.routers:
             if not self.journal.find(event, number, name):
-                # A hook may switch its router off, and the one before it may have taken minutes.
+                # Again, as the hook before this one may have taken minutes.
                 self._require_safe(_lives(self.new, self.old), batch)
                 if forward:
                     self.journal.add(Record(event="hooking", batch=number, router=name))
                 # It inherits the lock, so that a hook that outlives us still keeps others out.
                 status = subprocess.call(
-                    hook or "",
+                    hook,
                     shell=True,
                     env=os.environ | {"SUPERSPINE_ROUTER": name},
                     stdin=subprocess.DEVNULL,
