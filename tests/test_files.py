@@ -52,7 +52,7 @@ def assert_refused_whole(folder, victim, *words):
 
 def test_a_plan_does_not_replace_its_own_sheet(halls, tmp_path):
     (tmp_path / "link").symlink_to(tmp_path)
-    for out in (".", tmp_path, "link"):
+    for out in (".", tmp_path, "link", "new/.."):
         assert_refused_whole(tmp_path, "devices.csv", "plan", halls, "--out", out, "--lock", "lock")
 
 

@@ -43,17 +43,22 @@ class InputFiles:
 
     def among(self, paths: Iterable[Path]) -> Iterator[Path]:
         """Under any name: through a link, or in another case where the disk ignores that."""
-        identities = {_identity(Path(path)) for path in self.paths}
-        return (path for path in paths if _identity(path) in identities)
+        used = [Path(path) for path in self.paths]
+        existing = {_identity(path) for path in used if path.exists()}
+        # Such as a new lock. Resolving is slow, so it is done only if there are any.
+        absent = {path for path in used if not path.exists()}
+        for path in paths:
+            if path.exists():
+                if _identity(path) in existing:
+                    yield path
+            elif absent and path.resolve() in absent:
+                yield path
 
 
 _current: ContextVar[InputFiles | None] = ContextVar("input_files", default=None)
 
 
-def _identity(path: Path) -> tuple[int, int] | str:
-    """A file that does not exist yet, such as a new lock, has only its path."""
-    if not path.exists():
-        return os.path.realpath(path)
+def _identity(path: Path) -> tuple[int, int]:
     found = path.stat()
     return found.st_dev, found.st_ino
 

@@ -36,7 +36,10 @@ def check_outputs(paths: Iterable[Path]) -> None:
     for path in paths:
         if path.is_dir():
             raise refusal("bad-output", f"'{path}' is a folder", "Move it away.")
-    for path in inputs.among([*paths, *parents]):
+    # Resolved, as `new/../input` exists only once its folder has been made.
+    real = {parent: parent.resolve() for parent in parents}
+    targets = [real[path.parent] / path.name for path in paths]
+    for path in inputs.among([*targets, *real.values()]):
         message = "this command uses the file, and its output would replace it"
         hint = "Rename the file, or write somewhere else. Nothing was written."
         raise refusal("bad-output", message, hint, str(path))
@@ -50,20 +53,24 @@ def write_files(folder: Path, files: Iterable[tuple[str, Content]], private: boo
     beside = not real.exists() or (os.access(real.parent, os.W_OK) and not os.path.ismount(real))
     _clear_abandoned(real)
     with _scratch(real.parent if beside else real, folder) as scratch:
-        names = []
+        moves = {}
         for name, content in files:
-            with naming(folder / name):
-                _write(scratch / name, content, replaces=folder / name)
+            staged, target = scratch / name, folder / name
+            with naming(target):
+                if "/" in name:
+                    staged.parent.mkdir(exist_ok=True)
+                _write(staged, content, replaces=target)
                 if private:
-                    (scratch / name).chmod(PRIVATE_MODE)
-            names.append(name)
-        check_outputs(folder / name for name in names)
+                    staged.chmod(PRIVATE_MODE)
+            moves[target] = staged
+        check_outputs(moves)
         with _uninterrupted():
-            for parent in {(real / name).parent for name in names}:
+            real.mkdir(exist_ok=True)
+            for parent in {target.parent for target in moves}:
                 parent.mkdir(parents=True, exist_ok=True)
-            for name in names:
-                with naming(folder / name):
-                    (scratch / name).replace(real / name)
+            for target, staged in moves.items():
+                with naming(target):
+                    staged.replace(target)
 
 
 @contextmanager
@@ -106,7 +113,6 @@ def naming(path: Path) -> Iterator[None]:
 def _write(path: Path, content: Content, replaces: Path, durable: bool = False) -> None:
     if isinstance(content, str):
         content = content.encode()
-    path.parent.mkdir(exist_ok=True)
     with path.open("wb") as stream:
         stream.writelines([content] if isinstance(content, bytes) else content)
         if durable:

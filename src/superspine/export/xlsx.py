@@ -80,7 +80,9 @@ def _workbook(sheets: dict[str, pl.DataFrame]) -> bytes:
         try:
             return _assembled(sheets, scratch)
         except FileCreateError as error:
-            raise OSError(*error.args[0].args) from None
+            cause = error.args[0].args
+        # Raised out here, so that the half-written archive is freed before its buffer is.
+        raise OSError(*cause)
 
 
 def _assembled(sheets: dict[str, pl.DataFrame], scratch: str) -> bytes:
