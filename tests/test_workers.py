@@ -3,15 +3,23 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import psutil
 import pytest
 from distributed import Client
-from helpers import command_line, example, run, run_json
+from helpers import example, run, run_json
 
 pytestmark = pytest.mark.slow
 CHECK = ["check", example("nsf-pair"), "--set", "availability.samples=500"]
+# A study this small would not start local workers by itself.
+WITH_WORKERS = """
+from superspine.cli.main import run
+from superspine.failures import runner
+
+runner.WORTH_WORKERS = 0
+run()
+"""
 
 
 @pytest.fixture(scope="module")
@@ -20,7 +28,7 @@ def undisturbed():
 
 
 def start(*arguments):
-    command = command_line(*arguments, "--json")
+    command = [sys.executable, "-c", WITH_WORKERS, *map(str, arguments), "--json"]
     return psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
 
 
@@ -31,9 +39,17 @@ def wait_for(condition, process):
     return found
 
 
+def holds_a_task(child):
+    """A worker loads the routing kernels' compiler when it opens its first task."""
+    with suppress(psutil.NoSuchProcess):
+        if "--process-name" in child.cmdline():
+            return any("llvmlite" in loaded.path for loaded in child.memory_maps())
+    return False
+
+
 def test_a_killed_local_worker_loses_nothing(undisturbed):
     process = start(*CHECK)
-    busy = wait_for(lambda: [c for c in process.children() if c.cpu_times().user > 2], process)
+    busy = wait_for(lambda: list(filter(holds_a_task, process.children())), process)
     busy[0].kill()
     assert json.loads(process.communicate(timeout=300)[0]) == undisturbed
 
