@@ -1,3 +1,4 @@
+import gc
 import math
 import os
 import signal
@@ -10,6 +11,7 @@ pytest.register_assert_rewrite("helpers", "labs", "surface")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 # Commands run in this process, so it needs what their entry point sets, and a fixed screen.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+gc.set_threshold(200_000)
 os.environ["COLUMNS"] = "80"
 
 

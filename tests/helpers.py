@@ -25,11 +25,13 @@ STORED = ROOT / "tests/stored"
 SHARED = Path(os.environ.get("SUPERSPINE_SHARED", ROOT.parent / "shared"))
 # What is left of `tiny` has no ring, and so no failures to study.
 ONE_FABRIC = ["--set", "sites={hub: {fabrics: {a: {type: mini, distance: 9m}}}}", "--set=backbone="]
+# Availability is half of a study's time, so tests of other things hardly sample it.
+FEW_SAMPLES = "availability.samples=20"
 LONG = bool(os.environ.get("LONG"))
 
 
 def rounds(usual, long):
-    """How many seeds or steps to try; `make test-long` tries more."""
+    """How many seeds or steps to try, or which region; `make test-long` tries more."""
     return long if LONG else usual
 
 
@@ -126,8 +128,8 @@ def run_page(page, folder, tiny=None, **options):
     """`tiny` is a file to use in that example's place."""
     shutil.copytree(EXAMPLES, folder / "examples")
     shutil.copy(tiny or example("tiny"), folder / "examples/tiny.yaml")
-    shutil.copy(example("starter"), folder / "region.yaml")
-    shutil.copy(example("tiny"), folder / "other.yaml")
+    for name, copy in (("starter", "region.yaml"), ("tiny", "other.yaml")):
+        (folder / copy).write_text(example(name).read_text() + "availability: {samples: 20}\n")
     printed = ""
     for command in documented(page):
         words, _, output = command.partition(" > ")

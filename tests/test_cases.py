@@ -24,8 +24,11 @@ def test_examples_are_the_cases_as_written():
         assert example(case.stem).read_text() == case.read_text()
 
 
-# The test of its figures plans prometheus. The largest take a minute, and are left to test-long.
-LEFT_OUT = {"prometheus"} if LONG else {"prometheus", "meta-100k", "million"}
+# The test of its figures plans prometheus.
+LEFT_OUT = {"prometheus"}
+if not LONG:
+    # The largest take a minute, and the test of growth plans both campuses.
+    LEFT_OUT |= {"meta-100k", "million", "campus", "campus-grown"}
 REGIONS = sorted({path.stem for path in EXAMPLES.glob("*.yaml")} - LEFT_OUT)
 
 

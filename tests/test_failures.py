@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import random_regions
 from helpers import (
+    FEW_SAMPLES,
     edited,
     example,
     finding,
@@ -46,7 +47,7 @@ def every_selector(plan):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(rounds(8, 36)))
+@pytest.mark.parametrize("seed", range(rounds(6, 36)))
 def test_the_fast_path_equals_brute_force_for_every_scenario(seed, tmp_path):
     region, rng = random_regions.region(seed), random.Random(seed)
     plan = superspine.plan(write_region(tmp_path, region))
@@ -83,7 +84,7 @@ def test_classes_hold_at_full_size(wiring):
     classifier = Classifier(study.network)
     classes = classifier.classes(Base())
     assert len(classes.leaders) < 100
-    for selector, at in random.Random(1).sample(list(classifier.members(Base())), 300):
+    for selector, at in random.Random(1).sample(list(classifier.members(Base())), rounds(150, 300)):
         own = study.routed.after(select(study.network, [selector]).cables)
         assert outcome(own) == outcome(study.routed.after(classes.scenarios.cables_of(at)))
 
@@ -111,6 +112,7 @@ def test_tiny_by_kind():
 )
 @pytest.mark.slow
 def test_a_kind_that_is_not_survived_comes_with_a_fix_that_works(settings, expected):
+    settings = [*settings, FEW_SAMPLES]
     if "weights" in expected:
         settings = [*settings, "demand.survive=[cable]"]
     error = finding(planned("tiny", *settings), "not-survived")
@@ -124,7 +126,7 @@ def test_a_kind_that_is_not_survived_comes_with_a_fix_that_works(settings, expec
 def test_shared_risks(tmp_path):
     risks = "risks:\n  duct: [route:hub,far/1, route:hub,far/2]\n  hall:hub/2: [pod:a/1]\nrouting:"
     path = edited(tmp_path, "tiny", ("routing:", risks))
-    plan = superspine.plan(path, set=["bag.halls=2", "demand.survive=[risk]"])
+    plan = superspine.plan(path, set=["bag.halls=2", "demand.survive=[risk]", FEW_SAMPLES])
     assert plan.whatif("risk:duct").cut_off == ("c",)
     assert plan.whatif("hall:hub/2").gpus_cut_off == 8
     assert plan.summary()["failures"]["hall"]["gpus_cut_off"] == 8
@@ -135,7 +137,7 @@ def test_shared_risks(tmp_path):
 
 @pytest.mark.slow
 def test_maintenance_against_brute_force():
-    plan = planned("tiny", "demand.survive=[cable, device]")
+    plan = planned("tiny", "demand.survive=[cable, device]", FEW_SAMPLES)
     result = plan.summary()["maintenance"]
     network, healthy = study_of(plan).network, study_of(plan).routed
     failures = [s for s in every_selector(plan) if s.startswith(("cable", "device"))]
@@ -149,12 +151,14 @@ def test_maintenance_against_brute_force():
     assert result["scenarios_covered"] == result["scenarios"]
     assert result["drainable_planes"] == {"hub": 1, "east": 1, "far": 1}
     # 2.75 of 3.328 Pb/s needs 43 of the 52 planes.
-    assert planned("nsf-pair").summary()["maintenance"]["drainable_planes"]["west"] == 9
+    assert (
+        planned("nsf-pair", FEW_SAMPLES).summary()["maintenance"]["drainable_planes"]["west"] == 9
+    )
 
 
 @pytest.mark.slow
 def test_double_failures_against_brute_force():
-    plan = planned("tiny", "backbone.wiring=spread")
+    plan = planned("tiny", "backbone.wiring=spread", FEW_SAMPLES)
     network, healthy = study_of(plan).network, study_of(plan).routed
     inner = set(range(len(network.cables.bundle)))
     inner -= set(select(network, ["device:*-bag-*"]).cables.tolist())
@@ -174,7 +178,7 @@ def test_double_failures_against_brute_force():
 
 @pytest.mark.slow
 def test_the_search_finds_harmful_pairs_and_they_are_real():
-    plan = planned("tiny", "routing.aggregation=always")
+    plan = planned("tiny", "routing.aggregation=always", FEW_SAMPLES)
     doubles = plan.summary()["doubles"]
     assert any("ftsw" in " ".join(pair["fail"]) for pair in doubles["blackholes"])
     assert all(plan.whatif(pair["fail"]).blackholes for pair in doubles["blackholes"])
@@ -199,7 +203,8 @@ def test_availability_against_arithmetic():
 def test_availability_follows_its_seed():
     def result(seed):
         settings = {"availability.seed": seed, "availability.rates.cage.mtbf": "2000h"}
-        return superspine.plan(example("tiny"), set=settings).summary()["availability"]["curve"]
+        plan = superspine.plan(example("starter"), set=settings | {"availability.samples": 200})
+        return plan.summary()["availability"]["curve"]
 
     assert result(1) == result(1) != result(2)
 
@@ -213,9 +218,9 @@ def test_default_rates_are_the_published_ones():
 
 @pytest.mark.slow
 def test_platform_losses_and_table_sizes():
-    platforms = planned("nsf-pair").summary()["platforms"]
+    platforms = planned("nsf-pair", FEW_SAMPLES).summary()["platforms"]
     assert platforms["FRR 8"]["rounding"] > platforms["FRR 10, SONiC"]["rounding"]
-    narrow = planned("tiny", "catalog.chips.tomahawk5={group_width: 3, routes: 5}")
+    narrow = planned("tiny", "catalog.chips.tomahawk5={group_width: 3, routes: 5}", FEW_SAMPLES)
     assert narrow.summary()["platforms"]["as built"]["group_width"] > 0
     sizes = [found for found in narrow.findings if found.code == "table-size"]
     assert {found.severity for found in sizes} == {"error", "warning"}

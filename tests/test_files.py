@@ -14,6 +14,7 @@ import pytest
 import typer
 from helpers import (
     EXAMPLES,
+    FEW_SAMPLES,
     ONE_FABRIC,
     ROOT,
     STORED,
@@ -131,7 +132,7 @@ def test_of_two_plans_at_once_one_is_refused_or_planned_over_the_other(tmp_path)
 
     def plan(fabric):
         options = ["--set", adding(fabric), "--lock", lock, "--out", tmp_path / fabric]
-        return spawn("plan", example("tiny"), "--set", "availability.samples=20", *options)
+        return spawn("plan", example("tiny"), "--set", FEW_SAMPLES, *options)
 
     with ThreadPoolExecutor(2) as pool:
         results = dict(zip("de", pool.map(plan, "de"), strict=True))

@@ -5,7 +5,17 @@ import random
 import polars as pl
 import pytest
 import random_regions
-from helpers import ROOT, example, finding, rounds, run, run_json, study_of, write_region
+from helpers import (
+    FEW_SAMPLES,
+    ROOT,
+    example,
+    finding,
+    rounds,
+    run,
+    run_json,
+    study_of,
+    write_region,
+)
 
 import superspine
 
@@ -38,7 +48,7 @@ def assert_nothing_moved(old, new):
 def test_campus_grows_without_moving_anything(tmp_path):
     lock = tmp_path / "campus.lock"
     for name in ("campus", "campus-grown"):
-        flags = ["--out", tmp_path / name, "--lock", lock, "--scope", "all"]
+        flags = ["--out", tmp_path / name, "--lock", lock, "--scope", "all", "--set", FEW_SAMPLES]
         summary = run_json("plan", example(name), *flags)
     assert summary["ring_gbps"] == 89_600
     for table in ("devices.csv", "cables.csv"):

@@ -7,7 +7,19 @@ import time
 
 import polars as pl
 import pytest
-from helpers import ONE_FABRIC, command_line, contents, example, need, planned, run, spawn
+from helpers import (
+    FEW_SAMPLES,
+    ONE_FABRIC,
+    command_line,
+    contents,
+    designed,
+    example,
+    need,
+    planned,
+    rounds,
+    run,
+    spawn,
+)
 from playwright.sync_api import sync_playwright
 
 COLUMNS = {
@@ -23,7 +35,7 @@ COLUMNS = {
 @pytest.mark.slow
 def test_the_same_bytes_on_every_run(tmp_path):
     for seed in "12":
-        words = ["plan", example("campus"), "--out", tmp_path / seed, "--json"]
+        words = ["plan", example(rounds("starter", "campus")), "--out", tmp_path / seed, "--json"]
         summary = json.loads(spawn(*words, env={"PYTHONHASHSEED": seed}).stdout)
     assert contents(tmp_path / "1") == contents(tmp_path / "2")
     assert json.loads((tmp_path / "1/summary.json").read_text()) == summary
@@ -41,7 +53,9 @@ def test_scope(tmp_path):
 
 @pytest.mark.slow
 def test_check_writes_nothing_and_exits_1_on_an_error(tmp_path):
-    result = run("check", example("tiny"), "--set", "demand.ring=7T", cwd=tmp_path)
+    result = run(
+        "check", example("tiny"), "--set", "demand.ring=7T", "--set", FEW_SAMPLES, cwd=tmp_path
+    )
     assert (result.returncode, list(tmp_path.iterdir())) == (1, [])
     assert "below the demand" in result.stdout
 
@@ -53,7 +67,7 @@ def test_bad_input_leaves_the_folder_whole_and_a_good_run_keeps_other_files(tmp_
     before = contents(tmp_path)
     assert run("plan", example("tiny"), "--out", tmp_path, "--set", "bag=x").returncode == 2
     assert contents(tmp_path) == before
-    planned("campus").write(tmp_path)
+    designed("starter").write(tmp_path)
     assert (tmp_path / "notes.txt").read_text() == "mine"
     assert run("plan", example("tiny"), "--out", tmp_path / "notes.txt").returncode == 2
 

@@ -8,10 +8,10 @@ from contextlib import ExitStack, suppress
 import psutil
 import pytest
 from distributed import Client
-from helpers import example, run, run_json
+from helpers import example, rounds, run, run_json
 
 pytestmark = pytest.mark.slow
-CHECK = ["check", example("nsf-pair"), "--set", "availability.samples=500"]
+CHECK = ["check", example(rounds("tiny", "nsf-pair")), "--set", "availability.samples=500"]
 # A study this small would not start local workers by itself.
 WITH_WORKERS = """
 from superspine.cli.main import run
