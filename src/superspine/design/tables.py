@@ -16,7 +16,7 @@ Scope = Literal["bag", "all"]
 
 def _from_one(values: Ints) -> pl.Series:
     """A column in which 0 stands for none."""
-    return pl.Series(values, dtype=pl.Int64).replace(0, None)
+    return pl.Series(values.astype(np.int64)).scatter(np.flatnonzero(values == 0), None)
 
 
 def devices_table(design: Design) -> pl.DataFrame:
@@ -65,12 +65,12 @@ def _ports(network: Network, trunk: Trunk, end: int) -> pl.Series:
         return pl.Series([network.port_name(cable, end) for cable in indices(trunk.cables)])
     switch = network.switch(trunk.devices[end].start)
     lanes = network.links_per_cage(trunk, end)
-    names = [
-        port_name(switch, cage, first_lane(switch, trunk.gbps, lane))
-        for cage in range(switch.max_cages)
-        for lane in range(lanes)
-    ]
     cage, lane = network.cables.cage[end][trunk.cables], network.cables.lane[end][trunk.cables]
+    names = [
+        port_name(switch, own_cage, first_lane(switch, trunk.gbps, own_lane))
+        for own_cage in range(cage.max(initial=0) + 1)
+        for own_lane in range(lanes)
+    ]
     return pl.Series(names).gather(cage * lanes + lane)
 
 
