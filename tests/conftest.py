@@ -2,6 +2,7 @@ import gc
 import math
 import os
 import signal
+from dataclasses import replace
 
 import pytest
 
@@ -22,6 +23,20 @@ def few_workers(monkeypatch):
     Large regions, and commands in a process of their own, still use them.
     """
     monkeypatch.setattr("superspine.failures.runner.WORTH_WORKERS", math.inf)
+
+
+@pytest.fixture
+def few_pairs(monkeypatch):
+    """Pairs of failures are half of a study's time, so tests of other things route few.
+
+    Do not use it with `planned`, which would hand such a study on to other tests.
+    """
+    from superspine.analysis.resilience import _effort
+
+    def effort(cables, exhaustive):
+        return replace(_effort(cables, exhaustive), doubles=100)
+
+    monkeypatch.setattr("superspine.analysis.resilience._effort", effort)
 
 
 @pytest.fixture

@@ -38,9 +38,13 @@ class SlowBgp:
         self.graph.add_edges_from((c["a_device"], c["b_device"]) for c in self.cables.values())
         self.routers = {n: d for n, d in self.devices.items() if d["role"] in TIER}
         self.sessions = defaultdict(dict)
+        self.cell_links = defaultdict(dict)
         for name, cable in self.cables.items():
+            a, b = cable["a_device"], cable["b_device"]
             if cable["a_address"]:
-                self._connect(name, cable["a_device"], cable["b_device"])
+                self._connect(name, a, b)
+            else:
+                self.cell_links[a][name], self.cell_links[b][name] = b, a
         self._add_dsf_cores()
         self.tables = defaultdict(dict)
         for row in self.prefixes:
@@ -70,11 +74,10 @@ class SlowBgp:
         paths = [(rdsw, ())]
         for step in range(1, 5):
             paths = [
-                (cable[far], (*hops, (name, at, cable[far])))
+                (far, (*hops, (name, at, far)))
                 for at, hops in paths
-                for name, cable in self.cables.items()
-                for near, far in (("a_device", "b_device"), ("b_device", "a_device"))
-                if cable[near] == at and not cable["a_address"] and stage(cable[far]) == step
+                for name, far in self.cell_links[at].items()
+                if stage(far) == step
             ]
         return [hops for end, hops in paths if end == edsw]
 
@@ -222,7 +225,7 @@ class SlowBgp:
             return None
         self.load = Counter()
         self.dropped = 0
-        self.sprayed = {}
+        self.to_spray = Counter()
         self.looked_up = {}
         hosts = {row["device"]: ip_network(row["prefix"]) for row in self.prefixes if row["device"]}
         for source, target in self.ring_edges():
@@ -230,6 +233,8 @@ class SlowBgp:
             for sender in senders:
                 for receiver in receivers:
                     self._send(sender, receiver, hosts[receiver], 1 / len(senders) / len(receivers))
+        for (rdsw, edsw, outward), flow in self.to_spray.items():
+            self._spray(rdsw, edsw, flow, outward)
         if self.dropped:
             return 0
         return min(
@@ -261,16 +266,14 @@ class SlowBgp:
                     if not name.startswith("core:"):
                         self.load[name, at] += part
                     elif at.endswith("-core"):
-                        self._spray(sender, name[5:], part, outward=True)
+                        self.to_spray[sender, name[5:], True] += part
                     else:
-                        self._spray(receiver, at, part, outward=False)
+                        self.to_spray[receiver, at, False] += part
             flows = following
         assert not flows, "a forwarding loop"
 
     def _spray(self, rdsw, edsw, flow, outward):
-        if (rdsw, edsw) not in self.sprayed:
-            self.sprayed[rdsw, edsw] = self.cell_paths(rdsw, edsw)
-        paths = self.sprayed[rdsw, edsw]
+        paths = self.cell_paths(rdsw, edsw)
         self.dropped += not paths
         for hops in paths:
             for name, near, far in hops:

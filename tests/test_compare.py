@@ -1,6 +1,8 @@
 import pytest
 from helpers import FEW_SAMPLES, example, run, run_json
 
+pytestmark = pytest.mark.usefixtures("few_pairs")
+
 
 @pytest.mark.slow
 def test_topologies_side_by_side():

@@ -12,7 +12,7 @@ from superspine.cli.main import app
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 # These are run by tests of their own.
-RUN_ELSEWHERE = ("README.md", "growing.md", "drill.md")
+RUN_ELSEWHERE = ("README.md", "tutorial.md", "growing.md", "drill.md", "simulating.md")
 IN_THE_LAB = ("lab.md", "operating.md")
 
 
@@ -22,11 +22,15 @@ def has_commands(page):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("page", list(filter(has_commands, PAGES)), ids=lambda page: page.name)
-def test_the_commands_work_and_print_what_is_shown(page, tmp_path):
-    printed = run_page(page, tmp_path)
-    if page.name == "tutorial.md":
-        for shown in blocks(page, "text"):
-            assert shown in printed or shown.startswith("superspine serve")
+def test_the_commands_work(page, tmp_path, few_pairs):
+    assert run_page(page, tmp_path)
+
+
+@pytest.mark.slow
+def test_the_tutorial_prints_what_is_shown(tmp_path):
+    printed = run_page("tutorial.md", tmp_path)
+    for shown in blocks("tutorial.md", "text"):
+        assert shown in printed or shown.startswith("superspine serve")
 
 
 @pytest.mark.lab
@@ -63,7 +67,7 @@ def test_shell_completion():
 
 
 @pytest.mark.slow
-def test_the_walk_through(tmp_path):
+def test_the_walk_through(tmp_path, few_pairs):
     folder = shutil.copytree(EXAMPLES / "brownfield", tmp_path / "work")
     commands = documented("growing.md")
     assert len(commands) == 6

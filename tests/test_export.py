@@ -322,7 +322,7 @@ def test_no_sum_wraps_at_full_size(name, settings, monkeypatch):
 
 
 @pytest.mark.slow
-def test_keys_show_only_in_the_configs(tmp_path, keys):
+def test_keys_show_only_in_the_configs(tmp_path, keys, few_pairs):
     outputs = [run("plan", example("tiny"), "--out", tmp_path / "plan")]
     outputs.append(
         run("export", example("tiny"), "--to", "sonic", "--out", tmp_path / "c", "--json")

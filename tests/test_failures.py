@@ -111,19 +111,19 @@ def test_tiny_by_kind():
     ],
 )
 @pytest.mark.slow
-def test_a_kind_that_is_not_survived_comes_with_a_fix_that_works(settings, expected):
+def test_a_kind_that_is_not_survived_comes_with_a_fix_that_works(settings, expected, few_pairs):
     settings = [*settings, FEW_SAMPLES]
     if "weights" in expected:
         settings = [*settings, "demand.survive=[cable]"]
-    error = finding(planned("tiny", *settings), "not-survived")
+    error = finding(superspine.plan(example("tiny"), set=settings), "not-survived")
     assert error.severity == "error"
     assert expected in error.hint
     fix = shlex.split(error.hint[error.hint.index("--set") :])[1::2]
-    assert finding(planned("tiny", *settings, *fix), "not-survived") is None
+    assert finding(superspine.plan(example("tiny"), set=settings + fix), "not-survived") is None
 
 
 @pytest.mark.slow
-def test_shared_risks(tmp_path):
+def test_shared_risks(tmp_path, few_pairs):
     risks = "risks:\n  duct: [route:hub,far/1, route:hub,far/2]\n  hall:hub/2: [pod:a/1]\nrouting:"
     path = edited(tmp_path, "tiny", ("routing:", risks))
     plan = superspine.plan(path, set=["bag.halls=2", "demand.survive=[risk]", FEW_SAMPLES])
@@ -200,7 +200,7 @@ def test_availability_against_arithmetic():
 
 
 @pytest.mark.slow
-def test_availability_follows_its_seed():
+def test_availability_follows_its_seed(few_pairs):
     def result(seed):
         settings = {"availability.seed": seed, "availability.rates.cage.mtbf": "2000h"}
         plan = superspine.plan(example("starter"), set=settings | {"availability.samples": 200})

@@ -198,7 +198,7 @@ def test_replicas_stay_whole_inside_fabrics():
 
 
 @pytest.mark.slow
-def test_a_region_is_sized_by_its_job(tmp_path):
+def test_a_region_is_sized_by_its_job(tmp_path, few_pairs):
     shutil.copy(SMALL, tmp_path / "job.yaml")
     plan = superspine.plan(edited(tmp_path, "tiny", ("ring: 3Tbps", "job: job.yaml")))
     trained = superspine.train(SMALL, plan, set=QUICK)

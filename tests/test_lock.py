@@ -45,7 +45,7 @@ def assert_nothing_moved(old, new):
 
 
 @pytest.mark.slow
-def test_campus_grows_without_moving_anything(tmp_path):
+def test_campus_grows_without_moving_anything(tmp_path, few_pairs):
     lock = tmp_path / "campus.lock"
     for name in ("campus", "campus-grown"):
         flags = ["--out", tmp_path / name, "--lock", lock, "--scope", "all", "--set", FEW_SAMPLES]

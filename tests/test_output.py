@@ -52,7 +52,7 @@ def test_scope(tmp_path):
 
 
 @pytest.mark.slow
-def test_check_writes_nothing_and_exits_1_on_an_error(tmp_path):
+def test_check_writes_nothing_and_exits_1_on_an_error(tmp_path, few_pairs):
     result = run(
         "check", example("tiny"), "--set", "demand.ring=7T", "--set", FEW_SAMPLES, cwd=tmp_path
     )

@@ -13,6 +13,7 @@ from helpers import (
     planned,
     run,
     run_json,
+    run_page,
     shared,
     study_of,
     write_region,
@@ -310,6 +311,12 @@ def test_the_page(tmp_path):
     assert run("simulate", SCENARIOS / "xon.yaml", "--out", tmp_path).returncode == 0
     assert json.loads((tmp_path / "simulation.json").read_text())["runs"] == ready_made("xon")
     assert (tmp_path / "simulation.html").read_text().count("<polyline") == 8
+
+
+@pytest.mark.slow
+def test_the_commands_of_the_manual(tmp_path):
+    """Here, and not with the other pages, so that only one worker compiles the simulator."""
+    assert run_page("simulating.md", tmp_path)
 
 
 def test_headroom_that_the_chip_lacks_is_an_error(tmp_path):
