@@ -48,7 +48,8 @@ SLURM_RUN = """ip link set lo up; ip address add 127.0.0.2/8 dev lo
 slurmctld -D -c & daemon=$!
 for _ in $(seq 50); do
     sleep 0.3; kill -0 $daemon || exit 1
-    scontrol show topology && exit 0
+    # scontrol exits 0 if the daemon dies while it asks.
+    scontrol show topology | grep SwitchName && exit 0
 done
 exit 1"""
 
@@ -84,7 +85,9 @@ def test_slurmctld_loads_the_tree(tmp_path):
     assert "Switches=hall-a-spine,hall-b-spine,hall-c-spine" in result.stdout
     tree = tmp_path / "topology.conf"
     tree.write_text(tree.read_text().replace("colo-p[1-4]", "colo-p[1-5]"))
-    assert slurm_topology(tmp_path).returncode
+    refused = slurm_topology(tmp_path)
+    assert (refused.returncode, refused.stdout) == (1, "")
+    assert "invalid child (colo-p5)" in refused.stderr
 
 
 def test_each_nvl72_rack_is_a_block(tmp_path):
