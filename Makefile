@@ -25,7 +25,7 @@ test-lab: $(VENV)/.dev programs
 
 # PyTorch gets an environment of its own: torchft and pyavd need different versions of protobuf.
 test-drill: $(DRILL)/.installed programs
-	$(DRILL)/bin/pytest tests/test_drill.py -m drill
+	$(DRILL)/bin/pytest tests/lab/test_drill.py -m drill
 
 $(DRILL)/.installed: pyproject.toml constraints-drill.txt
 	$(PYTHON) -m venv $(DRILL)

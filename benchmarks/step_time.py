@@ -13,10 +13,10 @@ from pathlib import Path
 import numpy as np
 from scipy.optimize import least_squares
 
-from superspine.catalog.accelerators import Efficiency
-from superspine.jobs.step import estimate_step
-from superspine.jobs.workload import Workload, make_workload
+from superspine.spec.catalog.accelerators import Efficiency
 from superspine.spec.document import Document
+from superspine.workload.step.timing import estimate_step
+from superspine.workload.step.workload import Workload, make_workload
 
 DENSE = ("matmul_16", "matmul_8", "matmul_4", "attention", "memory", "overlap")
 EXPERTS = ("experts", "expert_launch_s", "rack_launch_s")

@@ -13,7 +13,7 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 import superspine
-from superspine import units
+from superspine.base import units
 from superspine.spec.inventory import Inventory
 from superspine.spec.job import Job
 from superspine.spec.region import Region

@@ -22,7 +22,7 @@ def few_workers(monkeypatch):
 
     Large regions, and commands in a process of their own, still use them.
     """
-    monkeypatch.setattr("superspine.failures.runner.WORTH_WORKERS", math.inf)
+    monkeypatch.setattr("superspine.analysis.failures.runner.WORTH_WORKERS", math.inf)
 
 
 @pytest.fixture
@@ -31,12 +31,12 @@ def few_pairs(monkeypatch):
 
     Do not use it with `planned`, which would hand such a study on to other tests.
     """
-    from superspine.analysis.resilience import _effort
+    from superspine.analysis.failures.resilience import _effort
 
     def effort(cables, exhaustive):
         return replace(_effort(cables, exhaustive), doubles=100)
 
-    monkeypatch.setattr("superspine.analysis.resilience._effort", effort)
+    monkeypatch.setattr("superspine.analysis.failures.resilience._effort", effort)
 
 
 @pytest.fixture

@@ -4,11 +4,11 @@ from pathlib import Path
 
 from helpers import study_of
 
-from superspine.design.selectors import select
-from superspine.export.routers import routed_devices
+from superspine.network.selectors import select
 from superspine.ops.live import Live, Reading
-from superspine.ops.platforms import FRR, Counters
 from superspine.ops.target import Target
+from superspine.platforms.driver import FRR, Counters
+from superspine.platforms.routers import routed_devices
 
 
 def live_state(plan, failed=(), drained=(), silent=()):

@@ -8,17 +8,17 @@ import json
 import openpyxl
 import pytest
 import typer
+from explorer.test_explorer import get, serving
 from helpers import EXAMPLES, STORED, contents, example, planned, run, run_json, wait_for
 from offline import live_state
+from ops.test_hosts import HOSTS, nccl_log, save
+from ops.test_ops import plugs
+from routing.test_cases import pod_cut
 from surface import assert_kept, assert_keys_kept, keys_of
-from test_cases import pod_cut
-from test_explorer import get, serving
-from test_fleet import HOSTS, nccl_log, save
-from test_ops import plugs
 
 import superspine
 from superspine.cli.main import app
-from superspine.ops.monitor import Monitor
+from superspine.ops.monitor.poll import Monitor
 
 REGION, JOB, TINY = STORED / "v1/region.yaml", STORED / "v1/job.yaml", example("tiny")
 HOLE = ["--set", "routing.aggregation=always", *(f"--fail={link}" for link in pod_cut(1, 1))]
@@ -207,7 +207,7 @@ def test_files_and_their_columns(tmp_path):
 
 def test_metrics(monkeypatch):
     live = live_state(planned("tiny"))
-    monkeypatch.setattr("superspine.ops.monitor.read_live", lambda _target: live)
+    monkeypatch.setattr("superspine.ops.monitor.poll.read_live", lambda _target: live)
     monitor, facts = Monitor(live.target, None, False), []
     monitor.poll()
     for metric in monitor.registry.collect():

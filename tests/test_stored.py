@@ -8,24 +8,24 @@ import polars as pl
 import pytest
 import reference
 from helpers import STORED, run_json
+from ops.test_ssh import keygen
 from surface import assert_kept, assert_keys_kept, values_of
-from test_ssh import keygen
 
 import superspine
-from superspine.catalog.accelerators import Efficiency, Hardware, accelerators
-from superspine.catalog.hardware import Catalog
-from superspine.catalog.load import built_in
-from superspine.design.inputs import load_inputs
-from superspine.fleet.quarantine import Quarantine
-from superspine.jobs.workload import make_workload, read_job
-from superspine.ops.journal import Header, Journal, Record
+from superspine.ops.hosts.quarantine import Quarantine
+from superspine.ops.rollout.journal import Header, Journal, Record
+from superspine.spec.catalog.accelerators import Efficiency, Hardware, accelerators
+from superspine.spec.catalog.hardware import Catalog
+from superspine.spec.catalog.load import built_in
 from superspine.spec.document import read_document
 from superspine.spec.fields import validated
+from superspine.spec.inputs import load_inputs
 from superspine.spec.inventory import Inventory, read_inventory
 from superspine.spec.job import Job
 from superspine.spec.lock import Lock
 from superspine.spec.region import Region
 from superspine.spec.scenario import Scenario
+from superspine.workload.step.workload import make_workload, read_job
 
 V1 = STORED / "v1"
 FORMATS = {

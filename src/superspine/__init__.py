@@ -6,7 +6,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from superspine.findings import Finding, InputError, MachineError
+from superspine.base.findings import Finding, InputError, MachineError
 
 if TYPE_CHECKING:
     from superspine.api import (

@@ -9,25 +9,25 @@ from typing import Any, Self
 
 import polars as pl
 
+from superspine.analysis.change.difference import compare, design_over
+from superspine.analysis.change.procedure import plan_procedure
 from superspine.analysis.study import Study
 from superspine.analysis.whatif import WhatIf
-from superspine.change.difference import compare, design_over
-from superspine.change.procedure import plan_procedure
+from superspine.base.files import InputFiles
+from superspine.base.findings import Finding
 from superspine.design import tables
 from superspine.design.design import design_region
-from superspine.design.inputs import load_inputs
-from superspine.design.locking import writing_lock
-from superspine.export.targets import Export, export_design
-from superspine.facility.summary import summarise_power
-from superspine.files import InputFiles
-from superspine.findings import Finding
-from superspine.jobs.workload import read_job
+from superspine.design.lock.writing import writing_lock
+from superspine.interop.export import Export, export_design
 from superspine.packets.sweep import simulate_file
 from superspine.report.change import summarise_change
 from superspine.report.folder import write_plan
 from superspine.report.summary import summarise
-from superspine.training.on_region import PlacedJob
-from superspine.training.summary import summarise_training
+from superspine.spec.inputs import load_inputs
+from superspine.workload.on_region import PlacedJob
+from superspine.workload.power.estimate import summarise_power
+from superspine.workload.step.workload import read_job
+from superspine.workload.training import summarise_training
 
 __all__ = [
     "Export",

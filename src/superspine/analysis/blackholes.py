@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from superspine.base.arrays import Ints, joined
+from superspine.base.findings import listed
+from superspine.base.units import show_gbps
 from superspine.design.addresses import AddressPlan
-from superspine.design.arrays import Ints, joined
-from superspine.design.network import Fabric
-from superspine.design.selectors import select
-from superspine.findings import listed
+from superspine.network.network import Fabric
+from superspine.network.selectors import select
 from superspine.routing.engine import Engine, Routed
 from superspine.routing.interior import Drop
-from superspine.units import show_gbps
 
 MOST_NAMED = 16
 MOST_TRIED = 16

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from superspine.design.arrays import Floats, Ints, indices
+from superspine.base.arrays import Floats, Ints, indices
 from superspine.routing.engine import Routed
 
 MOST_NAMED = 8

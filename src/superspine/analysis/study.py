@@ -3,15 +3,19 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from superspine.analysis.checks import check_design
-from superspine.analysis.resilience import Resilience, resilience_findings, study_resilience
-from superspine.analysis.weights import check_tables
+from superspine.analysis.checks.healthy import check_design
+from superspine.analysis.failures.platform_losses import check_tables
+from superspine.analysis.failures.resilience import (
+    Resilience,
+    resilience_findings,
+    study_resilience,
+)
 from superspine.analysis.whatif import WhatIf, what_if
+from superspine.base.findings import Finding, by_severity
+from superspine.base.workers import Workers
 from superspine.design.design import Design
-from superspine.findings import Finding, by_severity
 from superspine.routing.bound import Bound, find_bound
 from superspine.routing.engine import Engine, Routed
-from superspine.workers import Workers
 
 
 class Study:

@@ -6,13 +6,13 @@ from typing import Any
 
 from superspine.analysis.blackholes import Blackhole, find_blackholes
 from superspine.analysis.bottlenecks import Bottleneck, find_bottlenecks
-from superspine.design.arrays import indices
+from superspine.base.arrays import indices
+from superspine.base.findings import Finding, for_each, listed
+from superspine.base.units import show_gbps
 from superspine.design.design import Design
-from superspine.design.selectors import select
-from superspine.findings import Finding, for_each, listed
+from superspine.network.selectors import select
 from superspine.routing.bound import Bound, find_bound
 from superspine.routing.engine import Routed
-from superspine.units import show_gbps
 
 
 @dataclass(frozen=True)

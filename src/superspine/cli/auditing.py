@@ -6,6 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
+from superspine.base.findings import Finding, by_severity, refusal
+from superspine.base.units import plural
 from superspine.cli.common import (
     EXIT_MACHINE,
     AsJson,
@@ -17,8 +19,6 @@ from superspine.cli.common import (
     working,
 )
 from superspine.cli.targets import InLab, InventoryFile, OtherRegion, open_running
-from superspine.findings import Finding, by_severity, refusal
-from superspine.units import plural
 
 
 def _paths(text: str) -> object:
@@ -70,8 +70,8 @@ def audit(
             )
         if lldp and not (region or lab or inventory):
             raise refusal("bad-value", "--lldp needs the plan", "Name the region file.")
-        from superspine.ops import audit as network_audit
-        from superspine.ops.cabling import audit_cabling
+        from superspine.ops.audit import routers as network_audit
+        from superspine.ops.audit.cabling import audit_cabling
 
         heard: dict[str, Any] = {}
         network = None
@@ -99,8 +99,8 @@ def audit(
                 f"{len(cabling.miswires)} not, as heard by {plural(len(heard), 'switch')}"
             )
         if on_hosts:
-            from superspine.fleet.audit import audit_fleet
-            from superspine.fleet.hosts import Places
+            from superspine.ops.hosts.audit import audit_fleet
+            from superspine.ops.hosts.hosts import Places
 
             placed = Places(network, places)
             fleet = audit_fleet(

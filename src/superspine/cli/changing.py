@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from superspine.base.findings import Finding
 from superspine.cli.common import AsJson, Settings, finish, load_design, print_json, working
-from superspine.findings import Finding
 
 
 def diff(
@@ -28,12 +28,12 @@ def diff(
     Example: superspine diff region.yaml grown.yaml --lock region.lock --out change
     """
     with working(as_json):
-        from superspine.design.inputs import load_inputs
+        from superspine.spec.inputs import load_inputs
 
         inputs = load_inputs(new, settings or ())
         before = load_design(old, None, lock)
-        from superspine.change.difference import compare, design_over
-        from superspine.change.procedure import plan_procedure
+        from superspine.analysis.change.difference import compare, design_over
+        from superspine.analysis.change.procedure import plan_procedure
         from superspine.cli.screens import show_change
         from superspine.report.change import summarise_change, write_change
 

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
 
-from superspine import progress
-from superspine.files import InputFiles
-from superspine.findings import Finding, InputError, MachineError, has_error
+from superspine.base import progress
+from superspine.base.files import InputFiles
+from superspine.base.findings import Finding, InputError, MachineError, has_error
 
 if TYPE_CHECKING:
     from superspine.design.design import Design
@@ -63,7 +63,7 @@ OutFolder = Annotated[Path, typer.Option(metavar="DIR", help="The folder to writ
 def load_design(
     region: Path, settings: list[str] | None, lock: Path | None = None, allow_moves: bool = False
 ) -> "Design":
-    from superspine.design.inputs import load_inputs
+    from superspine.spec.inputs import load_inputs
 
     inputs = replace(load_inputs(region, settings or (), lock), allow_moves=allow_moves)
     progress.report("Designing")

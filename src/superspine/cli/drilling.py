@@ -6,10 +6,10 @@ from typing import Annotated, Any
 
 import typer
 
+from superspine.base.findings import for_each
+from superspine.base.units import plural, show_bytes
 from superspine.cli.common import AsJson, LabName, conclude, working
 from superspine.cli.targets import duration
-from superspine.findings import for_each
-from superspine.units import plural, show_bytes
 
 
 class Recovery(StrEnum):
@@ -37,8 +37,8 @@ def train(
     Example: superspine lab train --event '30:fail site:far' --event '80:restore site:far'
     """
     with working(as_json):
-        from superspine.drill.drill import need_torch, run_drill
-        from superspine.drill.script import parse_event
+        from superspine.lab.drill.drill import need_torch, run_drill
+        from superspine.lab.drill.script import parse_event
         from superspine.lab.lab import open_lab
 
         events = for_each(lambda text: parse_event(text, steps), event or ())

@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from superspine.base.findings import refusal
+from superspine.base.units import plural
 from superspine.cli.common import (
     AsJson,
     LockFile,
@@ -17,8 +19,6 @@ from superspine.cli.common import (
     print_json,
     working,
 )
-from superspine.findings import refusal
-from superspine.units import plural
 
 
 def export(
@@ -64,12 +64,12 @@ def export(
             raise refusal("bad-value", "--url and --apply are for a NetBox server", hint)
         design = load_design(region, settings, lock)
         from superspine.cli.terminal import say, show_findings, show_table
-        from superspine.export.targets import export_design
+        from superspine.interop.export import export_design
 
         result = export_design(design, to.lower(), out, only or (), macsec_keys)
         synced: dict[str, dict[str, int]] = {}
         if url:
-            from superspine.netbox.push import push_design
+            from superspine.interop.netbox.push import push_design
 
             synced, differing = push_design(design, url, apply)
             result = replace(result, findings=result.findings + differing)

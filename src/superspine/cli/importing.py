@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
+from superspine.base.findings import refusal
 from superspine.cli.common import AsJson, finish, print_json, working
-from superspine.findings import refusal
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 
@@ -36,8 +36,8 @@ def netbox(
     Example: superspine import netbox --url https://netbox.example.com --role border > halls.yaml
     """
     with working(as_json):
-        from superspine.netbox.entries import entries_text, region_entries
-        from superspine.netbox.records import read_api, read_exports
+        from superspine.interop.netbox.entries import entries_text, region_entries
+        from superspine.interop.netbox.records import read_api, read_exports
 
         if url and not csv:
             records = read_api(url, role)

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from superspine import progress
+from superspine.base import progress
+from superspine.base.units import plural, show_gbps
 from superspine.cli import drilling
 from superspine.cli.common import (
     AsJson,
@@ -20,7 +21,6 @@ from superspine.cli.common import (
     load_design,
     working,
 )
-from superspine.units import plural, show_gbps
 
 if TYPE_CHECKING:
     from superspine.lab.lab import Lab
@@ -91,13 +91,13 @@ def grow(
     Example: superspine lab grow grown.yaml
     """
     with working(as_json):
-        from superspine.change.difference import compare, design_over
-        from superspine.change.procedure import plan_procedure
-        from superspine.design.inputs import load_inputs
+        from superspine.analysis.change.difference import compare, design_over
+        from superspine.analysis.change.procedure import plan_procedure
         from superspine.lab.growth import apply_procedure
         from superspine.lab.lab import open_lab
         from superspine.lab.running import exclusive, lab_folder
         from superspine.lab.verify import verify
+        from superspine.spec.inputs import load_inputs
 
         inputs, lines = load_inputs(region, settings or ()), []
         with exclusive(lab_folder(name)):

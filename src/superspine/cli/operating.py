@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from superspine.base.findings import has_error, listed, refusal
+from superspine.base.units import plural, show_gbps
 from superspine.cli.common import AsJson, LabName, Selectors, Settings, conclude, working
 from superspine.cli.targets import (
     Apply,
@@ -18,11 +20,9 @@ from superspine.cli.targets import (
     duration,
     open_running,
 )
-from superspine.findings import has_error, listed, refusal
-from superspine.units import plural, show_gbps
 
 if TYPE_CHECKING:
-    from superspine.ops.rollout import Rollout
+    from superspine.ops.rollout.run import Rollout
 
 LAB_SOAK_S = 2
 SOAK_S = 300
@@ -51,7 +51,7 @@ def _drain_command(action: Literal["drain", "undrain"], help_text: str) -> Calla
     ) -> None:
         with working(as_json):
             target = open_running(lab, name, inventory).target
-            from superspine.ops.drain import change_drains
+            from superspine.ops.drains.drain import change_drains
 
             routers, apply = target.select(selectors), (apply or lab) and not dry_run
             with target.alone():
@@ -127,8 +127,8 @@ def rollout(
     """
     with working(as_json):
         running = open_running(lab, name, inventory)
-        from superspine.ops.order import Order, wanted_configs
-        from superspine.ops.rollout import roll_back, roll_out
+        from superspine.ops.rollout.order import Order, wanted_configs
+        from superspine.ops.rollout.run import roll_back, roll_out
 
         old, new = running.target, running.changed(region, settings)
         first = new.select([f"device:{canary.removeprefix('device:')}"]) if canary else []

@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from superspine import progress
+from superspine.base import progress
+from superspine.base.findings import Finding, by_severity, refusal, suggest
 from superspine.cli.common import (
     AsJson,
     Exhaustive,
@@ -23,7 +24,6 @@ from superspine.cli.common import (
     print_json,
     working,
 )
-from superspine.findings import Finding, by_severity, refusal, suggest
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 
@@ -54,7 +54,7 @@ def schema() -> None:
 
     Example: superspine schema > region.schema.json
     """
-    from superspine.catalog.schema import region_schema
+    from superspine.spec.schema import region_schema
 
     print_json(region_schema())
 
@@ -84,8 +84,8 @@ def plan(
     Example: superspine plan region.yaml --out plan
     """
     with working(as_json):
-        from superspine.files import InputFiles
-        from superspine.outputs import check_folder, check_outputs
+        from superspine.base.files import InputFiles
+        from superspine.base.outputs import check_folder, check_outputs
 
         if lock:
             check_folder(lock.parent)
@@ -94,7 +94,7 @@ def plan(
             region, settings, lock if lock and lock.exists() else None, allow_moves
         )
         from superspine.analysis.study import Study
-        from superspine.design.locking import writing_lock
+        from superspine.design.lock.writing import writing_lock
         from superspine.report.folder import PLAN_FILES, write_plan
         from superspine.report.summary import summarise
 
@@ -202,8 +202,8 @@ def whatif(
 
         result = Study(design).what_if(fail or (), drain or ())
         if job:
-            from superspine.jobs.workload import read_job
-            from superspine.training.on_region import PlacedJob
+            from superspine.workload.on_region import PlacedJob
+            from superspine.workload.step.workload import read_job
 
             result = PlacedJob(read_job(job), design).what_if(result)
     if as_json:

@@ -5,8 +5,8 @@ from typing import Any
 
 from typer.core import TyperCommand, TyperOption
 
+from superspine.base.findings import listed, refusal
 from superspine.cli.common import working
-from superspine.findings import listed, refusal
 
 
 class OneValueCommand(TyperCommand):

@@ -7,9 +7,9 @@ from typing import Any
 from rich.text import Text
 
 from superspine.analysis.whatif import WhatIf
+from superspine.base.findings import Finding, listed
+from superspine.base.units import plural, show_gbps, show_power, show_share, show_time
 from superspine.cli.terminal import STYLES, say, show_findings, show_table
-from superspine.findings import Finding, listed
-from superspine.units import plural, show_gbps, show_power, show_share, show_time
 
 MOST_FINDINGS = 2
 

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from superspine.base.findings import MachineError
 from superspine.cli.common import JobOption, LockFile, RegionFile, Settings, working
-from superspine.findings import MachineError
 
 
 def serve(

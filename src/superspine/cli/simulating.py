@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
+from superspine.base.findings import Finding
+from superspine.base.units import show_bytes, show_us
 from superspine.cli.common import AsJson, Scheduler, Settings, Vary, finish, print_json, working
-from superspine.findings import Finding
-from superspine.units import show_bytes, show_us
 
 
 def simulate(

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from superspine.findings import refusal
-from superspine.units import UnitError, parse_number, parse_time_s
+from superspine.base.findings import refusal
+from superspine.base.units import UnitError, parse_number, parse_time_s
 
 if TYPE_CHECKING:
     from superspine.design.design import Design
@@ -52,8 +52,8 @@ class Running:
 
     def changed(self, region: Path | None, settings: list[str] | None) -> "Target":
         """Under another region file or other settings, on the running design's allocations."""
-        from superspine.change.difference import design_over
-        from superspine.design.inputs import load_inputs
+        from superspine.analysis.change.difference import design_over
+        from superspine.spec.inputs import load_inputs
 
         if region is None and not settings:
             return self.target

@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from superspine.findings import Finding
+from superspine.base.findings import Finding
 
 STYLES = {"error": "bold red", "warning": "yellow", "note": "dim"}
 

@@ -6,9 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
-from superspine.cli.common import AsJson, LockFile, Scheduler, conclude, load_design, working
-from superspine.findings import Finding
-from superspine.units import (
+from superspine.base.findings import Finding
+from superspine.base.units import (
     plural,
     show_bytes,
     show_count,
@@ -17,6 +16,7 @@ from superspine.units import (
     show_power,
     show_time,
 )
+from superspine.cli.common import AsJson, LockFile, Scheduler, conclude, load_design, working
 
 JobFile = Annotated[Path, typer.Argument(metavar="JOB", help="The job's YAML file.")]
 Report = Annotated[
@@ -46,12 +46,12 @@ def train(
     Example: superspine init llama-405b > job.yaml && superspine train job.yaml --out report
     """
     with working(as_json):
-        from superspine.jobs.workload import read_job, split_settings
+        from superspine.workload.step.workload import read_job, split_settings
 
         own, others = split_settings(settings or (), region is not None)
         document = read_job(job, own)
         design = load_design(region, others, lock) if region else None
-        from superspine.training.summary import summarise_training
+        from superspine.workload.training import summarise_training
 
         summary = summarise_training(document, design, scheduler)
         if out:
@@ -74,11 +74,11 @@ def power(
     Example: superspine power job.yaml --region region.yaml --out report
     """
     with working(as_json):
-        from superspine.jobs.workload import read_job, split_settings
+        from superspine.workload.step.workload import read_job, split_settings
 
         own, others = split_settings(settings or (), True)
         document, design = read_job(job, own), load_design(region, others, lock)
-        from superspine.facility.summary import summarise_power
+        from superspine.workload.power.estimate import summarise_power
 
         summary = summarise_power(document, design)
         if out:

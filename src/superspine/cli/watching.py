@@ -6,10 +6,10 @@ from typing import Annotated
 
 import typer
 
-from superspine import progress
+from superspine.base import progress
+from superspine.base.findings import MachineError, listed
 from superspine.cli.common import LabName, working
 from superspine.cli.targets import Apply, InLab, InventoryFile, duration, open_running
-from superspine.findings import MachineError, listed
 
 
 def monitor(
@@ -38,9 +38,9 @@ def monitor(
         target = open_running(lab, name, inventory).target
         from prometheus_client import generate_latest, start_http_server
 
-        from superspine.ops.autodrain import AutoDrain
-        from superspine.ops.dashboard import write_monitoring
-        from superspine.ops.monitor import Monitor
+        from superspine.ops.monitor.autodrain import AutoDrain
+        from superspine.ops.monitor.dashboard import write_monitoring
+        from superspine.ops.monitor.poll import Monitor
 
         watcher = Monitor(target, AutoDrain(limit) if auto_drain else None, apply or lab)
         watcher.poll()

@@ -15,11 +15,11 @@ from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network
 
 import numpy as np
 
-from superspine.design.arrays import Ints, ceil_div
-from superspine.design.keeper import Keeper
-from superspine.design.network import Fabric, Network, Site
-from superspine.design.pools import Field, Kind, split_pool
-from superspine.findings import listed
+from superspine.base.arrays import Ints, ceil_div
+from superspine.base.findings import listed
+from superspine.design.lock.allocator import Keeper
+from superspine.design.lock.pools import Field, Kind, split_pool
+from superspine.network.network import Fabric, Network, Site
 from superspine.spec.fabric_types import Existing, Prefix
 from superspine.spec.lock import LockedPool
 

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from superspine.design.arrays import Floats, Ints, ceil_div
-from superspine.design.cages import dealing_order, links_per_cage
-from superspine.design.network import Network, Trunk
+from superspine.base.arrays import Floats, Ints, ceil_div
 from superspine.design.ports import gpu_links
 from superspine.design.profiles import Profile, make_profile
+from superspine.network.cages import dealing_order, links_per_cage
+from superspine.network.network import Network, Trunk
 
 # Fixed steps, so that a new length elsewhere never changes a live port's profile.
 PROFILE_STEPS_M = (

@@ -5,20 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from superspine.design.arrays import Ints, ordinals
-from superspine.design.backbone import SPAN_GBPS
-from superspine.design.cages import dealing_order, links_per_cage
+from superspine.base.arrays import Ints, ordinals
+from superspine.base.findings import for_each
 from superspine.design.chassis import size_site
-from superspine.design.inputs import Inputs
-from superspine.design.keeper import HIGHEST_FABRIC, HIGHEST_SITE, Keeper
-from superspine.design.network import Bundles, Cables, Devices, Fabric, Network, Site, Span, Trunk
+from superspine.design.lock.allocator import HIGHEST_FABRIC, HIGHEST_SITE, Keeper
 from superspine.design.ports import CageBook, Ports, TrunkEnd, tier_ports
-from superspine.design.shape import Row
 from superspine.design.sized import SizedFabric, SizedSite, SizedSpan
 from superspine.design.sizing import Sizer
 from superspine.design.wiring import Wires
-from superspine.findings import for_each
+from superspine.network.backbone import SPAN_GBPS
+from superspine.network.cages import dealing_order, links_per_cage
+from superspine.network.network import Bundles, Cables, Devices, Fabric, Network, Site, Span, Trunk
+from superspine.network.shape import Row
 from superspine.spec.document import KeyPath
+from superspine.spec.inputs import Inputs
 
 Columns = dict[str, Ints]
 

@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 
-from superspine.design.arrays import ceil_div
-from superspine.design.backbone import SPAN_GBPS
-from superspine.design.cages import cards_for
+from superspine.base.arrays import ceil_div
+from superspine.base.units import plural
 from superspine.design.ports import TrunkEnd
 from superspine.design.sized import Feeder, SizedFabric, SizedSite, SizedSpan
 from superspine.design.sizing import Sizer
+from superspine.network.backbone import SPAN_GBPS
+from superspine.network.cages import cards_for
 from superspine.spec.document import KeyPath
-from superspine.units import plural
 
 
 def size_site(

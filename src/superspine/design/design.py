@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from superspine.base.findings import Finding
 from superspine.design.addresses import AddressPlan, plan_addresses
 from superspine.design.buffers import BufferPlan, plan_buffers
 from superspine.design.build import build_network
-from superspine.design.inputs import Inputs
-from superspine.design.keeper import Keeper
-from superspine.design.network import Network
+from superspine.design.lock.allocator import Keeper
 from superspine.design.parts import Part, count_parts
-from superspine.design.selectors import check_risks
-from superspine.findings import Finding
+from superspine.network.network import Network
+from superspine.network.selectors import check_risks
+from superspine.spec.inputs import Inputs
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,9 +5,9 @@ import re
 
 import numpy as np
 
-from superspine.catalog.hardware import Catalog
-from superspine.design.arrays import ceil_div, even_shares
-from superspine.design.shape import BorderSwitch, Row, Shape, Tier
+from superspine.base.arrays import ceil_div, even_shares
+from superspine.network.shape import BorderSwitch, Row, Shape, Tier
+from superspine.spec.catalog.hardware import Catalog
 from superspine.spec.fabric_types import LINK_SPEEDS_GBPS, Dsf, Existing, FabricType, LeafSpine, Nsf
 from superspine.spec.lock import LockedFabric
 from superspine.spec.ports import same_port

@@ -1,10 +1,10 @@
 """Optics by length, loss budgets, and fibre counts."""
 
-from superspine.catalog.hardware import Fibre, Optic
-from superspine.design.arrays import ceil_div
-from superspine.design.inputs import Inputs
+from superspine.base.arrays import ceil_div
+from superspine.base.units import show_length
+from superspine.spec.catalog.hardware import Fibre, Optic
 from superspine.spec.document import KeyPath
-from superspine.units import show_length
+from superspine.spec.inputs import Inputs
 
 GREY_PAIR_GBPS = 400
 MACSEC_BYTES = 32

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from superspine.design.fabrics import EXISTING_SWITCH
-from superspine.design.network import Network, Span, Trunk
 from superspine.design.optics import fibre_pairs
+from superspine.network.network import Network, Span, Trunk
 
 
 @dataclass(frozen=True, order=True)

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from superspine.catalog.hardware import Catalog, Optic, Switch
-from superspine.design.arrays import Bools, Ints, ceil_div, ordinals
-from superspine.design.cages import dealing_order, links_per_cage
+from superspine.base.arrays import Bools, Ints, ceil_div, ordinals
 from superspine.design.fabrics import link_speed_gbps
-from superspine.design.shape import Row, Shape, Tier
 from superspine.design.wiring import Wires
+from superspine.network.cages import dealing_order, links_per_cage
+from superspine.network.shape import Row, Shape, Tier
+from superspine.spec.catalog.hardware import Catalog, Optic, Switch
 
 
 @dataclass(frozen=True)

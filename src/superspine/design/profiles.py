@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from superspine.catalog.hardware import Catalog, Chip
+from superspine.spec.catalog.hardware import Catalog, Chip
 
 MTU_BYTES = 9216
 XOFF_GAP_BYTES = 2 * MTU_BYTES

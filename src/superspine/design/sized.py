@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from superspine.design.arrays import Bools, Ints
+from superspine.base.arrays import Bools, Ints
 from superspine.design.ports import TrunkEnd
-from superspine.design.shape import Row, Shape
 from superspine.design.wiring import Grid, Wires
+from superspine.network.shape import Row, Shape
 from superspine.spec.document import KeyPath
 from superspine.spec.region import Span
 

@@ -4,14 +4,12 @@ import math
 
 import numpy as np
 
-from superspine.design.arrays import Ints
-from superspine.design.backbone import SPAN_GBPS, crossings, diverse_routes, span_links
-from superspine.design.cages import cards_for, dealing_order, links_per_cage
+from superspine.base.arrays import Ints
+from superspine.base.findings import Finding, InputError
 from superspine.design.fabrics import shape_of
-from superspine.design.keeper import Keeper
+from superspine.design.lock.allocator import Keeper
 from superspine.design.optics import choose_optic
 from superspine.design.ports import TrunkEnd, inner_cages
-from superspine.design.shape import Row, Shape
 from superspine.design.sized import SizedFabric, SizedSpan
 from superspine.design.wiring import (
     Grid,
@@ -22,7 +20,9 @@ from superspine.design.wiring import (
     wire_span,
     wire_uplinks,
 )
-from superspine.findings import Finding, InputError
+from superspine.network.backbone import SPAN_GBPS, crossings, diverse_routes, span_links
+from superspine.network.cages import cards_for, dealing_order, links_per_cage
+from superspine.network.shape import Row, Shape
 from superspine.spec.document import KeyPath
 from superspine.spec.fabric_types import Existing
 from superspine.spec.lock import LockedFabric

@@ -6,10 +6,10 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from superspine.design.arrays import Ints, indices
-from superspine.design.cages import first_lane, port_name
+from superspine.base.arrays import Ints, indices
 from superspine.design.design import Design
-from superspine.design.network import ID_SEPARATOR, Network, Trunk
+from superspine.network.cages import first_lane, port_name
+from superspine.network.network import ID_SEPARATOR, Network, Trunk
 
 Scope = Literal["bag", "all"]
 

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from superspine.design.arrays import Ints, even_shares, ordinals
+from superspine.base.arrays import Ints, even_shares, ordinals
 from superspine.design.fabrics import uplinks_asked
-from superspine.design.shape import Row, Shape
+from superspine.network.shape import Row, Shape
 from superspine.spec.fabric_types import Dsf, Existing, FabricType, Nsf
 
 

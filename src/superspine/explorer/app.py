@@ -14,10 +14,10 @@ from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel, Field
 
 from superspine import report
+from superspine.base.findings import Finding, InputError
 from superspine.explorer.pictures import picture
 from superspine.explorer.scenario import Scenario
 from superspine.explorer.session import Loaded, Session
-from superspine.findings import Finding, InputError
 from superspine.spec.region import Weights
 
 STATIC = Path(__file__).with_name("static")

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from superspine.design.arrays import Ints, indices
-from superspine.design.network import Fabric, Network, Site, Trunk
-from superspine.design.selectors import select
-from superspine.findings import refusal
-from superspine.units import plural
+from superspine.base.arrays import Ints, indices
+from superspine.base.findings import refusal
+from superspine.base.units import plural
+from superspine.network.network import Fabric, Network, Site, Trunk
+from superspine.network.selectors import select
 
 MOST_SINGLY = 64
 MOST_NAMED = 16

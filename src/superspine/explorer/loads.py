@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from superspine.design.arrays import Floats
-from superspine.design.network import Trunk
+from superspine.base.arrays import Floats
+from superspine.network.network import Trunk
 from superspine.routing.clos import Clos
 from superspine.routing.engine import EdgeFlow, Routed
 

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from superspine.design.arrays import Ints, contains
-from superspine.design.network import Network, Trunk
-from superspine.design.selectors import ports_of
+from superspine.base.arrays import Ints, contains
+from superspine.base.units import plural, show_gbps, show_length
 from superspine.explorer.layouts import Group, Layout, lay_out, pattern
 from superspine.explorer.scenario import Scenario, Trace
+from superspine.network.network import Network, Trunk
+from superspine.network.selectors import ports_of
 from superspine.report.drawings import WIDTH, site_map
-from superspine.units import plural, show_gbps, show_length
 
 
 def picture(scenario: Scenario, view: str, trace: Trace | None) -> dict[str, Any]:

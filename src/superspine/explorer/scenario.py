@@ -9,11 +9,11 @@ import numpy as np
 
 from superspine.analysis.study import Study
 from superspine.analysis.whatif import WhatIf, explain
-from superspine.design.arrays import Bools
-from superspine.design.selectors import select
+from superspine.base.arrays import Bools
+from superspine.base.findings import for_each, refusal, suggest
 from superspine.explorer.loads import Loads
-from superspine.findings import for_each, refusal, suggest
-from superspine.routing.corridor import Lane
+from superspine.network.selectors import select
+from superspine.routing.backbone import Lane
 from superspine.routing.engine import Routed
 
 

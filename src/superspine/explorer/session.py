@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import get_args
 
 from superspine.analysis.study import Study
+from superspine.base.findings import Finding, InputError
 from superspine.design.design import design_region
-from superspine.design.inputs import load_inputs
 from superspine.explorer.checker import Checker
 from superspine.explorer.scenario import Scenario
-from superspine.findings import Finding, InputError
-from superspine.jobs.workload import read_job
+from superspine.spec.inputs import load_inputs
 from superspine.spec.region import Weights
-from superspine.training.on_region import PlacedJob
+from superspine.workload.on_region import PlacedJob
+from superspine.workload.step.workload import read_job
 
 SCENARIOS_KEPT = 4
 

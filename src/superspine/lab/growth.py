@@ -5,16 +5,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from superspine.change.difference import Difference
-from superspine.change.procedure import Step
-from superspine.export.topology import End, Topology
-from superspine.findings import MachineError, refusal
+from superspine.analysis.change.difference import Difference
+from superspine.analysis.change.procedure import Step
+from superspine.base.findings import MachineError, refusal
 from superspine.lab.lab import MOST_ROUTERS, Lab
 from superspine.lab.running import build_request
-from superspine.ops.drain import wait_until_settled
+from superspine.ops.drains.drain import wait_until_settled
 from superspine.ops.live import read_live
-from superspine.ops.platforms import DRAIN_LINE, FRR, RELOAD
-from superspine.ops.shell import NoAnswerError, run_each
+from superspine.platforms.driver import DRAIN_LINE, FRR, RELOAD
+from superspine.platforms.frr.topology import End, Topology
+from superspine.platforms.shell import NoAnswerError, run_each
 
 Link = tuple[End, End]
 

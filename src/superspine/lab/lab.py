@@ -14,29 +14,35 @@ from pathlib import Path
 import numpy as np
 import yaml
 
-from superspine.design.arrays import contains
+from superspine.base.arrays import contains
+from superspine.base.findings import listed, refusal, suggest
+from superspine.base.outputs import replace_file
 from superspine.design.design import Design, design_region
-from superspine.design.inputs import load_inputs
-from superspine.design.locking import lock_of
-from superspine.design.selectors import select
-from superspine.export.context import Context
-from superspine.export.routers import CORE_PORT, core_name, core_port, kernel_name, routed_devices
-from superspine.export.topology import End, Topology, build_topology
-from superspine.findings import listed, refusal, suggest
+from superspine.design.lock.writing import lock_of
 from superspine.lab import init
 from superspine.lab.programs import Programs, find_programs
 from superspine.lab.running import Sandbox, exclusive, lab_folder, starting
 from superspine.lab.shell import LabShell
 from superspine.lab.shrink import fits, shrink
-from superspine.ops.audit import audit_configs
+from superspine.network.selectors import select
+from superspine.ops.audit.routers import audit_configs
 from superspine.ops.live import read_live
-from superspine.ops.platforms import DRAIN_LINE, FRR
 from superspine.ops.target import Target
-from superspine.outputs import replace_file
+from superspine.platforms.context import Context
+from superspine.platforms.driver import DRAIN_LINE, FRR
+from superspine.platforms.frr.arithmetic import FRR_8, FRR_10, frr_arithmetic
+from superspine.platforms.frr.topology import End, Topology, build_topology
+from superspine.platforms.routers import (
+    CORE_PORT,
+    core_name,
+    core_port,
+    kernel_name,
+    routed_devices,
+)
 from superspine.routing.dsf import Dsf
 from superspine.routing.engine import Engine, Routed
-from superspine.routing.platforms import FRR_8, FRR_10, frr_arithmetic
 from superspine.routing.policy import make_policy
+from superspine.spec.inputs import load_inputs
 from superspine.spec.lock import lock_text
 
 MOST_ROUTERS = 200

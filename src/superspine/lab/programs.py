@@ -8,7 +8,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from superspine.findings import MachineError
+from superspine.base.findings import MachineError
 
 FRR_VARIABLE = "SUPERSPINE_FRR"
 SYSTEM_FRR = "/usr/lib/frr"

@@ -16,12 +16,12 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from superspine.export.topology import Topology
-from superspine.findings import MachineError, refusal
+from superspine.base.findings import MachineError, refusal
+from superspine.base.units import UnitError
 from superspine.lab import init
 from superspine.lab.programs import NAMESPACES, Programs
+from superspine.platforms.frr.topology import Topology
 from superspine.spec.fields import parse_name
-from superspine.units import UnitError
 
 START_TIMEOUT_S = 300
 COMMAND_TIMEOUT_S = 300

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from superspine.lab.running import Sandbox
-from superspine.ops.shell import Exit, Script
+from superspine.platforms.shell import Exit, Script
 
 
 @dataclass

@@ -4,13 +4,13 @@ import copy
 import math
 from typing import Any
 
-from superspine.design.backbone import SPAN_GBPS, diverse_routes
+from superspine.base.findings import listed
 from superspine.design.build import build_network
-from superspine.design.inputs import Inputs, inputs_from
-from superspine.design.network import Fabric, Network
 from superspine.design.wiring import Grid, facing_tops, span_unit
-from superspine.findings import listed
+from superspine.network.backbone import SPAN_GBPS, diverse_routes
+from superspine.network.network import Fabric, Network
 from superspine.spec.document import Document
+from superspine.spec.inputs import Inputs, inputs_from
 
 FITS_SWITCHES = 64
 FITS_CABLES = 400

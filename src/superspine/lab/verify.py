@@ -9,15 +9,15 @@ from itertools import permutations
 from pathlib import Path
 from typing import Any
 
-from superspine import progress
-from superspine.design.arrays import joined
-from superspine.export.routers import core_name
-from superspine.export.topology import SEED_SETTING, End, Host
-from superspine.findings import Finding
+from superspine.base import progress
+from superspine.base.arrays import joined
+from superspine.base.findings import Finding
+from superspine.base.units import plural
 from superspine.lab.lab import Lab
+from superspine.platforms.frr.topology import SEED_SETTING, End, Host
+from superspine.platforms.routers import core_name
 from superspine.routing.engine import Routed
 from superspine.routing.tables import Core, CoreLink, forwarding_tables, longest_match
-from superspine.units import plural
 
 Table = dict[str, dict[str, int]]
 """Each prefix's weight on each interface; empty for a discard route."""

@@ -8,14 +8,14 @@ from ipaddress import ip_address
 
 import numpy as np
 
-from superspine.design.arrays import Ints, joined, sorted_once
-from superspine.export.routers import Port
-from superspine.findings import Finding, listed
-from superspine.ops.platforms import DRAIN_LINE, SEPARATOR, Counters, Platform
-from superspine.ops.shell import NoAnswerError
+from superspine.base.arrays import Ints, joined, sorted_once
+from superspine.base.findings import Finding, listed
+from superspine.base.units import plural
 from superspine.ops.target import Target
+from superspine.platforms.driver import DRAIN_LINE, SEPARATOR, Counters, Platform
+from superspine.platforms.routers import Port
+from superspine.platforms.shell import NoAnswerError
 from superspine.routing.engine import Routed
-from superspine.units import plural
 
 
 @dataclass(frozen=True)

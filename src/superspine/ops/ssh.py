@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from superspine.base.files import InputFiles
+from superspine.base.findings import MachineError
 from superspine.design.design import Design, design_region
-from superspine.design.inputs import load_inputs
-from superspine.export.routers import routed_in
-from superspine.files import InputFiles
-from superspine.findings import MachineError
-from superspine.ops.platforms import PLATFORMS
-from superspine.ops.shell import Exit, NoAnswerError, Script
 from superspine.ops.target import Target
+from superspine.platforms.driver import PLATFORMS
+from superspine.platforms.routers import routed_in
+from superspine.platforms.shell import Exit, NoAnswerError, Script
 from superspine.spec.document import Document
+from superspine.spec.inputs import load_inputs
 from superspine.spec.inventory import Inventory, read_inventory
 
 try:

@@ -9,14 +9,14 @@ from pathlib import Path
 
 import numpy as np
 
-from superspine.design.arrays import Ints
+from superspine.base.arrays import Ints
+from superspine.base.findings import MachineError, listed, refusal
 from superspine.design.design import Design
-from superspine.export import frr
-from superspine.export.context import Context
-from superspine.export.routers import Router, routed_in
-from superspine.findings import MachineError, listed, refusal
-from superspine.ops.platforms import Platform
-from superspine.ops.shell import NoAnswerError, Script, Shell, run_each
+from superspine.platforms.context import Context
+from superspine.platforms.driver import Platform
+from superspine.platforms.frr import config as frr
+from superspine.platforms.routers import Router, routed_in
+from superspine.platforms.shell import NoAnswerError, Script, Shell, run_each
 from superspine.routing.engine import Engine, Routed
 
 

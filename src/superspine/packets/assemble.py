@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from superspine.base.units import show_bytes
 from superspine.design.profiles import ECN_PERCENT, XOFF_GAP_BYTES
 from superspine.packets.core import layout as c
 from superspine.packets.core.layout import NEVER, PS_PER_S, Sim
 from superspine.packets.setup import Setup
 from superspine.packets.wiring import Link
 from superspine.spec.scenario import Pfc, Threshold
-from superspine.units import show_bytes
 
 BALANCING = {
     "ecmp": c.ECMP,

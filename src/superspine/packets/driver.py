@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from superspine import progress
+from superspine.base import progress
 from superspine.packets.assemble import assemble, with_room
 from superspine.packets.core import layout as c
 from superspine.packets.core.layout import NEVER, Sim

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from superspine.base.findings import Finding
 from superspine.design.design import Design
 from superspine.design.profiles import MTU_BYTES, Profile
-from superspine.findings import Finding
 from superspine.packets.setup import Setup
 from superspine.packets.sweep import run_all
 from superspine.packets.traffic import Message

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from superspine.findings import Finding, listed
+from superspine.base.findings import Finding, listed
+from superspine.base.units import plural, show_bytes, show_us
 from superspine.packets.assemble import headroom_by_switch
 from superspine.packets.core.layout import DROP_CAUSES, NEVER
 from superspine.packets.driver import Ending
 from superspine.packets.setup import Setup
-from superspine.units import plural, show_bytes, show_us
 
 BUSIEST_LINKS = 10
 COUNTERS = {

@@ -3,11 +3,11 @@
 from functools import cache
 from itertools import product
 
-from superspine.catalog.hardware import Catalog
-from superspine.catalog.load import load_catalog
+from superspine.base.findings import suggest
 from superspine.design.profiles import ecn_bytes, make_profile
-from superspine.findings import suggest
 from superspine.packets.wiring import MOST_LINKS, MOST_ROUTE_WORK, Switch, Wiring
+from superspine.spec.catalog.hardware import Catalog
+from superspine.spec.catalog.load import load_catalog
 from superspine.spec.document import Document
 from superspine.spec.scenario import FatTree, Graph
 

@@ -5,17 +5,17 @@ from pathlib import Path
 
 import numpy as np
 
-from superspine.design.arrays import Bools, contains, indices, joined
+from superspine.base.arrays import Bools, contains, indices, joined
+from superspine.base.findings import suggest
 from superspine.design.design import Design, design_region
-from superspine.design.inputs import load_inputs
-from superspine.design.network import Fabric
 from superspine.design.profiles import ecn_bytes
-from superspine.design.selectors import select
-from superspine.findings import suggest
+from superspine.network.network import Fabric
+from superspine.network.selectors import select
 from superspine.packets.wiring import NextHops, Switch, Wiring
 from superspine.routing.engine import Engine, Routed
 from superspine.routing.tables import Core, CoreLink, Router, forwarding_tables, longest_match
 from superspine.spec.document import Document
+from superspine.spec.inputs import load_inputs
 from superspine.spec.scenario import Slice
 
 USUAL_HOSTS = 16

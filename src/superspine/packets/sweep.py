@@ -8,8 +8,9 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from superspine import progress
-from superspine.findings import for_each, refusal
+from superspine.base import progress
+from superspine.base.findings import for_each, refusal
+from superspine.base.workers import Job, Workers
 from superspine.packets.driver import drive
 from superspine.packets.results import describe
 from superspine.packets.setup import MOST_HOPS, Setup, prepare
@@ -17,7 +18,6 @@ from superspine.spec.document import Document, read_document
 from superspine.spec.fields import validated
 from superspine.spec.overrides import alternatives, apply_override
 from superspine.spec.scenario import Scenario
-from superspine.workers import Job, Workers
 
 MOST_RUNS = 256
 # Below this, starting workers takes longer than the runs.

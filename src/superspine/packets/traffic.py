@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import permutations, product
 
-from superspine.findings import suggest
+from superspine.base.findings import suggest
 from superspine.packets.wiring import Wiring
 from superspine.spec.document import Document, KeyPath
 from superspine.spec.scenario import Flow, Pattern, Scenario

@@ -7,12 +7,12 @@ from typing import Any
 
 import polars as pl
 
-from superspine.analysis.checks import check_design
-from superspine.change.difference import Difference
-from superspine.change.procedure import Step
-from superspine.findings import Finding, by_severity, listed
-from superspine.outputs import write_files
-from superspine.units import show_gbps
+from superspine.analysis.change.difference import Difference
+from superspine.analysis.change.procedure import Step
+from superspine.analysis.checks.healthy import check_design
+from superspine.base.findings import Finding, by_severity, listed
+from superspine.base.outputs import write_files
+from superspine.base.units import show_gbps
 
 MOST_MOVES = 1000
 

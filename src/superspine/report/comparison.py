@@ -6,12 +6,12 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from superspine import progress
 from superspine.analysis.study import Study
+from superspine.base import progress
+from superspine.base.findings import for_each, refusal
 from superspine.design.design import design_region
-from superspine.design.inputs import Inputs, load_inputs
-from superspine.findings import for_each, refusal
 from superspine.report.summary import summarise
+from superspine.spec.inputs import Inputs, load_inputs
 from superspine.spec.overrides import alternatives
 
 MOST_DESIGNS = 64

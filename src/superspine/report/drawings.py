@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from superspine.design.arrays import Ints
-from superspine.design.network import Network, Span, Trunk
-from superspine.units import plural
+from superspine.base.arrays import Ints
+from superspine.base.units import plural
+from superspine.network.network import Network, Span, Trunk
 
 WIDTH = 1000
 MOST_DRAWN = 32

@@ -7,8 +7,8 @@ from pathlib import Path
 import polars as pl
 
 from superspine.analysis.study import Study
+from superspine.base.outputs import Content, write_files
 from superspine.design import tables
-from superspine.outputs import Content, write_files
 from superspine.report.page import render_report
 from superspine.report.summary import summarise
 

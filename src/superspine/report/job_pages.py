@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
+from superspine.base.units import show_bytes, show_gbps, show_length, show_power, show_time
 from superspine.report.charts import Chart, line_chart
 from superspine.report.rendering import write_page
-from superspine.units import show_bytes, show_gbps, show_length, show_power, show_time
 
 
 def _ring_charts(summary: dict[str, Any]) -> list[Chart]:

@@ -5,8 +5,8 @@ from typing import Any
 
 import polars as pl
 
-from superspine.analysis.assumptions import sources_used
-from superspine.analysis.buffer_checks import ChipBudget, chip_budgets
+from superspine.analysis.checks.assumptions import sources_used
+from superspine.analysis.checks.buffers import ChipBudget, chip_budgets
 from superspine.analysis.study import Study
 from superspine.design.tables import bom_table
 from superspine.report import drawings

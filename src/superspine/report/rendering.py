@@ -7,9 +7,9 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from superspine import units
-from superspine.findings import Finding, listed
-from superspine.outputs import write_files
+from superspine.base import units
+from superspine.base.findings import Finding, listed
+from superspine.base.outputs import write_files
 
 
 @cache

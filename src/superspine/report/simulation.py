@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 from typing import Any
 
+from superspine.base.units import show_bytes, show_gbps, show_us
 from superspine.report.charts import Chart, line_chart
 from superspine.report.rendering import write_page
-from superspine.units import show_bytes, show_gbps, show_us
 
 MOST_POINTS = 200
 

@@ -4,14 +4,14 @@ import json
 from dataclasses import asdict
 from typing import Any
 
-from superspine.analysis.assumptions import sources_used
-from superspine.analysis.checks import trunk_margin_db
-from superspine.analysis.latency import ring_latencies
+from superspine.analysis.checks.assumptions import sources_used
+from superspine.analysis.checks.healthy import trunk_margin_db
+from superspine.analysis.checks.latency import ring_latencies
 from superspine.analysis.study import Study
 from superspine.design.design import Design
-from superspine.design.network import Fabric, Network, Site, Span
 from superspine.design.optics import payload_share
 from superspine.design.parts import span_fibre_pairs
+from superspine.network.network import Fabric, Network, Site, Span
 
 SUMMARY_VERSION = 1
 

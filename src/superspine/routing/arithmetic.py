@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from superspine.design.arrays import Floats
+from superspine.base.arrays import Floats
 
 Speaker = tuple[Literal["bag", "down", "up"], int, int]
 """Switches that advertise alike. One of:

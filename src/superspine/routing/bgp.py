@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from superspine.design.arrays import Floats, Ints, indices
-from superspine.design.network import Network, Trunk
+from superspine.base.arrays import Floats, Ints, indices
+from superspine.network.network import Network, Trunk
 from superspine.routing.arithmetic import Rule
 from superspine.routing.kernels import NO_ROUTE, select_paths, split_flow
 from superspine.routing.state import Links

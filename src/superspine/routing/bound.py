@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from superspine.design.arrays import Ints, joined
-from superspine.design.network import Trunk
-from superspine.routing.corridor import shortest_lanes
+from superspine.base.arrays import Ints, joined
+from superspine.network.network import Trunk
+from superspine.routing.backbone import shortest_lanes
 from superspine.routing.engine import Edge, Routed
 
 UNIT_GBPS = 100

@@ -6,12 +6,12 @@ each stands for the rest, which shrinks a healthy fabric to one leaf, one pod an
 
 import numpy as np
 
-from superspine.design.arrays import Bools, Floats, Ints, alike, joined, ranges
+from superspine.base.arrays import Bools, Floats, Ints, alike, joined, ranges
 from superspine.routing.bgp import Arcs, Choice, Routes
 from superspine.routing.interior import Drop, FlowGraph, Tally
 from superspine.routing.kernels import NO_ROUTE, components
-from superspine.routing.speakers import Speakers
 from superspine.routing.state import Links
+from superspine.routing.tiers import Speakers
 
 
 class Clos:

@@ -9,12 +9,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from superspine.design.arrays import Bools, Floats, Ints, alike, joined
+from superspine.base.arrays import Bools, Floats, Ints, alike, joined
 from superspine.routing.bgp import Arcs, Choice, Routes, ones
 from superspine.routing.interior import Drop, FlowGraph, Tally
 from superspine.routing.kernels import NO_ROUTE, components
-from superspine.routing.speakers import Speakers
 from superspine.routing.state import Links
+from superspine.routing.tiers import Speakers
 
 
 def core_arcs(live: Bools, clean: Bools) -> Arcs:

@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from superspine.design.arrays import Floats
+from superspine.base.arrays import Floats
 from superspine.routing.bgp import Arcs, Choice, Routes
 from superspine.routing.interior import Drop, Interior, Tally
 from superspine.routing.kernels import NO_ROUTE
-from superspine.routing.speakers import Speakers
+from superspine.routing.tiers import Speakers
 
 
 @dataclass(frozen=True, eq=False)

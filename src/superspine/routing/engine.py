@@ -6,21 +6,21 @@ from functools import cached_property
 
 import numpy as np
 
-from superspine.design.arrays import Floats, Ints, joined
-from superspine.design.backbone import SPAN_GBPS, ring_edges
-from superspine.design.network import Network
+from superspine.base.arrays import Floats, Ints, joined
+from superspine.network.backbone import SPAN_GBPS, ring_edges
+from superspine.network.network import Network
 from superspine.routing.arithmetic import EXACT, Arithmetic
+from superspine.routing.backbone import Corridor, Lane
 from superspine.routing.bgp import trunk_arcs
 from superspine.routing.clos import Clos
-from superspine.routing.corridor import Corridor, Lane
 from superspine.routing.dsf import Dsf
 from superspine.routing.endpoint import Endpoint
 from superspine.routing.existing import Opaque
 from superspine.routing.interior import Interior, Tally
 from superspine.routing.kernels import components
 from superspine.routing.policy import Policy, make_policy
-from superspine.routing.speakers import Speakers
 from superspine.routing.state import NONE, Links, State
+from superspine.routing.tiers import Speakers
 
 Edge = tuple[int, int]
 

@@ -6,13 +6,13 @@ equally between the border switches that have a best route.
 
 import numpy as np
 
-from superspine.design.arrays import Bools, Floats, Ints, indices, joined
+from superspine.base.arrays import Bools, Floats, Ints, indices, joined
 from superspine.routing.bgp import Choice, Routes
 from superspine.routing.dsf import core_arcs
 from superspine.routing.interior import Drop, FlowGraph, Tally
 from superspine.routing.kernels import NO_ROUTE
-from superspine.routing.speakers import Speakers
 from superspine.routing.state import Links
+from superspine.routing.tiers import Speakers
 
 
 class Opaque:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from superspine.design.arrays import Bools, Floats, Ints
+from superspine.base.arrays import Bools, Floats, Ints
 from superspine.routing.bgp import Arcs, Choice, Routes
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from superspine.design.arrays import Floats, Ints
-from superspine.jit import cached_jit
+from superspine.base.arrays import Floats, Ints
+from superspine.base.jit import cached_jit
 
 # A route's rank is its AS path length, plus DRAINED if it carries the graceful-shutdown
 # community. Lower wins, as local preference comes before length.

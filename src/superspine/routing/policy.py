@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from superspine.design.arrays import Ints
-from superspine.design.backbone import SPAN_GBPS
-from superspine.design.network import Fabric, Network
+from superspine.base.arrays import Ints
+from superspine.network.backbone import SPAN_GBPS
+from superspine.network.network import Fabric, Network
 
 MAX_PREPENDS = 8
 

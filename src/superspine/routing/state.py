@@ -9,8 +9,8 @@ from functools import cached_property
 
 import numpy as np
 
-from superspine.design.arrays import Ints, contains, joined, sorted_once
-from superspine.design.network import Network, Trunk
+from superspine.base.arrays import Ints, contains, joined, sorted_once
+from superspine.network.network import Network, Trunk
 
 NONE = joined([])
 

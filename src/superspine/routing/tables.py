@@ -10,10 +10,10 @@ from ipaddress import IPv4Address, IPv6Address
 
 import numpy as np
 
+from superspine.base.arrays import Bools, Ints, contains, indices
 from superspine.design.addresses import AddressPlan
-from superspine.design.arrays import Bools, Ints, contains, indices
+from superspine.routing.backbone import Corridor
 from superspine.routing.bgp import Arcs, Choice, Routes, trunk_arcs
-from superspine.routing.corridor import Corridor
 from superspine.routing.dsf import Dsf
 from superspine.routing.engine import Routed
 from superspine.routing.existing import Opaque

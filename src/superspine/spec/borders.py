@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 from typing import Any
 
-from superspine import units
-from superspine.findings import Finding, InputError
+from superspine.base import units
+from superspine.base.findings import Finding, InputError
 from superspine.spec.document import Document, KeyPath
 from superspine.spec.references import section
 from superspine.spec.sheets import NumberCell, SheetRow, read_sheet

@@ -9,8 +9,8 @@ from typing import Any
 
 import yaml
 
-from superspine.files import read_text
-from superspine.findings import Finding, InputError, Severity, refusal
+from superspine.base.files import read_text
+from superspine.base.findings import Finding, InputError, Severity, refusal
 
 MAX_FILE_BYTES = 2_000_000
 MAX_DEPTH = 32

@@ -13,8 +13,9 @@ from pydantic import (
     model_validator,
 )
 
-from superspine import units
-from superspine.findings import suggest
+from superspine.base import units
+from superspine.base.findings import suggest
+from superspine.base.units import UnitError
 from superspine.spec.fields import (
     Count,
     Gbps,
@@ -26,7 +27,6 @@ from superspine.spec.fields import (
     parse_name,
 )
 from superspine.spec.ports import parse_ports
-from superspine.units import UnitError
 
 MAX_HOST_LENGTH = 63
 LINK_SPEEDS_GBPS = (100, 200, 400, 800)

@@ -15,10 +15,10 @@ from pydantic import (
     model_validator,
 )
 
-from superspine import units
-from superspine.findings import Finding, InputError, nearest, suggest
+from superspine.base import units
+from superspine.base.findings import Finding, InputError, nearest, suggest
+from superspine.base.units import UnitError
 from superspine.spec.document import Document, KeyPath
-from superspine.units import UnitError
 
 MAX_NAME_LENGTH = 40
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]*")

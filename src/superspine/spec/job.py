@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from superspine import units
+from superspine.base import units
 from superspine.spec.fields import (
     Bytes,
     Count,

@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from superspine.files import read_text
-from superspine.findings import InputError, refusal
+from superspine.base.files import read_text
+from superspine.base.findings import InputError, refusal
 
 VERSION = 1
 MAX_LOCK_BYTES = 500_000_000

@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from superspine.files import read_output
-from superspine.findings import Finding, refusal
+from superspine.base.files import read_output
+from superspine.base.findings import Finding, refusal
 
 MAX_LOG_BYTES = 200_000_000
 # What mpirun, srun and pdsh put before each line.

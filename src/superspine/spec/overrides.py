@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from superspine.findings import InputError, refusal
+from superspine.base.findings import InputError, refusal
 from superspine.spec.document import Document, KeyPath, parse_document
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from superspine.units import UnitError
+from superspine.base.units import UnitError
 
 MAX_PORTS = 512
 _PORT = re.compile(r"[A-Za-z0-9][A-Za-z0-9/_.:-]{0,39}")

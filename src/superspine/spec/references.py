@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import combinations
 from typing import Any
 
-from superspine.findings import Finding, listed, suggest
+from superspine.base.findings import Finding, listed, suggest
 from superspine.spec.document import Document, KeyPath
 from superspine.spec.region import MAX_FABRICS, MAX_SITES
 

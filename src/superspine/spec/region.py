@@ -9,7 +9,8 @@ from pydantic import (
     WithJsonSchema,
 )
 
-from superspine import units
+from superspine.base import units
+from superspine.base.units import UnitError
 from superspine.spec.fabric_types import Existing, FabricType, Small, parse_prefix
 from superspine.spec.facility import Facility
 from superspine.spec.fields import (
@@ -29,7 +30,6 @@ from superspine.spec.fields import (
     Whole,
     from_text,
 )
-from superspine.units import UnitError
 
 MAX_SITES = 62
 MAX_FABRICS = 900

@@ -3,11 +3,11 @@
 from itertools import combinations, product
 from typing import Any
 
-from superspine.findings import listed
+from superspine.base.findings import listed
+from superspine.base.units import UnitError, parse_length_m
 from superspine.spec.document import Document
 from superspine.spec.references import section, topology_of
 from superspine.spec.region import MAX_SITES
-from superspine.units import UnitError, parse_length_m
 
 Known = dict[frozenset[str], tuple[float, dict[str, Any]]]
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, WithJsonSchema
 
-from superspine import units
+from superspine.base import units
 from superspine.spec.fields import (
     Bytes,
     Count,

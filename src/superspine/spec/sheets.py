@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from superspine.files import read_bytes, read_text
-from superspine.findings import InputError, refusal
+from superspine.base.files import read_bytes, read_text
+from superspine.base.findings import InputError, refusal
 
 MAX_SHEET_BYTES = 50_000_000
 MAX_ROWS = 500_000

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable
 from pathlib import Path
 
-from superspine.jit import cached_jit
+from superspine.base.jit import cached_jit
 from superspine.packets.core import dsf, nic, ports
 from superspine.packets.core import layout as c
 from superspine.packets.core.balancing import choose

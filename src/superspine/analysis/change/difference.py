@@ -1,0 +1,145 @@
+"""What differs between two designs."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from superspine.design import tables
+from superspine.design.design import Design, design_region
+from superspine.design.lock.writing import lock_of
+from superspine.design.parts import Part
+from superspine.platforms.context import Context
+from superspine.platforms.routers import routed_devices
+from superspine.spec.inputs import Inputs
+
+PLACE_COLUMNS = {
+    "cable": (
+        "a_port",
+        "b_port",
+        "gbps",
+        "optic",
+        "route",
+        "a_address",
+        "b_address",
+        "a_ipv4",
+        "b_ipv4",
+    ),
+    "device": ("site", "fabric", "hall", "power", "model", "asn", "loopback", "router_id"),
+}
+
+
+def design_over(old: Design, inputs: Inputs) -> Design:
+    """The new region on the old one's allocations. What cannot be kept moves, with a finding."""
+    lock_file = old.network.inputs.lock_file or old.network.inputs.document.file
+    return design_region(replace(inputs, lock=lock_of(old), lock_file=lock_file, allow_moves=True))
+
+
+@dataclass(frozen=True)
+class Move:
+    kind: str
+    name: str
+    field: str
+    old: str | None
+    new: str | None
+
+
+@dataclass(frozen=True, eq=False)
+class Difference:
+    old: Design
+    new: Design
+    parts: dict[Part, int]
+    """More than 0 to buy; less than 0 freed."""
+    devices_added: list[str]
+    devices_removed: list[str]
+    devices_changed: list[str]
+    """Those that stay, and whose config or cards change."""
+    cables_added: pl.DataFrame
+    cables_removed: pl.DataFrame
+    """With those that move, as those are taken out and laid again."""
+    moves: list[Move]
+    sites_touched: list[str]
+    """Of the old design."""
+
+
+def compare(old: Design, new: Design) -> Difference:
+    parts = Counter(new.parts)
+    parts.subtract(old.parts)
+    devices = [tables.devices_table(design) for design in (old, new)]
+    names = [set(table["name"]) for table in devices]
+    added, removed, cable_moves = _cables(old, new)
+    # An existing switch's AS number is its owner's to change, and shows as a change of config.
+    ours = [table.filter(pl.col("role") != "border") for table in devices]
+    moves = _moves("device", "name", *ours) + cable_moves
+
+    before = _configs(old)
+    changed = [n for n, config in _configs(new).items() if before.get(n, config) != config]
+    # A site is touched by new switches too, even if no cable reaches them yet.
+    grown = devices[1].filter(~pl.col("name").is_in(list(names[0])))["site"]
+    touched = {*changed, *(names[0] - names[1]), *(m.name for m in moves if m.kind == "device")}
+    for cables in (added, removed):
+        touched.update(cables["a_device"], cables["b_device"])
+    sites = devices[0].filter(
+        pl.col("name").is_in(list(touched)) | pl.col("site").is_in(grown.implode())
+    )["site"]
+    return Difference(
+        old,
+        new,
+        {part: count for part, count in sorted(parts.items()) if count},
+        [name for name in devices[1]["name"] if name not in names[0]],
+        [name for name in devices[0]["name"] if name not in names[1]],
+        changed,
+        added,
+        removed,
+        moves,
+        sites.unique(maintain_order=True).to_list(),
+    )
+
+
+def _cables(old: Design, new: Design) -> tuple[pl.DataFrame, pl.DataFrame, list[Move]]:
+    """Each frame has a column `cable`, the cable's number in its own design."""
+    frames = [
+        pl.concat(tables.cable_frames(design, "all")).with_row_index("cable")
+        for design in (old, new)
+    ]
+    same = ["id", *PLACE_COLUMNS["cable"]]
+    added = frames[1].join(frames[0], on=same, how="anti", nulls_equal=True).sort("cable")
+    removed = frames[0].join(frames[1], on=same, how="anti", nulls_equal=True).sort("cable")
+    return added, removed, _moves("cable", "id", removed, added)
+
+
+def _moves(kind: str, key: str, old: pl.DataFrame, new: pl.DataFrame) -> list[Move]:
+    both = old.join(new, on=key, suffix="_new", maintain_order="left")
+    moves = []
+    for column in PLACE_COLUMNS[kind]:
+        values = pl.col(column, f"{column}_new").cast(pl.String)
+        differing = both.filter(pl.col(column).ne_missing(pl.col(f"{column}_new"))).select(
+            key, values
+        )
+        moves += [Move(kind, name, column, was, now) for name, was, now in differing.rows()]
+    return moves
+
+
+def _configs(design: Design) -> dict[str, int]:
+    """A hash of all that any platform's config is made from."""
+    context = Context(design, routed_devices(design), None)
+    configs = {}
+    for router in context.routers():
+        whole = not router.peering.add_on
+        ports = tuple(
+            (
+                *port[:7],
+                port.trunk.gbps,
+                port.trunk.macsec,
+                context.profile(port) if whole else None,
+            )
+            for port in router.ports
+        )
+        queues = (
+            (tuple(context.dscp_priorities.items()), context.pool_bytes(router)) if whole else ()
+        )
+        cards = design.network.devices.cards[router.device]
+        configs[router.name] = hash(
+            (cards, router.asn, router.router_id, router.peering, ports, queues)
+        )
+    return configs

@@ -1,0 +1,1 @@
+"""Checks on a healthy design. `healthy.py` runs them all."""

@@ -1,0 +1,229 @@
+"""Checks on a healthy design."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from superspine.analysis.checks.assumptions import sources_used
+from superspine.analysis.checks.buffers import check_buffers
+from superspine.analysis.checks.existing import check_existing
+from superspine.analysis.checks.latency import ring_latencies
+from superspine.base.findings import Finding, listed, suggest
+from superspine.base.units import MAX_ASN, plural, show_gbps, show_length, show_us
+from superspine.design.design import Design
+from superspine.design.optics import loss_margin_db
+from superspine.network.network import Network, Trunk
+from superspine.network.selectors import risk_names
+from superspine.routing.policy import has_one_partner, make_policy
+
+PRIVATE_ASNS = ((64512, 65534), (4_200_000_000, MAX_ASN))
+
+
+def check_design(design: Design) -> list[Finding]:
+    network = design.network
+    return [
+        *_check_capacity(network),
+        *_check_wiring(network),
+        *_check_latency(network),
+        *_check_optics(network),
+        *check_buffers(design),
+        *_check_routing(network),
+        *_check_choices(network),
+        *_check_prices(design),
+        *check_existing(design),
+        *design.lock_findings,
+        *network.inputs.document.notes,
+    ]
+
+
+def _check_capacity(network: Network) -> Iterator[Finding]:
+    document, needed_gbps = network.inputs.document, network.region.demand.buffered_gbps
+    if len(network.fabrics) == 1:
+        hint = "Add a second fabric to have the ring checked."
+        yield document.finding(("sites",), "no-ring", "one fabric makes no ring", hint, "note")
+    for fabric in network.fabrics:
+        if fabric.uplink_gbps < needed_gbps:
+            links = math.ceil(needed_gbps / fabric.uplinks.gbps)
+            what = "free ports for uplinks" if fabric.shape.borders else "uplinks"
+            yield document.finding(
+                fabric.path,
+                "uplinks-short",
+                f"{fabric.name} has {show_gbps(fabric.uplink_gbps)} of uplink, and the ring with "
+                f"its maintenance buffer needs {show_gbps(needed_gbps)}",
+                f"Give {fabric.type} {links:,} {what} in place of {fabric.uplinks.links:,}, "
+                "or lower the demand.",
+            )
+    for span in network.spans:
+        if span.ring_edges and span.gbps < span.needed_gbps:
+            twice = ", twice over for two routes," if span.spec.protection == "none" else ""
+            yield document.finding(
+                (*span.path, "capacity"),
+                "span-short",
+                f"span {span.name} has {show_gbps(span.gbps)}, and it needs "
+                f"{show_gbps(span.needed_gbps)}: {plural(span.ring_edges, 'ring edge')}{twice} "
+                "with the maintenance buffer",
+                "Raise 'capacity', or leave it out to have the span sized.",
+            )
+
+
+def _unused_bags(network: Network, trunk: Trunk, end: int) -> int:
+    row = trunk.devices[end]
+    used = np.unique((network.bundles.a, network.bundles.b)[end][trunk.bundles])
+    return int(row.stop - row.start - len(used))
+
+
+def _check_wiring(network: Network) -> Iterator[Finding]:
+    document = network.inputs.document
+    for fabric in network.fabrics:
+        unused, site = _unused_bags(network, fabric.uplinks, 1), network.sites[fabric.site]
+        if unused:
+            hint = "Give it at least one uplink for each BAG switch, or use fewer of those."
+            if fabric.shape.kind == "nsf" and fabric.shape.tops.size < site.grid.planes:
+                hint = "STSW k serves BAG plane k, so use no more planes than spines_per_plane."
+            message = f"{fabric.name} has no link to {unused} of the BAG switches at {site.name}"
+            yield document.finding(fabric.path, "bag-unused", message, hint, "warning")
+    for span in network.spans:
+        unused = sum(_unused_bags(network, span.trunk, end) for end in (0, 1))
+        if unused:
+            yield document.finding(
+                span.path,
+                "no-partner",
+                f"planar wiring leaves {plural(unused, 'BAG switch')} with no link on {span.name}",
+                "Use 'wiring: spread' between sites of unequal size.",
+                "warning",
+            )
+
+
+def _check_latency(network: Network) -> Iterator[Finding]:
+    limit_s = network.region.demand.max_rtt_s
+    for edge in ring_latencies(network):
+        if limit_s is not None and edge.rtt_us > limit_s * 1e6:
+            yield network.inputs.document.finding(
+                ("demand", "max_rtt"),
+                "rtt",
+                f"the round trip from {edge.source} to {edge.target} is {show_us(edge.rtt_us)} "
+                f"over {show_length(edge.length_m)}, above max_rtt of {show_us(limit_s * 1e6)}",
+                "Reorder the fabrics, shorten the path or its backup, or raise max_rtt.",
+            )
+
+
+def trunk_margin_db(network: Network, trunk: Trunk) -> float | None:
+    span = next((span for span in network.spans if span.trunk is trunk), None)
+    protected = span is not None and span.spec.protection == "optical"
+    optic, connectors = network.catalog.optics[trunk.optic], 4 if span else 2
+    return loss_margin_db(optic, network.catalog.fibre, trunk.length_m, connectors, protected)
+
+
+def _check_optics(network: Network) -> Iterator[Finding]:
+    by_length_key = {trunk.path: trunk for trunk in network.trunks}
+    for trunk in by_length_key.values():
+        margin_db = trunk_margin_db(network, trunk)
+        if margin_db is not None and margin_db < network.catalog.fibre.margin_db:
+            left = (
+                f"{margin_db:g} dB to spare" if margin_db >= 0 else f"{-margin_db:g} dB too little"
+            )
+            yield network.inputs.document.finding(
+                trunk.path,
+                "loss-budget",
+                f"{trunk.name}: the loss budget of {trunk.optic} is thin over "
+                f"{show_length(trunk.length_m)}, with {left} on assumed losses",
+                "Measure the fibre before ordering, and put the figures under catalog.fibre.",
+                "warning",
+            )
+
+
+def _check_routing(network: Network) -> Iterator[Finding]:
+    document, routing = network.inputs.document, network.region.routing
+    sprayed = any(fabric.shape.kind == "nsf" for fabric in network.fabrics)
+    if routing.weights == "bag-only":
+        yield document.finding(
+            ("routing", "weights"),
+            "static-splits",
+            "with bag-only weights the figures are pessimistic: the model splits evenly inside a "
+            "fabric, where DLB would adapt",
+            "The true figure lies between the ring and the bound.",
+            "note",
+        )
+    elif routing.weights == "bandwidth" and sprayed:
+        yield document.finding(
+            ("routing", "weights"),
+            "weighted-dlb",
+            "the figures assume that NSF switches honour BGP weights in their DLB groups",
+            "If yours do not, see --set routing.weights=bag-only.",
+            "note",
+        )
+    policy = make_policy(network)
+    gated = [f for f, own in zip(network.fabrics, policy.fabrics, strict=True) if own.gate]
+    tops = {network.catalog.switches[fabric.shape.tops.model].os for fabric in gated}
+    if unable := sorted(tops - {"frr", "sonic"}):
+        yield document.finding(
+            ("routing", "aggregation"),
+            "not-expressible",
+            f"the figures assume the graded gate, for which {listed(unable)} has no public syntax",
+            "Without it the design behaves as with --set routing.aggregation=always.",
+            "note",
+        )
+    if routing.across_spans != "bottleneck":
+        return
+    path = ("routing", "across_spans")
+    summed = [
+        f.name
+        for f, own in zip(network.fabrics, policy.fabrics, strict=True)
+        if not own.span_link_units
+    ]
+    if summed:
+        cause = (
+            "its top switches advertise sums"
+            if has_one_partner(network)
+            else "a BAG switch has several partners"
+        )
+        message = f"'bottleneck' is not applied to {listed(summed)}: {cause}"
+        hint = "It needs planar wiring, no loop of spans, and oversubscribed fabrics."
+        yield document.finding(path, "rule-not-applied", message, hint, "warning")
+    systems = {network.catalog.switches[site.model].os for site in network.sites}
+    if len(summed) < len(network.fabrics) and (unable := sorted(systems - {"frr", "sonic"})):
+        message = f"{listed(unable)} on the BAG switches cannot express 'bottleneck'"
+        hint = "These figures hold only on FRR or SONiC. Use 'sum' for this hardware."
+        yield document.finding(path, "not-expressible", message, hint, "warning")
+
+
+def _check_choices(network: Network) -> Iterator[Finding]:
+    document, region = network.inputs.document, network.region
+    if region.lossless.control_queue == "lossy":
+        yield document.finding(
+            ("lossless", "control_queue"),
+            "lossy-control",
+            "RoCE control packets (ACK, CNP) ride a lossy queue, and each one lost stalls a flow",
+            "Use 'control_queue: lossless'.",
+            "warning",
+        )
+    if "risk" in region.demand.survive and not risk_names(network):
+        message = "'survive' has risk, and no shared risk is declared"
+        yield document.finding(
+            ("demand", "survive"), "no-risks", message, "Add 'risks'.", "warning"
+        )
+    first, last = region.addressing.asn
+    if not any(low <= first and last <= high for low, high in PRIVATE_ASNS):
+        message = f"the AS numbers {first} to {last} are not all private"
+        hint = "Private ranges are 64512-65534 and 4200000000-4294967294."
+        yield document.finding(("addressing", "asn"), "public-asn", message, hint, "warning")
+    assumed = sum(source.assumed for source in sources_used(network))
+    if assumed:
+        message = f"{plural(assumed, 'hardware figure')} in use are assumed, not sourced"
+        hint = "The report lists them. Override them under 'catalog'."
+        yield document.finding(("catalog",), "assumed", message, hint, "note")
+
+
+def _check_prices(design: Design) -> Iterator[Finding]:
+    document, prices = design.network.inputs.document, design.network.region.prices
+    parts = sorted({part.name for part in design.parts})
+    for name in prices:
+        if name not in parts:
+            message = f"the design has no part called {name!r}"
+            hint = suggest(name, parts)
+            yield document.finding(("prices", name), "unused-price", message, hint, "warning")
+    unpriced = [part for part in parts if part not in prices]
+    if prices and unpriced:
+        message = f"the cost leaves out {listed(unpriced)}"
+        yield document.finding(("prices",), "unpriced", message, "Add their prices.", "note")

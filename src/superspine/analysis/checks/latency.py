@@ -1,0 +1,46 @@
+"""Each ring edge's round trip on an idle, healthy network."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from superspine.network.backbone import ring_edges
+from superspine.network.network import Fabric, Network
+from superspine.routing.backbone import shortest_lanes
+
+
+@dataclass(frozen=True)
+class RingEdge:
+    source: str
+    target: str
+    spans: int
+    length_m: float
+    """Leaf to leaf, on the longest of the equally short paths, and on backup routes."""
+    rtt_us: float
+
+
+def ring_latencies(network: Network, ring: Sequence[int] | None = None) -> list[RingEdge]:
+    """`ring` has the fabrics that a job runs on; by default all."""
+    fabrics = network.fabrics if ring is None else [network.fabrics[at] for at in ring]
+    return [_edge(network, fabrics[a], fabrics[b]) for a, b in ring_edges(len(fabrics))]
+
+
+def _switch_s(network: Network, model: str) -> float:
+    return network.catalog.chips[network.catalog.switches[model].chip].latency_s
+
+
+def _edge(network: Network, source: Fabric, target: Fabric) -> RingEdge:
+    first_s = _switch_s(network, network.sites[source.site].model)
+    furthest = {source.site: (0.0, first_s, 0)}
+    for trunk, end in shortest_lanes(network, source.site, target.site):
+        near, far = (int(network.devices.site[trunk.devices[e].start]) for e in (end, 1 - end))
+        length_m, switches_s, spans = furthest[near]
+        switches_s += _switch_s(network, network.sites[far].model)
+        path = (length_m + trunk.length_m, switches_s, spans + 1)
+        furthest[far] = max(furthest.get(far, path), path)
+
+    length_m, switches_s, spans = furthest[target.site]
+    for fabric in (source, target):
+        length_m += sum(trunk.length_m for trunk in (*fabric.tiers, fabric.uplinks))
+        switches_s += sum(_switch_s(network, row.model) for row in fabric.shape.rows)
+    one_way_us = length_m * network.catalog.fibre.delay_ns_per_m / 1e3 + switches_s * 1e6
+    return RingEdge(source.name, target.name, spans, length_m, round(2 * one_way_us, 2))

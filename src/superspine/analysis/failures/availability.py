@@ -1,0 +1,239 @@
+"""The share of time that the ring meets its demand, by seeded, stratified Monte Carlo.
+
+Faults arrive independently at steady rates, so the number of each kind that are open at a random
+moment is Poisson. Moments with no fault or one are known exactly from the single failures. The
+rest are sampled in three strata, so that rare, wide faults are not missed.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from superspine.analysis.failures.classes import Base, Classifier
+from superspine.analysis.failures.runner import Outcomes, Runner, outcome
+from superspine.analysis.failures.scenarios import CABLE, CAGE, CARD, DEVICE
+from superspine.analysis.failures.singles import Sweep
+from superspine.base.arrays import Floats, Ints, joined, sorted_once
+from superspine.network.network import Network
+from superspine.network.selectors import Selection, select, union
+from superspine.spec.region import FAILURE_KINDS, Rate
+
+HOUR_S = 3600
+MONTH_S = 730.5 * HOUR_S
+YEAR_S = 12 * MONTH_S
+Z_95 = 1.96
+CURVE_POINTS = 101
+MOST_OPEN_FAULTS = 100_000
+
+
+@dataclass(frozen=True)
+class KindRate:
+    mtbf_s: float
+    repair_s: float
+    source: str
+
+
+_HPN = "Alibaba's HPN paper: {} a month; repair time assumed"
+DEFAULT_RATES = {
+    "cable": KindRate(MONTH_S / 0.00057, 24 * HOUR_S, _HPN.format("0.057% of NIC links")),
+    "cage": KindRate(
+        500_000 * HOUR_S,
+        24 * HOUR_S,
+        "the low end of Meta's ECOC 2025 range for pluggables, second-hand; repair time assumed",
+    ),
+    "device": KindRate(MONTH_S / 0.00051, 24 * HOUR_S, _HPN.format("0.051% of rack switches")),
+    "card": KindRate(MONTH_S / 0.00051, 24 * HOUR_S, "assumed: as a switch"),
+    "route": KindRate(5 * YEAR_S, 12 * HOUR_S, "assumed"),
+    "hall": KindRate(50 * YEAR_S, 24 * HOUR_S, "assumed"),
+    "power": KindRate(20 * YEAR_S, 4 * HOUR_S, "assumed"),
+    "risk": KindRate(10 * YEAR_S, 12 * HOUR_S, "assumed"),
+}
+
+
+@dataclass(frozen=True)
+class Availability:
+    share: float
+    low: float
+    high: float
+    """The 95% confidence interval. It covers the sampling, not doubt about the rates."""
+    samples: int
+    seed: int
+    open_faults: float
+    """At an average moment."""
+    rates: dict[str, KindRate]
+    curve: tuple[tuple[float, float], ...]
+    """Rates in Gb/s, each with the share of time that the whole ring reaches it."""
+
+
+def failure_rates(network: Network) -> dict[str, KindRate]:
+    rates: dict[str, KindRate] = {}
+    for kind in FAILURE_KINDS:
+        own, default = network.region.availability.rates.get(kind, Rate()), DEFAULT_RATES.get(kind)
+        if own.mtbf_s:
+            repair_s = own.repair_s or (default.repair_s if default else 24 * HOUR_S)
+            source = "the region file" + ("" if own.repair_s else "; repair time assumed")
+            rates[kind] = KindRate(own.mtbf_s, repair_s, source)
+        elif default and own.repair_s:
+            source = default.source.removesuffix("; repair time assumed")
+            rates[kind] = KindRate(default.mtbf_s, own.repair_s, f"{source}; your repair time")
+        elif default:
+            rates[kind] = default
+    return rates
+
+
+class AvailabilityStudy:
+    """The samples are routed from now on, so that other work can go on meanwhile."""
+
+    def __init__(self, singles: Sweep, runner: Runner, default_samples: int) -> None:
+        self.singles, self.healthy = singles, runner.healthy
+        self.network, scenarios = singles.classifier.network, singles.classes.scenarios
+        self.rates = failure_rates(self.network)
+        self.down_share = np.zeros(len(FAILURE_KINDS))
+        for kind, name in enumerate(FAILURE_KINDS):
+            if name in self.rates:
+                self.down_share[kind] = self.rates[name].repair_s / self.rates[name].mtbf_s
+        population = np.bincount(scenarios.kind, scenarios.count, len(FAILURE_KINDS))
+        self.open_faults = population * self.down_share
+        if self.open_faults.sum() > MOST_OPEN_FAULTS:
+            raise self.network.inputs.document.refusal(
+                ("availability", "rates"),
+                "bad-value",
+                f"these rates keep {self.open_faults.sum():,.0f} things down at once",
+                "Check the units of 'mtbf' and 'repair'.",
+            )
+
+        settings = self.network.region.availability
+        self.strata = _strata(self.open_faults)
+        sampler = _Sampler(singles.classifier, self.open_faults, settings.seed)
+        samples = settings.samples or default_samples
+        batches = [
+            (Base(), [sampler.moment(stratum) for _ in range(samples // (4 if rank else 1))])
+            for rank, stratum in enumerate(self.strata)
+        ]
+        self.sampled = runner.start("Sampling availability", batches)
+
+    def result(self) -> Availability:
+        sampled, scenarios = self.sampled(), self.singles.classes.scenarios
+        demand_gbps = self.network.region.demand.ring_gbps
+        exact = Outcomes(np.vstack([outcome(self.healthy), self.singles.outcomes.rows]))
+        no_fault = math.exp(-self.open_faults.sum())
+        weights = [no_fault * np.append(1, scenarios.count * self.down_share[scenarios.kind])]
+        lost = np.full(3, weights[0][~exact.holds(demand_gbps)].sum())
+        for stratum, outcomes in zip(self.strata, sampled, strict=True):
+            count, short = len(outcomes.rows), int((~outcomes.holds(demand_gbps)).sum())
+            lost += stratum.share * np.array(_wilson(short, count))
+            weights.append(np.full(count, stratum.share / count))
+
+        everything = Outcomes(np.vstack([exact.rows, *(outcomes.rows for outcomes in sampled)]))
+        weight = np.concatenate(weights)
+        top_gbps = max(self.healthy.ring_gbps or 0, demand_gbps)
+        curve = [
+            (float(gbps), _share(weight[~everything.holds(gbps)].sum()))
+            for gbps in sorted({demand_gbps, *np.linspace(0, top_gbps, CURVE_POINTS)[1:]})
+        ]
+        present = [FAILURE_KINDS[kind] for kind in np.flatnonzero(self.open_faults)]
+        return Availability(
+            share=_share(lost[0]),
+            low=_share(lost[2]),
+            high=_share(lost[1]),
+            samples=sum(len(outcomes.rows) for outcomes in sampled),
+            seed=self.network.region.availability.seed,
+            open_faults=round(float(self.open_faults.sum()), 4),
+            rates={kind: self.rates[kind] for kind in present},
+            curve=tuple(curve),
+        )
+
+
+Range = tuple[int, int | None]
+
+
+@dataclass(frozen=True)
+class _Stratum:
+    share: float
+    """Of all time."""
+    wide: Range
+    small: Range
+    """The least and the most faults wider than a switch, and of the rest."""
+
+
+def _strata(open_faults: Floats) -> list[_Stratum]:
+    """All moments with two or more faults, the likeliest first."""
+    from scipy.special import pdtrc as chance_above
+
+    small, wide = open_faults[: CARD + 1].sum(), open_faults[CARD + 1 :].sum()
+    strata = [
+        _Stratum(math.exp(-wide) * chance_above(1, small), (0, 0), (2, None)),
+        _Stratum(wide * math.exp(-wide) * chance_above(0, small), (1, 1), (1, None)),
+        _Stratum(chance_above(1, wide), (2, None), (0, None)),
+    ]
+    return sorted((stratum for stratum in strata if stratum.share), key=lambda s: -s.share)
+
+
+def _share(lost: float) -> float:
+    return round(max(1 - float(lost), 0), 10)
+
+
+def _wilson(hits: int, trials: int) -> tuple[float, float, float]:
+    """The observed share, and Wilson's 95% interval for it."""
+    centre = (hits + Z_95**2 / 2) / (trials + Z_95**2)
+    reach = Z_95 * math.sqrt(hits * (trials - hits) / trials + Z_95**2 / 4) / (trials + Z_95**2)
+    return hits / trials, max(centre - reach, 0), min(centre + reach, 1)
+
+
+class _Sampler:
+    def __init__(self, classifier: Classifier, open_faults: Floats, seed: int) -> None:
+        self.classifier, self.network = classifier, classifier.network
+        self.open_faults = open_faults
+        self.random = np.random.default_rng(seed)
+        network = self.network
+        everything = slice(0, len(network.cables.bundle))
+        in_cage = np.full((network.first_cage[-1], 2), -1, np.int32)
+        for end in (0, 1):
+            cages = (
+                network.first_cage[network.device_at(everything, end)] + network.cables.cage[end]
+            )
+            in_cage[cages, network.cables.lane[end]] = np.arange(everything.stop)
+        self.in_cage = in_cage[(in_cage[:, 0] >= 0) | (in_cage[:, 1] >= 0)]
+        self.card_owner = np.repeat(np.arange(network.size), network.devices.cards)
+
+    def moment(self, stratum: _Stratum) -> Ints:
+        """The cables that are down at a random moment of the stratum."""
+        network, random = self.network, self.random
+        counts = np.append(
+            self._counts(self.open_faults[: CARD + 1], stratum.small),
+            self._counts(self.open_faults[CARD + 1 :], stratum.wide),
+        )
+        in_cages = self.in_cage[random.integers(len(self.in_cage), size=counts[CAGE])]
+        cables = [
+            random.integers(len(network.cables.bundle), size=counts[CABLE]),
+            in_cages[in_cages >= 0],
+            network.cables_at(random.integers(network.size, size=counts[DEVICE])),
+        ]
+        names, fitted = network.devices.name, network.devices.cards
+        cards = [
+            f"card:{names[device]}/{random.integers(fitted[device]) + 1}"
+            for device in random.choice(self.card_owner, counts[CARD])
+        ]
+        parts = [Selection(sorted_once(joined(cables))), select(network, cards)]
+        named = self.classifier.named
+        for kind in np.flatnonzero(counts[CARD + 1 :]) + CARD + 1:
+            among = [at for at, name in enumerate(named) if name.startswith(FAILURE_KINDS[kind])]
+            parts += [self.classifier.selections[at] for at in random.choice(among, counts[kind])]
+        return union(network, parts).cables
+
+    def _counts(self, means: Floats, allowed: Range) -> Ints:
+        """Poisson counts for each kind, given that their sum is in the range."""
+        from scipy.special import gammaln
+
+        mean, (least, most) = means.sum(), allowed
+        if mean == 0:
+            return np.zeros(len(means), np.int64)
+        totals = np.arange(
+            least, (int(mean + 10 * math.sqrt(mean)) + 12 if most is None else most) + 1
+        )
+        log_odds = totals * math.log(mean) - gammaln(totals + 1)
+        odds = np.exp(log_odds - log_odds.max())
+        return self.random.multinomial(
+            self.random.choice(totals, p=odds / odds.sum()), means / mean
+        )

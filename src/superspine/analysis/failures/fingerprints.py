@@ -1,0 +1,44 @@
+"""64-bit fingerprints of sets of links, which do not depend on the links' order.
+
+Two different sets collide with a chance near 1 in 10^19.
+"""
+
+import numpy as np
+
+from superspine.base.arrays import Ints
+from superspine.base.jit import cached_jit
+
+
+@cached_jit
+def mix(a: int, b: int) -> np.uint64:
+    """SplitMix64's finaliser over a pair."""
+    x = (np.uint64(a) << np.uint64(32)) + np.uint64(b) + np.uint64(0x9E3779B97F4A7C15)
+    x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    x = (x ^ (x >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return x ^ (x >> np.uint64(31))
+
+
+@cached_jit
+def set_fingerprints(
+    chosen: Ints, start: Ints, a: Ints, b: Ints, weight: Ints, moved: Ints
+) -> Ints:
+    """For each chosen set `start[i]:start[i + 1]` of links, once each device has `moved`."""
+    result = np.zeros(len(chosen), np.uint64)
+    for at in range(len(chosen)):
+        for link in range(start[chosen[at]], start[chosen[at] + 1]):
+            result[at] += mix(moved[a[link]], moved[b[link]]) * np.uint64(weight[link])
+    return result
+
+
+@cached_jit
+def block_fingerprints(a: Ints, b: Ints, weight: Ints, block: Ints, place: Ints) -> Ints:
+    """Each block's links as they look from inside it. A device in no block has block -1."""
+    result = np.zeros(block.max() + 1, np.uint64)
+    for link in range(len(a)):
+        for near, far in ((a[link], b[link]), (b[link], a[link])):
+            if block[near] >= 0:
+                seen = 3 * far
+                if block[far] >= 0:
+                    seen = 3 * place[far] + 1 + (block[far] == block[near])
+                result[block[near]] += mix(place[near], seen) * np.uint64(weight[link])
+    return result

@@ -1,0 +1,143 @@
+"""The smallest change that lets a design survive a kind of failure, confirmed by the model."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from superspine.analysis.failures.classes import Base, Classifier
+from superspine.analysis.failures.runner import Runner
+from superspine.analysis.failures.singles import KindResult
+from superspine.base import progress
+from superspine.base.findings import InputError
+from superspine.base.units import show_gbps
+from superspine.base.workers import Workers
+from superspine.design.design import Design, design_region
+from superspine.network.network import Network
+from superspine.network.selectors import select
+from superspine.routing.engine import Engine, Routed
+from superspine.spec.region import FAILURE_KINDS, FailureKind
+
+Settings = tuple[str, ...]
+MOST_CONFIRMED = 4
+
+
+@dataclass(frozen=True)
+class Fix:
+    text: str
+    set: Settings = ()
+
+
+def find_fix(design: Design, kind: FailureKind, result: KindResult, workers: Workers) -> Fix:
+    """Changes are tried on the failing scenario, and the cheapest on all failures of the kind."""
+    network, demand_gbps = design.network, design.network.region.demand.ring_gbps
+    hopeful: list[tuple[float, int, Settings]] = []
+    for settings in dict.fromkeys(_candidates(network, kind, result)):
+        progress.report(f"Looking for a fix for {kind} failures")
+        try:
+            changed = design_region(network.inputs.changed(settings))
+        except InputError:
+            continue
+        healthy = Engine(changed.network).healthy
+        if _holds(healthy, result.first_short or "", demand_gbps):
+            hopeful.append((changed.power_w, len(hopeful), settings))
+            if changed.power_w <= design.power_w and _confirmed(healthy, kind, workers):
+                return _fix(settings, 0)
+
+    for power_w, _, settings in sorted(hopeful)[:MOST_CONFIRMED]:
+        healthy = Engine(design_region(network.inputs.changed(settings)).network).healthy
+        if _confirmed(healthy, kind, workers):
+            return _fix(settings, power_w / design.power_w - 1)
+    if result.worst_ring_gbps and not result.cutting_off:
+        most = show_gbps(result.worst_ring_gbps)
+        return Fix(f"No one change that was tried fixes it. This hardware holds a ring of {most}.")
+    return Fix(
+        f"No one change that was tried fixes it. Add diversity, or drop {kind} from survive."
+    )
+
+
+def _fix(settings: Settings, more_power: float) -> Fix:
+    flags = " ".join(f"--set {setting}" for setting in settings)
+    cost = f"{more_power:.1%} more network power" if more_power > 0 else "no more hardware"
+    return Fix(f"The smallest fix found, for {cost}: {flags}", settings)
+
+
+def _holds(healthy: Routed, selector: str, demand_gbps: float) -> bool:
+    try:
+        routed = healthy.after(select(healthy.engine.network, [selector]).cables)
+    except InputError:
+        routed = healthy  # The change has done away with that cable or port.
+    return not routed.cut_off and (routed.ring_gbps or 0) >= demand_gbps
+
+
+def _confirmed(healthy: Routed, kind: FailureKind, workers: Workers) -> bool:
+    network = healthy.engine.network
+    classes = Classifier(network).classes(Base(), [FAILURE_KINDS.index(kind)])
+    (outcomes,) = Runner(healthy, workers).run_classes(f"Confirming a fix for {kind}", [classes])
+    return bool(outcomes.holds(network.region.demand.ring_gbps).all())
+
+
+def _candidates(network: Network, kind: FailureKind, result: KindResult) -> Iterator[Settings]:
+    """Those that need no hardware come first."""
+    routing = network.region.routing
+    if routing.weights != "bandwidth":
+        yield ("routing.weights=bandwidth",)
+    if routing.aggregation == "always":
+        yield ("routing.aggregation=conditional",)
+    if result.blackholes:
+        yield ("routing.aggregation=none",)
+    striped = {"hall": "halls", "power": "power_feeds"}.get(kind)
+    if striped:
+        for more in (1, 2, 3, 4, 6, 8, 16):
+            yield _raised(network, striped, more)
+    if kind == "card":
+        for more in (1, 2, 4):
+            yield tuple(f"sites.{s.name}.bag.cards={s.cards + more}" for s in network.sites)
+    if any(span.wiring == "planar" for span in network.spans):
+        yield tuple(f"backbone.spans.{at}.wiring=spread" for at in range(len(network.spans)))
+
+    if result.worst_ring_gbps:
+        least = network.region.demand.ring_gbps / result.worst_ring_gbps
+        for factor in (least, least * 1.25):
+            uplinks, spans = _more_uplinks(network, factor), _larger_spans(network, factor)
+            yield from (settings for settings in (spans, uplinks, spans + uplinks) if settings)
+    yield _raised(network, "per_plane", 1)
+    yield _raised(network, "planes", 1)
+
+
+def _raised(network: Network, key: str, more: int) -> Settings:
+    region = network.region
+    own = [name for name, site in region.sites.items() if key in site.bag.model_fields_set]
+    settings = [
+        f"sites.{name}.bag.{key}={getattr(region.bag_at(name), key) + more}" for name in own
+    ]
+    if len(own) < len(region.sites):
+        settings.insert(0, f"bag.{key}={getattr(region.bag, key) + more}")
+    return tuple(settings)
+
+
+def _more_uplinks(network: Network, factor: float) -> Settings:
+    wanted_gbps = factor * min(fabric.uplink_gbps for fabric in network.fabrics)
+    settings = []
+    for fabric in {fabric.type: fabric for fabric in network.fabrics}.values():
+        if fabric.uplink_gbps >= wanted_gbps or fabric.shape.borders:
+            continue
+        path = f"fabric_types.{fabric.type}"
+        given = network.inputs.document.data["fabric_types"][fabric.type]
+        settings += [
+            f"{path}.{k}=" for k in ("oversubscription", "uplinks_per_spine") if given.get(k)
+        ]
+        if given.get("edge_pod", {}).get("uplinks_per_edsw"):
+            settings.append(f"{path}.edge_pod.uplinks_per_edsw=")
+        each = network.sites[fabric.site].grid.count
+        uplinks = math.ceil(wanted_gbps / fabric.uplinks.gbps / each) * each
+        settings.append(f"{path}.uplinks={uplinks}")
+    return tuple(settings)
+
+
+def _larger_spans(network: Network, factor: float) -> Settings:
+    tightest = min((span.gbps / span.needed_gbps for span in network.spans), default=0)
+    return tuple(
+        f"backbone.spans.{at}.capacity={math.ceil(span.needed_gbps * tightest * factor)}G"
+        for at, span in enumerate(network.spans)
+        if span.gbps < span.needed_gbps * tightest * factor
+    )

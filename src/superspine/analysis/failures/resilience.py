@@ -1,0 +1,135 @@
+"""The whole failure analysis of a design, and its findings."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from superspine.analysis.failures.availability import Availability, AvailabilityStudy
+from superspine.analysis.failures.classes import Base, Classifier
+from superspine.analysis.failures.doubles import Doubles, study_doubles
+from superspine.analysis.failures.fixes import Fix, find_fix
+from superspine.analysis.failures.maintenance import Maintenance, study_maintenance
+from superspine.analysis.failures.platform_losses import AS_BUILT, PlatformLoss, platform_losses
+from superspine.analysis.failures.runner import LARGE_CABLES, Runner
+from superspine.analysis.failures.singles import KindResult, Sweep
+from superspine.base.findings import Finding
+from superspine.base.units import show_gbps
+from superspine.base.workers import Workers
+from superspine.design.design import Design
+from superspine.routing.bound import Bound
+
+
+@dataclass(frozen=True)
+class Effort:
+    """How many scenarios each study may route. Counts, not times, so that results repeat."""
+
+    maintenance: int | None
+    doubles: int | None
+    samples: int
+
+
+def _effort(cables: int, exhaustive: bool) -> Effort:
+    """A large region's scenarios are dear, so its budgets grow only as its single failures do."""
+    if exhaustive:
+        return Effort(maintenance=None, doubles=None, samples=2000)
+    if cables <= LARGE_CABLES:
+        return Effort(maintenance=4000, doubles=2000, samples=300)
+    return Effort(
+        maintenance=max(cables // 1000, 600), doubles=max(cables // 3000, 200), samples=80
+    )
+
+
+@dataclass(frozen=True)
+class Resilience:
+    failures: dict[str, KindResult]
+    fixes: dict[str, Fix]
+    maintenance: Maintenance
+    doubles: Doubles
+    availability: Availability
+    platforms: dict[str, PlatformLoss]
+
+
+def study_resilience(
+    design: Design, bound: Bound, workers: Workers, exhaustive: bool
+) -> Resilience:
+    network, healthy = design.network, bound.routed
+    runner = Runner(healthy, workers)
+    effort = _effort(len(network.cables.bundle), exhaustive)
+    classifier = Classifier(network)
+    classes = classifier.classes(Base())
+    singles = Sweep(classifier, classes, runner.run_classes("Single failures", [classes])[0])
+    availability = AvailabilityStudy(singles, runner, effort.samples)
+    failures = singles.by_kind(bound)
+    short = [
+        kind for kind in network.region.demand.survive if kind in failures and failures[kind].short
+    ]
+    worst_cases = [result.worst for result in failures.values() if result.worst]
+    return Resilience(
+        failures=failures,
+        platforms=platform_losses(healthy, worst_cases),
+        maintenance=study_maintenance(singles, runner, effort.maintenance),
+        doubles=study_doubles(singles, runner, effort.doubles),
+        availability=availability.result(),
+        fixes={kind: find_fix(design, kind, failures[kind], workers) for kind in short},
+    )
+
+
+def resilience_findings(design: Design, resilience: Resilience) -> Iterator[Finding]:
+    document, demand = design.network.inputs.document, design.network.region.demand
+    needed = f"the demand of {show_gbps(demand.ring_gbps)}"
+    for kind, fix in resilience.fixes.items():
+        result = resilience.failures[kind]
+        effect = f"the ring falls to {show_gbps(result.worst_ring_gbps)}, below {needed}"
+        if result.first_short != result.worst or (result.worst_ring_gbps or 0) >= demand.ring_gbps:
+            effect = "a fabric is cut off"
+        elif result.worst_ring_gbps is None:
+            effect = "no two fabrics stay joined"
+        elif result.worst_ring_gbps == 0:
+            effect = "traffic is dropped"
+        message = (
+            f"{kind} failures that are not survived: {result.short:,} of {result.scenarios:,}; "
+            f"with {result.first_short} down, {effect}"
+        )
+        yield document.finding(("demand", "survive"), "not-survived", message, fix.text)
+
+    case = resilience.maintenance.worst
+    if case and not case.holds and not resilience.fixes:
+        effect = f"leaves {show_gbps(case.ring_gbps)}, below {needed}"
+        if (case.ring_gbps or 0) >= demand.ring_gbps:
+            effect = "cuts a fabric off"
+        yield document.finding(
+            ("demand", "maintenance_buffer"),
+            "maintenance-risk",
+            f"while {case.drain} is drained, losing {case.fail} {effect}",
+            "More planes or a larger maintenance buffer would cover a failure during a drain.",
+            "warning",
+        )
+    for pair in resilience.doubles.blackholes[:1]:
+        yield document.finding(
+            ("routing", "aggregation"),
+            "double-blackhole",
+            f"two failures can drop traffic, such as {pair.fail[0]} with {pair.fail[1]}",
+            "`superspine whatif` explains it, and gives a remedy.",
+            "warning",
+        )
+    built = resilience.platforms[AS_BUILT]
+    for kind, result in resilience.failures.items():
+        ring_gbps = built.ring_gbps.get(result.worst or "", demand.ring_gbps)
+        if kind in demand.survive and not result.short and ring_gbps < demand.ring_gbps:
+            yield document.finding(
+                ("routing", "weights"),
+                "rounding-short",
+                f"with {result.worst} down, the switches' own rounding and group width leave "
+                f"{show_gbps(ring_gbps)}, below {needed}",
+                "Exact weights would meet it. The rounding of EOS and FBOSS is assumed.",
+                "warning",
+            )
+    maintenance, doubles = resilience.maintenance, resilience.doubles
+    all_pairs = doubles.pairs_covered == doubles.pairs and doubles.search_complete
+    if maintenance.scenarios_covered < maintenance.scenarios or not all_pairs:
+        yield document.finding(
+            ("demand",),
+            "sampled",
+            "single failures are all covered, but those during maintenance or in pairs are sampled",
+            "The report says how many. --exhaustive covers every class.",
+            "note",
+        )

@@ -1,0 +1,177 @@
+"""Every single failure of a network, as sets of cables."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from superspine.base.arrays import Ints, indices, joined, ranges
+from superspine.network.network import Fabric, Network, Trunk
+from superspine.network.selectors import Selection, risk_names, union
+from superspine.spec.region import FAILURE_KINDS
+
+CABLE, CAGE, DEVICE, CARD, PLANE, ROUTE, HALL, POWER, RISK = range(len(FAILURE_KINDS))
+
+
+@dataclass(frozen=True, eq=False)
+class Scenarios:
+    """One item a scenario. Its cables are `cables[start[i]:start[i + 1]]`, in order."""
+
+    kind: Ints
+    subject: Ints
+    """Twice a cable's number plus an end of it, which is in the thing that fails; or, below 0,
+    the complement of a position in `named_selectors`."""
+    count: Ints
+    """How many scenarios it stands for."""
+    start: Ints
+    cables: Ints
+
+    def __len__(self) -> int:
+        return len(self.kind)
+
+    def cables_of(self, at: int) -> Ints:
+        return self.cables[self.start[at] : self.start[at + 1]]
+
+    def take(self, chosen: Ints, count: Ints | None = None) -> "Scenarios":
+        sizes = np.diff(self.start)[chosen]
+        return Scenarios(
+            self.kind[chosen],
+            self.subject[chosen],
+            self.count[chosen] if count is None else count,
+            _starts(sizes),
+            self.cables[ranges(self.start[chosen], sizes)],
+        )
+
+
+def _starts(sizes: Ints) -> Ints:
+    return np.concatenate(([0], np.cumsum(sizes)))
+
+
+def concatenate(parts: Sequence[Scenarios]) -> Scenarios:
+    return Scenarios(
+        joined([part.kind for part in parts]),
+        joined([part.subject for part in parts]),
+        joined([part.count for part in parts]),
+        _starts(joined([np.diff(part.start) for part in parts])),
+        joined([part.cables for part in parts]),
+    )
+
+
+def _grouped(kind: int, cable_ends: Ints, keys: Ints) -> Scenarios:
+    """One scenario for each key."""
+    order = np.argsort(keys, kind="stable")
+    first = np.flatnonzero(np.diff(keys[order], prepend=-1))
+    cable_ends = cable_ends[order]
+    return Scenarios(
+        np.full(len(first), kind),
+        cable_ends[first],
+        np.ones(len(first), np.int64),
+        np.append(first, len(keys)),
+        cable_ends >> 1,
+    )
+
+
+def _ends(network: Network, trunks: Sequence[Trunk]) -> tuple[Ints, Ints, Ints]:
+    """Both ends of each cable in turn: the end's number, its device, and its cage there."""
+    cables = joined([indices(trunk.cables) for trunk in trunks])
+    devices = np.column_stack([network.device_at(cables, end) for end in (0, 1)])
+    cages = np.column_stack([network.cables.cage[end][cables] for end in (0, 1)])
+    return (cables[:, None] * 2 + (0, 1)).ravel(), devices.ravel(), cages.ravel()
+
+
+def _hardware(
+    network: Network, own: Sequence[Trunk], touching: Sequence[Trunk], switches: slice
+) -> list[Scenarios]:
+    """Cables and cages of the `own` trunks, and the `switches` and their cards."""
+    ends, devices, cages = _ends(network, own)
+    parts = [
+        _grouped(CABLE, ends[::2], ends[::2]),
+        _grouped(CAGE, ends, network.first_cage[devices] + cages),
+    ]
+    if touching is not own:
+        ends, devices, cages = _ends(network, touching)
+    mine = (devices >= switches.start) & (devices < switches.stop)
+    parts.append(_grouped(DEVICE, ends[mine], devices[mine]))
+    mine &= network.devices.cards[devices] > 0
+    first, per_card = network.first_cage[devices[mine]], _cages_per_card(network, devices[mine])
+    parts.append(_grouped(CARD, ends[mine], first + cages[mine] // per_card))
+    return parts
+
+
+def _cages_per_card(network: Network, devices: Ints) -> Ints:
+    cages = network.first_cage[devices + 1] - network.first_cage[devices]
+    return np.asarray(cages // network.devices.cards[devices])
+
+
+def fabric_scenarios(network: Network, fabric: Fabric, uplinks_only: bool = False) -> Scenarios:
+    """Those that touch only the fabric and its uplinks."""
+    if uplinks_only:
+        uplinks = [fabric.uplinks]
+        return concatenate(_hardware(network, uplinks, uplinks, slice(0, 0)))
+    trunks = [*fabric.tiers, fabric.uplinks]
+    return concatenate(_hardware(network, trunks, trunks, fabric.devices))
+
+
+def bag_scenarios(network: Network) -> Scenarios:
+    spans = [span.trunk for span in network.spans]
+    touching = [trunk for trunk in network.trunks if trunk.kind != "inside"]
+    return concatenate(
+        _hardware(network, spans, touching, slice(0, network.sites[-1].devices.stop))
+    )
+
+
+def named_selectors(network: Network) -> list[str]:
+    """The failures that are wider than one switch, and any BAG hardware with no cable in it."""
+    devices, selectors = network.devices, []
+    for kind, column in (("plane", devices.plane), ("hall", devices.hall), ("power", devices.feed)):
+        for site in network.sites:
+            selectors += [f"{kind}:{site.name}/{n}" for n in np.unique(column[site.devices])]
+    selectors += [f"route:{span.name}/{route}" for span in network.spans for route in (1, 2)]
+    selectors += [f"risk:{name}" for name in risk_names(network)]
+
+    _, ends, cages = _ends(network, [t for t in network.trunks if t.kind != "inside"])
+    for site in network.sites:
+        here = (ends >= site.devices.start) & (ends < site.devices.stop)
+        used = np.zeros((site.grid.count, max(site.cards, 1)), bool)
+        per_card = network.catalog.switches[site.model].cages
+        used[ends[here] - site.devices.start, cages[here] // per_card] = True
+        names = devices.name[site.devices]
+        selectors += [f"device:{names[at]}" for at in np.flatnonzero(~used.any(axis=1))]
+        if site.cards:
+            selectors += [f"card:{names[at]}/{card + 1}" for at, card in np.argwhere(~used)]
+    return selectors
+
+
+def named_scenarios(
+    network: Network, selectors: Sequence[str], selections: Sequence[Selection], down: Selection
+) -> Scenarios:
+    """`down` matters only where it has one route of a protected span."""
+    routes = Selection(joined([]), protected_routes=down.protected_routes)
+    cables = [
+        union(network, [selection, routes]).cables
+        if selection.protected_routes
+        else selection.cables
+        for selection in selections
+    ]
+    return Scenarios(
+        np.array([FAILURE_KINDS.index(selector.partition(":")[0]) for selector in selectors]),
+        ~np.arange(len(selectors)),
+        np.ones(len(selectors), np.int64),
+        _starts(np.array([len(part) for part in cables])),
+        joined(cables),
+    )
+
+
+def selector_for(network: Network, named: Sequence[str], kind: int, subject: int) -> str:
+    if subject < 0:
+        return named[~subject]
+    cable, end = divmod(subject, 2)
+    device = int(network.device_at(slice(cable, cable + 1), end)[0])
+    name = network.devices.name[device]
+    if kind == CABLE:
+        return f"cable:{network.cable_id(cable)}"
+    if kind == CAGE:
+        return f"cage:{name}/{network.port_name(cable, end)}"
+    if kind == CARD:
+        return f"card:{name}/{network.cables.cage[end][cable] // network.switch(device).cages + 1}"
+    return f"device:{name}"

@@ -1,0 +1,1 @@
+"""What every package needs: findings, units, files, progress and workers."""

@@ -1,0 +1,120 @@
+"""Running tasks on local cores or on a Dask cluster, through `concurrent.futures`."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import BrokenExecutor, Executor, Future, as_completed
+from contextlib import suppress
+from typing import Any, Generic, TypeVar
+
+from superspine.base.findings import MachineError, refusal
+
+ATTEMPTS = 4
+CONNECT_TIMEOUT_S = 15
+# Each worker has a core to itself, so threads inside it would only contend.
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+
+class Workers:
+    """Nothing is started until the first task. Close it, or use it in a `with`."""
+
+    def __init__(self, scheduler: str | None = None) -> None:
+        self.scheduler = scheduler
+        self._executor: Executor | None = None
+        self._client: Any = None
+
+    def __enter__(self) -> "Workers":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def ready(self) -> bool:
+        """Whether handing over a task costs no start-up, or was asked for."""
+        return self._executor is not None or self.scheduler is not None
+
+    def executor(self) -> Executor:
+        if self._executor is None and self.scheduler is not None:
+            self._client = _connect(self.scheduler)
+            self._executor = self._client.get_executor(pure=False)
+        if self._executor is None:
+            # Unlike the standard pool, loky's needs no `__main__` guard in the caller's script.
+            from loky import ProcessPoolExecutor
+
+            self._executor = ProcessPoolExecutor(env=ONE_THREAD, timeout=60)
+        return self._executor
+
+    def replace(self, broken: Executor) -> None:
+        if self._executor is broken:
+            self.close()
+
+    def close(self) -> None:
+        executor: Any = self._executor
+        if self._client is not None:
+            self._client.close()
+        elif executor is not None:
+            executor.shutdown(kill_workers=True)
+        self._executor = self._client = None
+
+
+class Job(Generic[Task, Result]):
+    """Tasks that run from now on. Those of a worker that dies are run again."""
+
+    def __init__(
+        self, workers: Workers, function: Callable[[Task], Result], tasks: Sequence[Task]
+    ) -> None:
+        self.workers, self.function, self.tasks = workers, function, tasks
+        self.done: dict[int, Result] = {}
+        self._submit()
+
+    def _submit(self) -> None:
+        self.executor = self.workers.executor()
+        self.futures: dict[Future[Result], int] = {}
+        with suppress(BrokenExecutor):
+            for at, task in enumerate(self.tasks):
+                if at not in self.done:
+                    self.futures[self.executor.submit(self.function, task)] = at
+
+    def results(self, on_done: Callable[[Task], None]) -> list[Result]:
+        """Wait for them all, in the order of the tasks."""
+        for _ in range(ATTEMPTS):
+            with suppress(BrokenExecutor):
+                for future in as_completed(self.futures):
+                    self.done[self.futures[future]] = self._result(future)
+                    on_done(self.tasks[self.futures[future]])
+            if len(self.done) == len(self.tasks):
+                return [self.done[at] for at in range(len(self.tasks))]
+            self.workers.replace(self.executor)
+            self._submit()
+        raise MachineError(f"worker processes died {ATTEMPTS} times; is memory short?")
+
+    def _result(self, future: Future[Result]) -> Result:
+        try:
+            return future.result()
+        except Exception as error:
+            if self.workers.scheduler is None:
+                raise
+            raise MachineError(f"the Dask cluster failed a task: {error!r}") from error
+
+
+def _connect(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise MachineError("--scheduler needs Dask: install superspine with [dask]") from None
+    connect: Any = Client
+    try:
+        client = connect(address, timeout=CONNECT_TIMEOUT_S, set_as_default=False)
+    except ValueError as error:
+        hint = "Write it like tcp://HOST:8786."
+        raise refusal("bad-value", f"{address!r} is not an address: {error}", hint) from None
+    except OSError:
+        raise MachineError(f"no Dask scheduler answers at {address}") from None
+    try:
+        client.wait_for_workers(1, timeout=CONNECT_TIMEOUT_S)
+    except TimeoutError:
+        client.close()
+        raise MachineError(f"the Dask scheduler at {address} has no worker") from None
+    return client

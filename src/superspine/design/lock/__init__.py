@@ -1,0 +1,1 @@
+"""Keeping what is built where it is, as a region grows."""

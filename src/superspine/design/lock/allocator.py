@@ -1,0 +1,185 @@
+"""Holding a design to its lock: what is kept, and what cannot be changed by adding."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from superspine.base.arrays import Bools, Ints
+from superspine.base.findings import Finding, listed
+from superspine.design.lock.rewiring import Partners, Rewiring
+from superspine.design.wiring import Grid, Wires
+from superspine.network.network import Network
+from superspine.network.shape import Shape
+from superspine.spec.document import KeyPath
+from superspine.spec.inputs import Inputs
+from superspine.spec.lock import LockedFabric, LockedSite, damaged
+
+HIGHEST_SITE = 255
+HIGHEST_FABRIC = 1016
+ROWS_OF = {"nsf": 3, "dsf": 5, "leaf-spine": 2, "existing": 1}
+
+
+class Keeper:
+    def __init__(self, inputs: Inputs) -> None:
+        self.inputs, self.lock = inputs, inputs.lock
+        self.findings: list[Finding] = []
+
+    def conflict(self, path: KeyPath, message: str, options: str) -> None:
+        """Refuse, unless moves are allowed; the caller then sets that part of the lock aside."""
+        document = self.inputs.document
+        if not self.inputs.allow_moves:
+            hint = f"{options} Or give --allow-moves; `superspine diff` shows what would move."
+            raise document.refusal(path, "locked", message, hint)
+        self.findings.append(document.finding(path, "moved", message, options, "warning"))
+
+    def check_region(self) -> None:
+        if self.lock.sites and self.lock.sites.keys().isdisjoint(self.inputs.region.sites):
+            message = (
+                f"{self.inputs.lock_file} is the lock of other sites: {listed(self.lock.sites)}"
+            )
+            self.conflict(("sites",), message, "Check that the lock belongs to this region.")
+
+    def tell_removals(self, network: Network) -> None:
+        """Writing the lock back forgets these, so the user should know."""
+        now = {fabric.name: fabric.uplinks.links for fabric in network.fabrics}
+        now |= {network.span_key(span): span.trunk.links for span in network.spans}
+        fewer = [
+            key for key, trunk in self.lock.trunks.items() if now.get(key, 0) < len(trunk.cables)
+        ]
+        if fewer:
+            message = f"cables of {listed(fewer)} that are in the lock are not in this design"
+            hint = "`superspine diff` lists them. A renamed site or fabric counts as a new one."
+            self.findings.append(
+                self.inputs.document.finding(("sites",), "removed", message, hint, "warning")
+            )
+
+    def numbers(self, names: Iterable[str], held: dict[str, int], highest: int) -> dict[str, int]:
+        """New names are numbered in their own order, so that the file's order does not matter."""
+        new = sorted(set(names) - set(held))
+        numbers = held | {name: n for n, name in enumerate(new, max(held.values(), default=0) + 1)}
+        if max(numbers.values()) > highest:
+            message = f"all {highest} numbers have been used, counting those since removed"
+            hint = "Give a new name one of the unused numbers in the lock, by hand."
+            raise self.inputs.document.refusal(("sites",), "locked", message, hint)
+        return numbers
+
+    def fabric(self, name: str, site: str, kind: str, path: KeyPath) -> LockedFabric | None:
+        locked = self.lock.fabrics.get(name)
+        if locked is None:
+            return None
+        if (
+            len(locked.rows) != ROWS_OF.get(locked.kind)
+            or len(locked.tiers) != len(locked.rows) - 1
+        ):
+            raise damaged(self.inputs.lock_file, f"{name} has the wrong number of tiers")
+        if (locked.site, locked.kind) == (site, kind):
+            return locked
+        message = f"{name} was built as {locked.kind} at {locked.site}, not {kind} at {site}"
+        self.conflict(path, message, "Give the new fabric a name of its own.")
+        return None
+
+    def as_built(self, name: str, shape: Shape, locked: LockedFabric, path: KeyPath) -> Shape:
+        """The shape with the bundles that were laid, as changing those would move every port."""
+        models = [row.model for row in shape.rows]
+        # Rails, and a DSF's FDSWs in a zone, set where each neighbour's ports start.
+        fixed = {"leaf-spine": 0, "dsf": 1}.get(shape.kind)
+        if models != [model for model, _, _ in locked.rows]:
+            self.conflict(path, f"{name} was built of other switches", "Add a new fabric instead.")
+            return shape
+        if fixed is not None and shape.rows[fixed].size != locked.rows[fixed][2]:
+            key = "fdsw_per_zone" if fixed else "rails"
+            self.conflict(path, f"changing '{key}' rewires {name}", "Add a new fabric instead.")
+            return shape
+        tiers = []
+        for tier, (links, gbps) in zip(shape.tiers, locked.tiers, strict=True):
+            tiers.append(replace(tier, links=links, gbps=gbps))
+            if links * gbps < tier.links * tier.gbps:
+                between = f"{tier.lower.role.upper()} and {tier.upper.role.upper()}"
+                message = (
+                    f"{name} keeps {links} x {gbps}G between each {between}, and now needs "
+                    f"{tier.links} x {tier.gbps}G to be non-blocking"
+                )
+                hint = "Add spines to make up for it."
+                finding = self.inputs.document.finding(path, "blocking", message, hint, "warning")
+                self.findings.append(finding)
+        return replace(shape, tiers=tuple(tiers))
+
+    def wires(
+        self,
+        key: str,
+        form: str,
+        fresh: Wires,
+        names: tuple[list[str], list[str]],
+        ends: tuple[int, ...],
+        partners: Partners,
+        path: KeyPath,
+    ) -> Wires:
+        """Each switch at `ends` gets at least its fresh count. The first end may also lose some."""
+        locked = self.lock.trunks.get(key)
+        if locked is None:
+            return fresh
+        if locked.form != form:
+            message = f"the links of {key} were laid as {locked.form}, and would become {form}"
+            self.conflict(path, message, "Keep them as they are, and add links of the same kind.")
+            return fresh
+        a_of, b_of = ({name: at for at, name in enumerate(row)} for row in names)
+        rows = [
+            (a_of[a], b_of[b], route, a_cage - 1, a_lane - 1, b_cage - 1, b_lane - 1, number)
+            for a, a_cage, a_lane, b, b_cage, b_lane, number, route in locked.cables
+            if a in a_of and b in b_of
+        ]
+        if not rows:
+            return fresh
+        table = np.array(rows)
+        laid = Wires(table[:, 0], table[:, 1], table[:, 2], table[:, 3:])
+        rewiring = Rewiring(laid, fresh, (len(a_of), len(b_of)))
+        if len(fresh.a) < locked.asked:
+            rewiring.remove(len(rows) - len(fresh.a), ends[0])
+        if (
+            len(fresh.a) != locked.asked
+            or len(rows) != len(locked.cables)
+            or _has_idle(rewiring, ends)
+        ):
+            for end in ends:
+                rewiring.fill(end, partners)
+        return rewiring.wires()
+
+    def stripes(self, site: str, grid: Grid, parts: int, column: int, path: KeyPath) -> Ints:
+        """Each BAG switch's hall (column 0) or feed (1). A new one goes where there are fewest."""
+        locked = self.lock.sites.get(site)
+        if locked is None:
+            return grid.striped(parts)
+        what = ("hall", "power feed")[column]
+        part = np.array([locked.switches.get(n, (0, 0))[column] for n in grid.row().names(site)])
+        if part.max() > parts:
+            message = f"switches at {site} stand on {what} {part.max()}, and it now has {parts}"
+            self.conflict(path, message, f"Keep the {what}.")
+            return grid.striped(parts)
+        for switch in np.flatnonzero(part == 0):
+            plane = part.reshape(grid.planes, -1)[switch // grid.per_plane]
+            in_plane, at_site = (np.bincount(p, minlength=parts + 1)[1:] for p in (plane, part))
+            part[switch] = np.lexsort((at_site, in_plane))[0] + 1
+        return part
+
+    def once_used(self, site: str, grid: Grid, cages: int) -> tuple[Bools, Bools]:
+        """For each BAG switch and cage: whether the lock has a cable there, and whether a hole."""
+        laid, holes = np.zeros((2, grid.count, cages), bool)
+        locked: LockedSite | None = self.lock.sites.get(site)
+        if locked is None:
+            return laid, holes
+        position = {name: at for at, name in enumerate(grid.row().names(site))}
+        marks = [(holes, name, cage) for name, own in locked.holes.items() for cage in own]
+        for key, trunk in self.lock.trunks.items():
+            if site in key.split(",") or getattr(self.lock.fabrics.get(key), "site", None) == site:
+                marks += [(laid, cable[0], cable[1]) for cable in trunk.cables]
+                marks += [(laid, cable[3], cable[4]) for cable in trunk.cables]
+        for table, name, cage in marks:
+            if name in position and cage <= cages:
+                table[position[name], cage - 1] = True
+        return laid, holes
+
+
+def _has_idle(rewiring: Rewiring, ends: tuple[int, ...]) -> bool:
+    """Whether a switch that should have links has none, as a new one does."""
+    return any(((rewiring.wanted[end] > 0) & (rewiring.load[end] == 0)).any() for end in ends)

@@ -1,1 +1,0 @@
-"""Switch configs and files for other tools, one module a target."""

@@ -1,0 +1,167 @@
+"""Running a drill: starting replicas, playing the script, and recovering as a scheduler would."""
+
+import json
+import queue
+import time
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import asdict
+from typing import Any
+
+from superspine.base import progress
+from superspine.base.findings import Finding, MachineError
+from superspine.lab.drill.processes import Launcher, Process
+from superspine.lab.drill.record import Record
+from superspine.lab.drill.script import COLLECTIVE_TIMEOUT_S, START_TIMEOUT_S, Event, Plan
+from superspine.lab.drill.stage import Stage
+
+# With no step for this long, the quorum is lost.
+STUCK_S = 4 * COLLECTIVE_TIMEOUT_S
+MOST_FRUITLESS_STARTS = 3
+LOST_AFTER_STEPS = 2
+
+
+class GaveUpError(Exception):
+    """The job cannot go on in the network that the script has left it."""
+
+
+class Director:
+    def __init__(
+        self, stage: Stage, launcher: Launcher, plan: Plan, events: Sequence[Event]
+    ) -> None:
+        self.stage, self.launcher, self.plan = stage, launcher, plan
+        self.record = Record()
+        self.waiting = sorted(events, key=lambda event: event.step)
+        self.player = ThreadPoolExecutor(1)
+        self.playing: list[Future[list[Finding]]] = []
+        self.replicas: list[Process] = []
+        self.released: set[Process] = set()
+        self.lighthouse = ""
+        self.heard_at, self.fruitless = time.monotonic(), 0
+
+    def run(self) -> None:
+        try:
+            self._start_all()
+            while not all(replica.weights for replica in self.replicas):
+                with suppress(queue.Empty):
+                    self._hear(*self.launcher.reports.get(timeout=0.1))
+                self._watch()
+            self.record.weights = [str(replica.weights) for replica in self.replicas]
+        finally:
+            self.launcher.kill(self.launcher.running)
+            self.player.shutdown(cancel_futures=True)
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [
+            found for played in self.playing if not played.cancelled() for found in played.result()
+        ]
+
+    def _play_next(self) -> None:
+        def play(event: Event) -> list[Finding]:
+            first = self.record.step
+            findings = self.stage.play(event)
+            self.record.note("failed" if findings else "event", str(event), began_at_step=first)
+            return findings
+
+        self.playing.append(self.player.submit(play, self.waiting.pop(0)))
+
+    def _free_host(self, number: int, taken: Sequence[str]) -> str | None:
+        """In the replica's own fabric if that is within reach."""
+        hosts = self.stage.hosts()
+        return next(
+            (host for own in (hosts[number], *hosts) for host in own if host not in taken), None
+        )
+
+    def _launch(self, number: int, host: str, source: str) -> Process:
+        plan = json.dumps(asdict(self.plan))
+        return self.launcher.start(host, "replica", plan, str(number), self.lighthouse, source)
+
+    def _start_all(self) -> None:
+        self.launcher.kill(self.launcher.running)
+        self.fruitless += 1
+        if self.fruitless > MOST_FRUITLESS_STARTS:
+            raise GaveUpError(f"{MOST_FRUITLESS_STARTS} starts in a row took no step")
+        while sum(map(len, self.stage.hosts())) < self.plan.replicas:
+            if not self.waiting:
+                raise GaveUpError("too few hosts can reach each other")
+            # No step can come to call for the next event.
+            self._play_next()
+            self.playing[-1].result()
+        self.lighthouse = self.stage.lighthouse_host()
+        self.launcher.start(self.lighthouse, "lighthouse", str(self.plan.quorum))
+        hosts: dict[int, str] = {}
+        # Those whose own fabric is within reach choose first.
+        for number in sorted(range(self.plan.replicas), key=lambda at: not self.stage.hosts()[at]):
+            hosts[number] = self._free_host(number, list(hosts.values())) or ""
+        self.replicas = [
+            self._launch(number, hosts[number], "checkpoint") for number in sorted(hosts)
+        ]
+        self.record.note("start", f"all replicas, on {', '.join(r.host for r in self.replicas)}")
+        self.heard_at = time.monotonic()
+
+    def _restart(self, cause: str) -> None:
+        self.record.interrupt(restart=True, cause=cause)
+        self._start_all()
+
+    def _replace(self, lost: Process) -> None:
+        number = self.replicas.index(lost)
+        if host := self._free_host(number, [replica.host for replica in self.replicas]):
+            self.launcher.kill([lost])
+            self.replicas[number] = self._launch(number, host, "peer")
+            self.record.note("start", f"replica {number + 1}, on the spare {host}")
+
+    def _hear(self, process: Process, report: dict[str, Any]) -> None:
+        if process not in self.launcher.running:
+            return
+        event = report["event"]
+        if event == "exited":
+            if not self.record.step or process not in self.replicas:
+                last = "".join(process.log.read_text(errors="replace").strip().splitlines()[-1:])
+                raise MachineError(
+                    f"the drill's process on {process.host} ended: {last} ({process.log})"
+                )
+            process.step = -LOST_AFTER_STEPS
+        elif event == "ready":
+            process.ready, self.heard_at = True, time.monotonic()
+            running = any(replica.step is not None for replica in self.replicas)
+            together = self.replicas if all(replica.ready for replica in self.replicas) else []
+            for replica in [process] if running else together:
+                replica.tell()
+        elif event == "step":
+            process.step, self.heard_at, self.fruitless = report["step"], time.monotonic(), 0
+            self.record.took(report)
+            progress.report("Training", self.record.step, self.plan.steps)
+        elif event == "failed" and not self.plan.paft:
+            self._restart("a collective failed")
+        elif event == "failed" and report["step"] > self.record.step:
+            self.record.interrupt(restart=False, cause="a collective failed")
+        elif event == "saved":
+            self.record.saved(report)
+        elif event == "done":
+            process.weights = report["weights"]
+
+    def _watch(self) -> None:
+        while self.waiting and self.waiting[0].step <= self.record.step:
+            self._play_next()
+        ended = not self.waiting and all(played.done() for played in self.playing)
+        latest = max(replica.step or 0 for replica in self.replicas)
+        for replica in list(self.replicas):
+            if (
+                replica.step is not None
+                and replica.step <= latest - LOST_AFTER_STEPS
+                and self.plan.paft
+            ):
+                self._replace(replica)
+            elif ended and replica.step == self.plan.steps - 1 and replica not in self.released:
+                self.released.add(replica)
+                self.heard_at = time.monotonic()
+                replica.tell()
+        if latest == self.plan.steps - 1 and not ended:
+            return
+        starting = not all(replica.ready for replica in self.replicas)
+        if time.monotonic() - self.heard_at > (
+            START_TIMEOUT_S if starting else STUCK_S + self.plan.step_s
+        ):
+            self._restart("the quorum was lost")

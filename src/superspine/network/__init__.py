@@ -1,0 +1,1 @@
+"""The designed network as immutable tables, and the selectors that name its parts."""

@@ -1,0 +1,48 @@
+"""Cages on one switch: how they are numbered, dealt over cards, split into lanes and named."""
+
+import numpy as np
+
+from superspine.base.arrays import Ints, ceil_div
+from superspine.spec.catalog.hardware import Optic, Switch
+
+ELECTRICAL_LANES = 8
+MIN_CARDS = 2
+
+
+def links_per_cage(switch: Switch, optic: Optic, gbps: int) -> int:
+    return min(optic.links_per_cage, int(switch.cage_gbps // gbps)) if switch.breakout else 1
+
+
+def cards_for(switch: Switch, cages: int) -> int:
+    """The fewest cards that hold `cages`; 0 for a fixed switch."""
+    if not switch.slots:
+        return 0
+    return max(min(MIN_CARDS, switch.slots), ceil_div(cages, switch.cages))
+
+
+def dealing_order(switch: Switch, cards: int) -> Ints:
+    """Every cage, ordered so that neighbours in the order are on different cards, then chips."""
+    cage = np.arange(switch.cages * max(cards, 1))
+    card, port = np.divmod(cage, switch.cages)
+    chip, on_chip = np.divmod(port, ceil_div(switch.cages, switch.chips))
+    return cage[np.lexsort((card, chip, on_chip))]
+
+
+def first_lane(switch: Switch, gbps: int, lane: int) -> int:
+    """The first electrical lane, from 1, of a cage's `lane`-th link."""
+    return 1 + int(lane * ELECTRICAL_LANES * gbps // switch.cage_gbps)
+
+
+def port_name(switch: Switch, cage: int, lane: int, system: str | None = None) -> str:
+    """The name of the port at electrical `lane` of `cage`, by default on the switch's system."""
+    system = system or switch.os
+    card, port = divmod(cage, switch.cages)
+    if system == "sonic":
+        return f"Ethernet{cage * ELECTRICAL_LANES + lane - 1}"
+    if system == "fboss":
+        return f"eth{card + switch.first_slot}/{port + 1}/{lane}"
+    if system == "frr":
+        return f"swp{cage + 1}s{lane - 1}"
+    if switch.slots:
+        return f"Ethernet{card + switch.first_slot}/{port + 1}/{lane}"
+    return f"Ethernet{port + 1}/{lane}"

@@ -1,0 +1,245 @@
+"""The designed network: immutable column tables, and the slices of them that have names.
+
+A bundle is all the cables between two devices, with end `a` the lower one. Cables lie bundle by
+bundle, and bundles trunk by trunk.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from superspine.base.arrays import Bools, Ints, joined, ranges
+from superspine.design.wiring import Grid
+from superspine.network.cages import first_lane, links_per_cage, port_name
+from superspine.network.shape import BorderSwitch, Row, Shape
+from superspine.spec.catalog.hardware import Catalog, Switch
+from superspine.spec.document import KeyPath
+from superspine.spec.inputs import Inputs
+from superspine.spec.region import Bag, Region
+from superspine.spec.region import Span as SpanSpec
+
+ID_SEPARATOR = "~"
+
+
+@dataclass(frozen=True, eq=False)
+class Devices:
+    name: list[str]
+    role: list[str]
+    model: list[str]
+    site: Ints
+    fabric: Ints
+    """-1 for a BAG switch."""
+    group: Ints
+    index: Ints
+    """With `group`, the position in its row or its site's BAG layer, from 0."""
+    pod: Ints
+    plane: Ints
+    hall: Ints
+    feed: Ints
+    """These four count from 1; 0 is none."""
+    cards: Ints
+    gpus: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Bundles:
+    a: Ints
+    b: Ints
+    links: Ints
+    first_cable: Ints
+    trunk: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Cables:
+    bundle: Ints
+    number: Ints
+    """From 1, within the bundle."""
+    route: Ints
+    cage: tuple[Ints, Ints]
+    lane: tuple[Ints, Ints]
+    """At ends a and b, from 0. `lane` counts links in the cage, not electrical lanes."""
+
+
+@dataclass(frozen=True, eq=False)
+class Trunk:
+    """Cables that are all alike: one tier of a fabric, a fabric's uplinks, or a span."""
+
+    kind: Literal["inside", "uplink", "span"]
+    name: str
+    devices: tuple[slice, slice]
+    bundles: slice
+    cables: slice
+    gbps: int
+    length_m: float
+    """The longest that a packet may travel on one of them."""
+    optic: str
+    path: KeyPath
+    """Where the region file sets the length."""
+    macsec: bool = False
+    pfc: bool = True
+    form: str = ""
+    asked: int = 0
+    """With `form`, what the lock records of an uplink or span trunk."""
+
+    @property
+    def links(self) -> int:
+        return int(self.cables.stop - self.cables.start)
+
+
+@dataclass(frozen=True, eq=False)
+class Site:
+    name: str
+    number: int
+    spec: Bag
+    grid: Grid
+    devices: slice
+    model: str
+    cards: int
+    cages_used: int
+    """On the fullest switch."""
+    holes: Bools
+    """For each switch and cage, whether a removed cable was once there."""
+
+
+@dataclass(frozen=True, eq=False)
+class Fabric:
+    name: str
+    number: int
+    type: str
+    site: int
+    shape: Shape
+    devices: slice
+    tiers: tuple[Trunk, ...]
+    uplinks: Trunk
+    path: KeyPath
+
+    def row(self, row: Row) -> slice:
+        start = self.devices.start + self.shape.first(row)
+        return slice(start, start + row.count)
+
+    @property
+    def cables(self) -> slice:
+        return slice((*self.tiers, self.uplinks)[0].cables.start, self.uplinks.cables.stop)
+
+    @property
+    def uplink_gbps(self) -> int:
+        return self.uplinks.links * self.uplinks.gbps
+
+    @property
+    def oversubscription(self) -> float:
+        return self.shape.gpus * self.shape.gpu_gbps / self.uplink_gbps
+
+
+@dataclass(frozen=True, eq=False)
+class Span:
+    spec: SpanSpec
+    sites: tuple[int, int]
+    """At ends a and b."""
+    wiring: str
+    ring_edges: int
+    """In the busier direction."""
+    needed_gbps: float
+    trunk: Trunk
+    path: KeyPath
+
+    @property
+    def name(self) -> str:
+        return ",".join(self.spec.between)
+
+    @property
+    def gbps(self) -> int:
+        return self.trunk.links * self.trunk.gbps
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    inputs: Inputs
+    sites: tuple[Site, ...]
+    fabrics: tuple[Fabric, ...]
+    """In ring order."""
+    spans: tuple[Span, ...]
+    trunks: tuple[Trunk, ...]
+    devices: Devices
+    bundles: Bundles
+    cables: Cables
+
+    @property
+    def region(self) -> Region:
+        return self.inputs.region
+
+    @property
+    def catalog(self) -> Catalog:
+        return self.inputs.catalog
+
+    @property
+    def gpus(self) -> int:
+        return sum(fabric.shape.gpus for fabric in self.fabrics)
+
+    @property
+    def size(self) -> int:
+        return len(self.devices.name)
+
+    @cached_property
+    def device_ids(self) -> dict[str, int]:
+        """By name in lower case."""
+        return {name.lower(): device for device, name in enumerate(self.devices.name)}
+
+    @cached_property
+    def first_cage(self) -> Ints:
+        """Numbers the region's cages: a device's start here. The last item is the total."""
+        per_card = [self.catalog.switches[model].cages for model in self.devices.model]
+        return np.cumsum([0, *(per_card * np.maximum(self.devices.cards, 1))])
+
+    def switch(self, device: int) -> Switch:
+        return self.catalog.switches[self.devices.model[device]]
+
+    def span_key(self, span: Span) -> str:
+        """Its name in the lock, which does not depend on how the file orders its sites."""
+        return ",".join(self.sites[site].name for site in span.sites)
+
+    def trunk_of(self, cable: int) -> Trunk:
+        return self.trunks[int(self.bundles.trunk[self.cables.bundle[cable]])]
+
+    def device_at(self, cables: Ints | slice, end: int) -> Ints:
+        return (self.bundles.a, self.bundles.b)[end][self.cables.bundle[cables]]
+
+    def links_per_cage(self, trunk: Trunk, end: int) -> int:
+        optic = self.catalog.optics[trunk.optic]
+        return links_per_cage(self.switch(trunk.devices[end].start), optic, trunk.gbps)
+
+    def borders_at(self, trunk: Trunk, end: int) -> tuple[BorderSwitch, ...]:
+        """The existing switches at that end of the trunk, if it is such an end."""
+        fabric = self.devices.fabric[trunk.devices[end].start]
+        return self.fabrics[int(fabric)].shape.borders if fabric >= 0 else ()
+
+    def cables_in(self, bundles: Ints) -> Ints:
+        return ranges(self.bundles.first_cable[bundles], self.bundles.links[bundles])
+
+    def cables_at(self, devices: Ints) -> Ints:
+        """Every cable with an end on one of the devices, in order."""
+        chosen = np.zeros(self.size, bool)
+        chosen[devices] = True
+        found = []
+        for trunk in self.trunks:
+            if chosen[trunk.devices[0]].any() or chosen[trunk.devices[1]].any():
+                touched = chosen[self.bundles.a[trunk.bundles]]
+                touched |= chosen[self.bundles.b[trunk.bundles]]
+                found.append(trunk.bundles.start + np.flatnonzero(touched))
+        return self.cables_in(joined(found))
+
+    def cable_id(self, cable: int) -> str:
+        bundle = self.cables.bundle[cable]
+        a, b = (self.devices.name[end[bundle]] for end in (self.bundles.a, self.bundles.b))
+        return ID_SEPARATOR.join((a, b, str(self.cables.number[cable])))
+
+    def port_name(self, cable: int, end: int) -> str:
+        trunk = self.trunk_of(cable)
+        if borders := self.borders_at(trunk, end):
+            border = self.bundles.a[self.cables.bundle[cable]] - trunk.devices[0].start
+            return borders[int(border)].ports[int(self.cables.cage[0][cable])]
+        switch = self.switch(trunk.devices[end].start)
+        lane = first_lane(switch, trunk.gbps, self.cables.lane[end][cable])
+        return port_name(switch, int(self.cables.cage[end][cable]), lane)

@@ -1,0 +1,1 @@
+"""Cabling and configs against the plan."""

@@ -1,0 +1,1 @@
+"""Taking routers out of service, if that is safe."""

@@ -1,0 +1,1 @@
+"""Screening GPU hosts by their saved output."""

@@ -1,0 +1,62 @@
+"""Hosts whose firmware or settings differ from their peers'."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from superspine.ops.hosts.dumps import GPU_MODEL
+from superspine.ops.hosts.hosts import Host, Places
+
+Settings = dict[str, str]
+
+
+@dataclass(frozen=True)
+class Difference:
+    site: str
+    fabric: str
+    setting: str
+    value: str
+    usual: str | None
+    """None if no value is the most common."""
+    hosts: tuple[str, ...]
+    fabric_hosts: int
+    """How many of that fabric's hosts gave this setting."""
+
+    @property
+    def is_outlier(self) -> bool:
+        """A whole fabric that differs is a choice or a fleet's problem, not a host's."""
+        return 2 * len(self.hosts) < self.fabric_hosts
+
+
+def settings_of(host: Host) -> Settings:
+    return {name: " and ".join(sorted(values)) for name, values in host.dump.settings.items()}
+
+
+def find_differences(hosts: dict[str, Host], places: Places) -> list[Difference]:
+    """Peers are hosts with the same GPU. One that did not say has its fabric's usual GPU."""
+    settings = {name: settings_of(host) for name, host in hosts.items()}
+    models: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    for name, own in settings.items():
+        models[places.of(name)].update([own[GPU_MODEL]] if GPU_MODEL in own else [])
+    peers: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
+    for name, own in settings.items():
+        usual = models[places.of(name)].most_common(1)
+        model = own.get(GPU_MODEL, usual[0][0] if usual else "")
+        for setting, value in own.items():
+            peers[model, setting][name] = value
+    found = [d for (_, setting), values in peers.items() for d in _odd(setting, values, places)]
+    return sorted(found, key=lambda d: (d.site, d.fabric, d.setting, d.value))
+
+
+def _odd(setting: str, values: dict[str, str], places: Places) -> Iterator[Difference]:
+    ranked = Counter(values.values()).most_common(2)
+    if len(ranked) == 1:
+        return
+    usual = ranked[0][0] if ranked[0][1] > ranked[1][1] else None
+    asked = Counter(places.of(name) for name in values)
+    groups = defaultdict(list)
+    for name, value in values.items():
+        if value != usual:
+            groups[places.of(name), value].append(name)
+    for (place, value), names in groups.items():
+        yield Difference(*place, setting, value, usual, tuple(names), asked[place])

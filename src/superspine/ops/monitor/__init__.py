@@ -1,0 +1,1 @@
+"""The Prometheus exporter, its alerts, and automatic drains."""

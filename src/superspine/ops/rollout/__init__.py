@@ -1,0 +1,1 @@
+"""Changing routers in stages, with a way back."""

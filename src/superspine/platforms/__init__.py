@@ -1,0 +1,1 @@
+"""One folder for each switch operating system, with its configs and its driver."""

@@ -1,0 +1,1 @@
+"""Arista's EOS."""

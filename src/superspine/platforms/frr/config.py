@@ -1,0 +1,165 @@
+"""frr.conf for a router."""
+
+from collections.abc import Iterator
+
+from superspine.design.fabrics import EXISTING_SWITCH
+from superspine.platforms.context import BFD_INTERVAL_MS, BFD_MULTIPLIER, Context, File
+from superspine.platforms.frr.arithmetic import FRR_MAX_PATHS
+from superspine.platforms.frr.policy import IP, ORIGIN_MAP, policy_text
+from superspine.platforms.references import check_frr
+from superspine.platforms.routers import Router, kernel_name, name_on
+from superspine.routing.peering import PeerGroup, Peering, on_ipv4
+
+DAEMONS = """\
+bgpd=yes
+bfdd=yes
+vtysh_enable=yes
+zebra_options="-A 127.0.0.1"
+bgpd_options="-A 127.0.0.1"
+bfdd_options="-A 127.0.0.1"
+staticd_options="-A 127.0.0.1"
+"""
+BFD_PROFILE = "SUPERSPINE"
+# FRR learns the MAC behind an IPv4 route's IPv6 next hop only from a router advertisement, and
+# installs the route without it. Its own interval of 10 s drops packets for that long.
+ADVERTISE_S = 1
+VTYSH_CONF = "service integrated-vtysh-config\n"
+
+
+def files(context: Context) -> Iterator[File]:
+    yield "daemons", DAEMONS
+    for router in context.routers(cores=True):
+        if any(port.trunk.macsec for port in router.ports):
+            message = "FRR does not set up MACsec, so these configs leave spans clear"
+            hint = "Set up GCM-AES-XPN-256 on each port that is marked macsec in cables.csv."
+            context.tell("warning", ("backbone", "macsec"), "not-expressible", message, hint)
+        if router.peering.add_on:
+            yield f"{router.name}.add-on.conf", config(context, router)
+        elif router.switch is not context.design.network.catalog.switches[EXISTING_SWITCH]:
+            yield f"{router.name}.conf", config(context, router)
+
+
+def config(context: Context, router: Router, system: str = "frr") -> str:
+    peering = router.peering
+    lines = [
+        "frr defaults datacenter",
+        f"hostname {router.name}",
+        "! With nexthop objects, FRR 8.4 never restores a weighted next hop after a flap.",
+        "no zebra nexthop kernel enable",
+        "bgp route-map delay-timer 1",
+        "!",
+    ]
+    if peering.add_on:
+        lines = [
+            f"! To add to {router.name}, which must already have its fabric's prefixes in BGP,",
+            "! and `bgp bestpath as-path multipath-relax`.",
+        ]
+    for name, commands in interfaces(router, system).items():
+        lines += [f"interface {name}", *commands, "exit"]
+    lines.append("!")
+    lines += [f"{IP[prefix.version]} route {prefix} blackhole" for prefix in peering.discards]
+    return "\n".join([*lines, _routing(context, router)])
+
+
+def _routing(context: Context, router: Router) -> str:
+    peering = router.peering
+    lines = [
+        policy_text(peering, router.asn),
+        "bfd",
+        f" profile {BFD_PROFILE}",
+        f"  detect-multiplier {BFD_MULTIPLIER}",
+        f"  receive-interval {BFD_INTERVAL_MS}",
+        f"  transmit-interval {BFD_INTERVAL_MS}",
+        " exit",
+        "exit",
+        "!",
+    ]
+    text = "\n".join([*lines, *_bgp(router), ""])
+    # Like routers differ only in addresses, and checking each would double the time.
+    kind = (peering, frozenset(session.group for port in router.ports for session in port.sessions))
+    if kind not in context.checked:
+        check_frr(f"\n{text}")
+        context.checked.add(kind)
+    return text
+
+
+def _ipv4_over_ipv6(group: PeerGroup) -> bool:
+    return 4 in group.families and not on_ipv4(group.name)
+
+
+def interfaces(router: Router, system: str) -> dict[str, list[str]]:
+    """The commands for each interface that needs any. SONiC sets addresses by itself."""
+    mixed = {group.name for group in router.peering.groups if _ipv4_over_ipv6(group)}
+    blocks = {}
+    for port in router.ports:
+        commands = []
+        if system == "frr":
+            commands.append(f" description {port.peer} {port.peer_port}")
+            for session in port.sessions:
+                family = "ipv6" if ":" in session.address else "ip"
+                commands.append(f" {family} address {session.address}")
+        if mixed and any(session.group in mixed for session in port.sessions):
+            commands += [f" ipv6 nd ra-interval {ADVERTISE_S}", " no ipv6 nd suppress-ra"]
+        if commands:
+            name = kernel_name(port.name) if system == "frr" else name_on(system, router, port)
+            blocks[name] = commands
+    if router.loopback and system == "frr":
+        blocks["lo"] = [f" ipv6 address {router.loopback}/128"]
+    return blocks
+
+
+def _bgp(router: Router) -> list[str]:
+    peering = router.peering
+    lines = [f"router bgp {router.asn}"]
+    if not peering.add_on:
+        lines += [
+            " ! To drain this router, add `bgp graceful-shutdown` here.",
+            f" bgp router-id {router.router_id}",
+            " no bgp default ipv4-unicast",
+            " no bgp network import-check",
+            " bgp bestpath as-path multipath-relax",
+            " bgp bestpath compare-routerid",
+        ]
+    for group in peering.groups:
+        lines += [
+            f" neighbor {group.name} peer-group",
+            f" neighbor {group.name} bfd",
+            f" neighbor {group.name} bfd profile {BFD_PROFILE}",
+            f" neighbor {group.name} timers connect 2",
+        ]
+        if _ipv4_over_ipv6(group):
+            lines.append(f" neighbor {group.name} capability extended-nexthop")
+    lines += [
+        f" neighbor {session.peer_address} remote-as {port.peer_asn}\n"
+        f" neighbor {session.peer_address} peer-group {session.group}"
+        for port in router.ports
+        for session in port.sessions
+    ]
+    for session in [] if peering.add_on else router.core_sessions:
+        lines.append(f" neighbor {session.name} interface peer-group {session.group}")
+        lines.append(f" neighbor {session.name} remote-as {session.peer_asn}")
+    for family in (4, 6):
+        lines += _family(peering, family)
+    return [*lines, "exit"]
+
+
+def _family(peering: Peering, family: int) -> list[str]:
+    origin = f" route-map {ORIGIN_MAP}" if peering.weighted else ""
+    lines = [
+        f"  network {prefix}{origin}" for prefix in peering.originates if prefix.version == family
+    ]
+    for group in peering.groups:
+        if family in group.families:
+            lines += [
+                f"  neighbor {group.name} activate",
+                f"  neighbor {group.name} route-map {group.name}-IN in",
+                f"  neighbor {group.name} route-map {group.name}-OUT out",
+            ]
+        elif peering.add_on and family == 4:
+            # The switch may activate IPv4 on every new session by default.
+            lines.append(f"  no neighbor {group.name} activate")
+    if not lines:
+        return []
+    if not peering.add_on:
+        lines.append(f"  maximum-paths {FRR_MAX_PATHS}")
+    return [f" address-family ipv{family} unicast", *lines, " exit-address-family"]

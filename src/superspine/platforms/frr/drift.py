@@ -1,0 +1,104 @@
+"""FRR configs compared by meaning: order, comments and unprinted defaults do not count."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from superspine.ops.target import Target
+from superspine.platforms.driver import DRAIN_LINE
+from superspine.platforms.frr import config as frr
+from superspine.platforms.routers import Router
+
+Line = tuple[str, ...]
+"""A command, after those of the blocks that hold it."""
+
+_NOT_A_COMMAND = re.compile(r"$|!|end$|exit|Building configuration|Current configuration")
+# FRR does not print a default, and which values are defaults depends on its version and build.
+_MAY_BE_UNPRINTED = {
+    "detect-multiplier 3",
+    "receive-interval 300",
+    "transmit-interval 300",
+    "maximum-paths 256",
+    "no bgp network import-check",
+}
+# Housekeeping, which the export leaves to the operator.
+_NOT_ROUTING = re.compile(
+    r"(no )?(frr version|hostname|domainname|log|debug|service|agentx|fpm|line vty|banner"
+    r"|(enable )?password|username|vrf|ip(v6)? (forwarding|nht))( |$)"
+)
+
+
+def _lines(config: str) -> Iterator[tuple[Line, str]]:
+    """Each row with its place; an `exit` belongs to the block that it ends."""
+    stack: list[tuple[int, str]] = []
+    for row in config.splitlines():
+        text, depth = " ".join(row.split()), len(row) - len(row.lstrip())
+        if not _NOT_A_COMMAND.match(text):
+            stack = [*(outer for outer in stack if outer[0] < depth), (depth, text)]
+        if stack and (text.startswith("exit") or not _NOT_A_COMMAND.match(text)):
+            yield tuple(command for _, command in stack), row
+
+
+@dataclass(frozen=True)
+class Drift:
+    missing: list[Line]
+    extra: list[Line]
+
+    def __bool__(self) -> bool:
+        return bool(self.missing or self.extra)
+
+    def shown(self) -> list[str]:
+        return [
+            f"{word} `{' / '.join(line)}`"
+            for word, lines in (("has", self.extra), ("lacks", self.missing))
+            for line in lines
+        ]
+
+
+class ConfigRules:
+    """Which of a router's lines are the design's."""
+
+    def __init__(self, target: Target, name: str) -> None:
+        self.router: Router = target.routers[name]
+        self.keep = tuple(" ".join(start.split()) for start in target.keep)
+        self.interfaces = set(frr.interfaces(self.router, target.platforms[name].name))
+
+    def _foreign(self, line: Line) -> bool:
+        words = line[0].split()
+        if words[0] == "interface" and len(words) > 1:
+            return words[1] not in self.interfaces
+        return bool(_NOT_ROUTING.match(line[0])) or line[0].startswith(self.keep)
+
+    def _own(self, config: str) -> dict[Line, None]:
+        lines = (line for line, _ in _lines(config))
+        return dict.fromkeys(n for n in lines if not self._foreign(n) and n[-1] != DRAIN_LINE)
+
+    def drift(self, wanted: str, running: str) -> Drift:
+        """On a switch that another tool owns, only our fragment is looked for."""
+        want, have = self._own(wanted), self._own(running)
+        missing = [line for line in want if line not in have and not _unprinted(line, have)]
+        extra = [line for line in have if line not in want and line[-1] not in _MAY_BE_UNPRINTED]
+        return Drift(_innermost(missing), [] if self.router.peering.add_on else _innermost(extra))
+
+    def to_load(self, wanted: str, running: str, drained: bool) -> str:
+        """The wanted config with the operator's own lines, which a reload would remove."""
+        rows = [row for line, row in _lines(running) if self._foreign(line)]
+        for line, row in _lines(wanted):
+            if not self._foreign(line) and row.strip() != DRAIN_LINE:
+                rows.append(row)
+                if drained and re.fullmatch(r"router bgp \S+", row.strip()):
+                    rows.append(f" {DRAIN_LINE}")
+        # FRR reads this line before all others, or not at all.
+        rows.sort(key=lambda row: not row.startswith("frr "))
+        return "\n".join(rows) + "\n"
+
+
+def _unprinted(line: Line, have: dict[Line, None]) -> bool:
+    if re.fullmatch(r"no neighbor \S+ activate", line[-1]):
+        return (*line[:-1], line[-1].removeprefix("no ")) not in have
+    return line[-1] in _MAY_BE_UNPRINTED
+
+
+def _innermost(lines: Sequence[Line]) -> list[Line]:
+    blocks = {line[:-1] for line in lines}
+    return [line for line in lines if line not in blocks]

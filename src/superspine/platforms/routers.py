@@ -1,0 +1,201 @@
+"""Each routed switch with its ports, ready to be printed."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import repeat
+from typing import NamedTuple
+
+import numpy as np
+
+from superspine.base import progress
+from superspine.base.arrays import Bools, Ints, indices
+from superspine.base.findings import refusal
+from superspine.design.design import Design
+from superspine.design.tables import link_families, trunk_frame
+from superspine.network.cages import first_lane, port_name
+from superspine.network.network import Trunk
+from superspine.network.selectors import select
+from superspine.routing.peering import DOWN, UP, Peering, Peerings
+from superspine.spec.catalog.hardware import Switch
+
+
+class Session(NamedTuple):
+    address: str
+    """With its length."""
+    peer_address: str
+    group: str
+
+
+class Port(NamedTuple):
+    cage: int
+    lane: int
+    """Counts links in the cage, from 0."""
+    name: str
+    peer: str
+    peer_port: str
+    peer_asn: int
+    sessions: tuple[Session, ...]
+    trunk: Trunk
+    end: int
+    cable: int
+
+
+class CoreSession(NamedTuple):
+    """An unnumbered link between a top switch and the router that stands for its fabric."""
+
+    name: str
+    peer: str
+    peer_asn: int
+    group: str
+
+
+@dataclass(frozen=True, eq=False)
+class Router:
+    device: int | None
+    """None for the stand-in of a DSF or an existing fabric."""
+    name: str
+    asn: int
+    router_id: str
+    loopback: str | None
+    peering: Peering
+    switch: Switch
+    ports: list[Port]
+    core_sessions: list[CoreSession]
+
+
+def kernel_name(port: str) -> str:
+    """Linux allows no slash in an interface's name."""
+    return port.replace("/", "_")
+
+
+def core_name(fabric: str) -> str:
+    return f"{fabric}-core"
+
+
+def core_port(top_index: int) -> str:
+    return f"top{top_index + 1}"
+
+
+CORE_PORT = "core"
+
+
+def routed_devices(design: Design) -> Bools:
+    return np.asarray(design.addresses.asn > 0)
+
+
+def routed_in(design: Design, selector: str) -> Ints:
+    """The switches that the selector holds whole, and that speak BGP."""
+    devices = select(design.network, [selector]).devices
+    routed: Ints = devices[routed_devices(design)[devices]]
+    if not len(routed):
+        hint = "Choose whole switches that speak BGP, such as device:NAME or plane:SITE/1."
+        raise refusal("bad-selector", f"{selector!r} holds no whole router", hint)
+    return routed
+
+
+def name_on(system: str, router: Router, port: Port) -> str:
+    """An existing switch keeps the port names that it has."""
+    if router.peering.add_on:
+        return port.name
+    lane = first_lane(router.switch, port.trunk.gbps, port.lane)
+    return port_name(router.switch, port.cage, lane, system)
+
+
+def routers(
+    design: Design, peerings: Peerings, chosen: Bools, cores: bool = False
+) -> Iterator[Router]:
+    """Site by site and fabric by fabric, so that only one's ports are held at a time."""
+    network, addresses = design.network, design.addresses
+    done, total = 0, int(chosen.sum())
+    for part in [site.devices for site in network.sites] + [f.devices for f in network.fabrics]:
+        devices = indices(part)[chosen[part]].tolist()
+        ports = _ports(design, peerings, part, chosen)
+        for device in devices:
+            progress.report("Working out configs", done := done + 1, total)
+            yield Router(
+                device,
+                network.devices.name[device],
+                int(addresses.asn[device]),
+                str(addresses.router_id(device)),
+                None
+                if network.devices.role[device] == "border"
+                else str(addresses.loopback(device)),
+                peerings.of(device),
+                network.switch(device),
+                sorted(ports.pop(device, []), key=lambda port: port[:2]),
+                _core_session(design, device),
+            )
+    for at, fabric in enumerate(network.fabrics):
+        tops = indices(fabric.uplinks.devices[0]).tolist()
+        if cores and fabric.shape.one_router and chosen[tops].all():
+            names, numbers = network.devices.name, network.devices.index
+            sessions = [
+                CoreSession(core_port(numbers[top]), names[top], int(addresses.asn[top]), UP)
+                for top in tops
+            ]
+            router_id = str(addresses.router_id(tops[0]) - int(numbers[tops[0]]) - 1)
+            name, asn = core_name(fabric.name), addresses.stand_in_asn(fabric)
+            yield Router(
+                None,
+                name,
+                asn,
+                router_id,
+                None,
+                peerings.core(at),
+                network.switch(tops[0]),
+                [],
+                sessions,
+            )
+
+
+def _core_session(design: Design, device: int) -> list[CoreSession]:
+    network = design.network
+    if network.devices.role[device] not in ("edsw", "border"):
+        return []
+    fabric = network.fabrics[network.devices.fabric[device]]
+    return [
+        CoreSession(CORE_PORT, core_name(fabric.name), design.addresses.stand_in_asn(fabric), DOWN)
+    ]
+
+
+def _ports(
+    design: Design, peerings: Peerings, among: slice, chosen: Bools
+) -> dict[int, list[Port]]:
+    network = design.network
+    ports: dict[int, list[Port]] = defaultdict(list)
+    for trunk in network.trunks:
+        ends = [
+            end
+            for end, row in enumerate(trunk.devices)
+            if trunk.pfc and among.start <= row.start < among.stop and chosen[row].any()
+        ]
+        if not ends:
+            continue
+        frame = trunk_frame(design, trunk)
+        for end in ends:
+            near, far = "ab"[end], "ba"[end]
+            sessions = []
+            for family in sorted(link_families(design, trunk), reverse=True):
+                column = "address" if family == 6 else "ipv4"
+                own, peers = (
+                    frame[f"{near}_{column}"],
+                    frame[f"{far}_{column}"].str.replace("/.*", ""),
+                )
+                group = peerings.group_name(trunk, end, family)
+                sessions.append(list(map(Session, own.to_list(), peers.to_list(), repeat(group))))
+            columns = zip(
+                network.device_at(trunk.cables, end).tolist(),
+                range(trunk.cables.start, trunk.cables.stop),
+                network.cables.cage[end][trunk.cables].tolist(),
+                network.cables.lane[end][trunk.cables].tolist(),
+                frame[f"{near}_port"].to_list(),
+                frame[f"{far}_device"].to_list(),
+                frame[f"{far}_port"].to_list(),
+                design.addresses.asn[network.device_at(trunk.cables, 1 - end)].tolist(),
+                zip(*sessions, strict=True),
+                strict=True,
+            )
+            for device, cable, *fields in columns:
+                ports[device].append(Port._make((*fields, trunk, end, cable)))
+    return ports

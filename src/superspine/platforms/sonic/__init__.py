@@ -1,0 +1,1 @@
+"""SONiC, whose BGP is FRR's."""

@@ -1,0 +1,187 @@
+"""SONiC's config_db.json for a router, with the frr.conf that holds its BGP."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from superspine.design import profiles
+from superspine.design.profiles import Profile
+from superspine.network.cages import ELECTRICAL_LANES, first_lane
+from superspine.platforms import context as shared
+from superspine.platforms.context import Context, File
+from superspine.platforms.frr import config as frr
+from superspine.platforms.macsec import REKEY_S, type_7
+from superspine.platforms.references import check_sonic
+from superspine.platforms.routers import Port, Router, name_on
+
+Tables = dict[str, dict[str, Any]]
+
+MAPS = "ROCE"
+POOL = "ingress_lossless_pool"
+DEVICE_TYPES = {"rtsw": "BackEndToRRouter", "bag": "BackEndSpineRouter"}
+
+
+def files(context: Context) -> Iterator[File]:
+    for router in context.routers():
+        if router.peering.add_on:
+            yield from _add_on(context, router)
+            continue
+        tables = config_db(context, router)
+        check_sonic(tables)
+        yield f"{router.name}/config_db.json", json.dumps(tables, indent=2) + "\n"
+        yield f"{router.name}/frr.conf", frr.config(context, router, "sonic")
+    context.tell(
+        "note",
+        (),
+        "assumed-ports",
+        "SONiC's hwsku, lanes and port names are assumed: eight lanes a cage, in order",
+        "Take them from the switch's platform.json. Each port's alias is its planned name.",
+    )
+
+
+def _add_on(context: Context, router: Router) -> Iterator[File]:
+    """For `config load`, which merges. The ports and their queues are the switch's own already."""
+    rows = [
+        row
+        for p in router.ports
+        for row in (p.name, *(f"{p.name}|{s.address}" for s in p.sessions))
+    ]
+    tables: Tables = {"INTERFACE": {row: {} for row in rows}}
+    yield f"{router.name}/config_db.add-on.json", json.dumps(tables, indent=2) + "\n"
+    yield f"{router.name}/frr.add-on.conf", frr.config(context, router, "sonic")
+
+
+def _profile_name(profile: Profile) -> str:
+    return f"pg_lossless_{profile.gbps * 1000}_{profile.length_m}m_profile"
+
+
+def config_db(context: Context, router: Router) -> Tables:
+    devices = context.design.network.devices
+    assert router.device is not None
+    metadata = {
+        "hostname": router.name,
+        "hwsku": devices.model[router.device],
+        "type": DEVICE_TYPES.get(devices.role[router.device], "BackEndLeafRouter"),
+        "bgp_asn": str(router.asn),
+        "buffer_model": "traditional",
+        # SONiC's own BGP tables can weight only by counting paths.
+        "docker_routing_config_mode": "split-unified",
+    }
+    tables: Tables = {
+        "DEVICE_METADATA": {"localhost": metadata},
+        "LOOPBACK_INTERFACE": {"Loopback0": {}, f"Loopback0|{router.loopback}/128": {}},
+        **_queues(context, router),
+        "PFC_WD": {"GLOBAL": {"POLL_INTERVAL": str(profiles.WATCHDOG_POLL_MS)}},
+        "CABLE_LENGTH": {MAPS: {}},
+    }
+    for port in router.ports:
+        _add_port(context, router, port, tables)
+    if any(port.trunk.macsec for port in router.ports):
+        tables["MACSEC_PROFILE"] = {"span": _macsec(context, router)}
+        # SONiC starts its MACsec service for other types of router only, and without the service
+        # a port ignores its profile.
+        tables["FEATURE"] = {"macsec": {"state": "enabled"}}
+    return tables
+
+
+def _queues(context: Context, router: Router) -> Tables:
+    shared_bytes, headroom_bytes = context.pool_bytes(router)
+    low_bytes, high_bytes = context.ecn_bytes(router)
+    classes = sorted({0, *context.dscp_priorities.values()})
+    pool = {"type": "ingress", "mode": "dynamic", "size": str(shared_bytes)}
+    return {
+        "DSCP_TO_TC_MAP": {
+            MAPS: {str(dscp): str(context.dscp_priorities.get(dscp, 0)) for dscp in range(64)}
+        },
+        "TC_TO_QUEUE_MAP": {MAPS: {str(tc): str(tc) for tc in classes}},
+        "TC_TO_PRIORITY_GROUP_MAP": {
+            MAPS: {str(tc): str(tc if tc in context.lossless else 0) for tc in classes}
+        },
+        "MAP_PFC_PRIORITY_TO_QUEUE": {MAPS: {str(tc): str(tc) for tc in context.lossless}},
+        "BUFFER_POOL": {POOL: pool | {"xoff": str(headroom_bytes)}},
+        "WRED_PROFILE": {
+            MAPS: {
+                "ecn": "ecn_all",
+                "wred_green_enable": "true",
+                "green_min_threshold": str(low_bytes),
+                "green_max_threshold": str(high_bytes),
+                "green_drop_probability": str(profiles.ECN_PERCENT),
+            }
+        },
+    }
+
+
+def _add_port(context: Context, router: Router, port: Port, tables: Tables) -> None:
+    switch, gbps, profile = router.switch, port.trunk.gbps, context.profile(port)
+    lane = first_lane(switch, gbps, port.lane)
+    name = name_on("sonic", router, port)
+    first = port.cage * ELECTRICAL_LANES + lane - 1
+    lanes = range(first, first + int(ELECTRICAL_LANES * gbps // switch.cage_gbps))
+    priorities = ",".join(map(str, sorted(context.lossless)))
+
+    def add(table: str, key: str, **fields: object) -> None:
+        tables.setdefault(table, {})[key] = {field: str(value) for field, value in fields.items()}
+
+    add(
+        "PORT",
+        name,
+        alias=port.name,
+        description=f"{port.peer} {port.peer_port}",
+        index=port.cage + 1,
+        lanes=",".join(map(str, lanes)),
+        speed=gbps * 1000,
+        mtu=shared.PORT_MTU_BYTES,
+        fec="rs",
+        admin_status="down" if context.lacks_key(port) else "up",
+        **({"macsec": "span"} if port.trunk.macsec else {}),
+    )
+    add("INTERFACE", name)
+    for session in port.sessions:
+        add("INTERFACE", f"{name}|{session.address}")
+    tables["CABLE_LENGTH"][MAPS][name] = f"{profile.length_m}m"
+    add(
+        "BUFFER_PROFILE",
+        _profile_name(profile),
+        pool=POOL,
+        size=0,
+        xoff=profile.headroom_bytes,
+        xon=profile.xon_bytes,
+        xon_offset=profile.xoff_bytes - profile.xon_bytes,
+        dynamic_th=0,
+    )
+    for priority in context.lossless:
+        add("BUFFER_PG", f"{name}|{priority}", profile=_profile_name(profile))
+        add("QUEUE", f"{name}|{priority}", wred_profile=MAPS)
+    maps = dict.fromkeys(
+        ("dscp_to_tc_map", "tc_to_queue_map", "tc_to_pg_map", "pfc_to_queue_map"), MAPS
+    )
+    add("PORT_QOS_MAP", name, **maps, pfc_enable=priorities, pfcwd_sw_enable=priorities)
+    add(
+        "PFC_WD",
+        name,
+        action="drop",
+        detection_time=profiles.WATCHDOG_DETECT_MS,
+        restoration_time=profiles.WATCHDOG_RESTORE_MS,
+    )
+
+
+def _macsec(context: Context, router: Router) -> dict[str, str]:
+    context.need_keys()
+    context.tell(
+        "warning",
+        ("backbone", "macsec"),
+        "not-checked",
+        "SONiC sends in clear unless its image and platform have MACsec, which was not checked",
+        "Look for macsec_enabled=1 in platform_env.conf, and for each span port in `show macsec`.",
+    )
+    # The model demands a key, so without one each switch gets a dummy that no peer shares.
+    keys = context.keys
+    return {
+        "cipher_suite": "GCM-AES-XPN-256",
+        "primary_ckn": keys.ckn if keys else hashlib.sha256(router.name.encode()).hexdigest(),
+        "primary_cak": type_7(keys.cak) if keys else "0" * 130,
+        "policy": "security",
+        "send_sci": "true",
+        "rekey_period": str(REKEY_S),
+    }

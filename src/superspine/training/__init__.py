@@ -1,1 +1,0 @@
-"""A job on a region, and over weeks of faults."""

@@ -1,0 +1,1 @@
+"""A training job: its step, its goodput and its power."""

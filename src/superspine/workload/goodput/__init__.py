@@ -1,0 +1,1 @@
+"""The share of a long run that is useful, under random faults."""

@@ -1,0 +1,128 @@
+"""A job placed on a region: its step with the ring as it is, or after a failure."""
+
+import math
+from dataclasses import replace
+from functools import cached_property
+from itertools import permutations
+
+from superspine.analysis.checks.latency import RingEdge, ring_latencies
+from superspine.analysis.whatif import JobCost, WhatIf
+from superspine.base.findings import Finding
+from superspine.base.units import show_bytes, show_gbps
+from superspine.design.design import Design
+from superspine.network.backbone import shortest_hops
+from superspine.network.network import Network
+from superspine.network.selectors import select
+from superspine.routing.engine import Engine, Routed
+from superspine.spec.document import Document
+from superspine.workload.demand import rooms_of
+from superspine.workload.step.crossing import Crossing
+from superspine.workload.step.placement import place
+from superspine.workload.step.timing import estimate_step
+
+MOST_SITES_TRIED = 8
+
+
+class PlacedJob:
+    def __init__(self, document: Document, design: Design, whole: Routed | None = None) -> None:
+        """`whole` is the healthy ring of all the fabrics, if that has been routed already."""
+        self.whole = whole
+        self.design, self.network = design, design.network
+        self.placement = place(document, rooms_of(self.network.region, self.network.catalog))
+        self.workload, self.used = self.placement.workload, self.placement.used
+        self.crossing = Crossing(self.workload, estimate_step(self.workload), len(self.used))
+        self.senders = (
+            min(self.placement.replicas[at] for at in self.used) * self.workload.job.replica_gpus
+        )
+
+    @cached_property
+    def healthy(self) -> Routed:
+        if self.whole and len(self.used) == len(self.network.fabrics):
+            return self.whole
+        return Engine(self.network, ring=self.used).healthy
+
+    @cached_property
+    def edges(self) -> list[RingEdge]:
+        return ring_latencies(self.network, self.used)
+
+    def step_s(self, ring_gbps: float | None, fabrics: int | None = None) -> float:
+        """With fewer fabrics, the ring is taken to be as long as it was."""
+        crossing = Crossing(self.workload, self.crossing.step, fabrics or len(self.used))
+        return crossing.step_s(
+            ring_gbps or 0, [edge.rtt_us / 1e6 for edge in self.edges], self.senders
+        )
+
+    def cost(self, routed: Routed) -> JobCost:
+        if routed.engine is not self.healthy.engine:
+            routed = self.healthy.after(routed.state.failed, routed.state.drained)
+        replicas, size = self.placement.replicas, self.workload.job.replica_gpus
+        left = [min(replicas[at], routed.endpoints[at].live_gpus // size) for at in routed.members]
+        healthy_s = self.step_s(self.healthy.ring_gbps)
+        step_s = self.step_s(routed.ring_gbps, len(routed.members)) if sum(left) else math.inf
+        throughput = healthy_s / step_s * sum(left) / sum(replicas)
+        lost = sum(replicas) - sum(left)
+        return JobCost(step_s if step_s < math.inf else None, healthy_s, lost, round(throughput, 6))
+
+    def what_if(self, result: WhatIf) -> WhatIf:
+        cables = (select(self.network, part).cables for part in (result.fail, result.drain))
+        return replace(result, job=self.cost(self.healthy.after(*cables)))
+
+    def findings(self) -> list[Finding]:
+        found, document = list(self.placement.findings), self.network.inputs.document
+        ring_gbps, needed_gbps = self.healthy.ring_gbps, self.crossing.needed_gbps
+        if ring_gbps is not None and ring_gbps < needed_gbps:
+            message = (
+                f"the job needs a ring of {show_gbps(needed_gbps)}, and has {show_gbps(ring_gbps)}"
+            )
+            hint = "`demand: {job: FILE}` sizes the region for it."
+            found.append(document.finding(("demand",), "ring-short", message, hint))
+        rtt_s = max((edge.rtt_us for edge in self.edges), default=0) / 1e6
+        each_bytes = needed_gbps * 1e9 / 8 * rtt_s / self.senders
+        if each_bytes > self.workload.job.sync.in_flight_bytes:
+            message = (
+                "to fill its longest edge, "
+                f"each GPU would need {show_bytes(each_bytes)} in flight, "
+                "so the NICs limit the ring"
+            )
+            hint = "Raise sync.in_flight if they allow more."
+            found.append(
+                self.workload.document.finding(("sync",), "in-flight", message, hint, "warning")
+            )
+        written = list(
+            dict.fromkeys(
+                self.network.sites[self.network.fabrics[at].site].name for at in self.used
+            )
+        )
+        best, spans, written_spans = best_order(self.network, written)
+        if spans < written_spans:
+            message = f"the ring crosses {written_spans} spans as written, and {spans} would do"
+            hint = f"Write the sites in the order {', '.join(best)}."
+            found.append(document.finding(("sites",), "ring-order", message, hint, "warning"))
+        return found
+
+
+def best_order(network: Network, sites: list[str]) -> tuple[list[str], int, int]:
+    """An order of the sites, the spans that a ring in it crosses, and those of the given order.
+
+    Up to eight sites it is the best of all. Beyond, stretches are reversed while that helps.
+    """
+    apart = {}
+    for source, target in permutations(sites, 2):
+        depth = {source: 0}
+        for near, far in shortest_hops(network.region.backbone.spans, source, target):
+            depth[far] = depth[near] + 1
+        apart[source, target] = depth[target]
+
+    def length(order: list[str]) -> int:
+        return sum(apart.get(pair, 0) for pair in zip(order, order[1:] + order[:1], strict=True))
+
+    best = sites
+    if len(sites) <= MOST_SITES_TRIED:
+        best = min(([sites[0], *rest] for rest in permutations(sites[1:])), key=length)
+    while len(sites) > MOST_SITES_TRIED:
+        cuts = ((a, b) for a in range(1, len(sites)) for b in range(a + 2, len(sites) + 1))
+        tried = min((best[:a] + best[a:b][::-1] + best[b:] for a, b in cuts), key=length)
+        if length(tried) >= length(best):
+            break
+        best = tried
+    return best, length(best), length(sites)

@@ -1,0 +1,120 @@
+"""The breakers between a job's GPUs and the utility, from rack to site."""
+
+from dataclasses import dataclass
+
+from superspine.workload.on_region import PlacedJob
+from superspine.workload.power.dimmer import Breaker, Tenant, full_load_w
+from superspine.workload.step.spares import provision
+
+
+@dataclass(frozen=True)
+class Hierarchy:
+    """Like racks and like feeds are one breaker each."""
+
+    tenants: list[Tenant]
+    breakers: list[Breaker]
+    overload_s: list[float]
+    """How long each bears 10% too much."""
+    sites: dict[str, Breaker]
+    """Each site's whole load; its rating is 0 if the region gives none."""
+    racks: dict[str, float]
+    network_w: dict[str, float]
+    """The part of each site's network power that goes with those racks."""
+    filled: dict[str, float]
+    """The share of each site's racks that the job and its neighbours take."""
+
+
+def network_power_w(job: PlacedJob) -> dict[str, float]:
+    power = dict.fromkeys((site.name for site in job.network.sites), 0.0)
+    for part, count in job.design.parts.items():
+        if part.site in power:
+            power[part.site] += part.power_w * count
+    return power
+
+
+def build_hierarchy(job: PlacedJob) -> Hierarchy:
+    workload, network = job.workload, job.network
+    hardware, settings, spares = workload.hardware, workload.job.power, provision(workload)
+    shares = [neighbour.share for neighbour in settings.neighbours]
+    others_w = hardware.rack_power_w - hardware.rack * hardware.power_w
+    if sum(shares) >= 1 or others_w < 0:
+        message = (
+            "the neighbours leave this job no racks"
+            if others_w >= 0
+            else "a rack draws less than its GPUs"
+        )
+        raise workload.document.refusal(("power",), "bad-value", message, "Check the figures.")
+    priorities = [settings.priority, *(neighbour.priority for neighbour in settings.neighbours)]
+    tenants = [
+        Tenant(p, settings.least_limit * hardware.power_w, hardware.power_w) for p in priorities
+    ]
+    active = hardware.rack * spares.active_share
+    fixed_w = others_w + (hardware.rack - active) * settings.idle * hardware.power_w
+
+    def over(name: str, rating_w: float | None, racks: float, extra_w: float = 0) -> Breaker:
+        """`racks` are the job's own; its neighbours' stand between them."""
+        total = racks / (1 - sum(shares))
+        gpus = (racks * active, *(total * share * active for share in shares))
+        return Breaker(name, rating_w or 0, total * fixed_w + extra_w, gpus)
+
+    rack_w = settings.rack_limit_w or hardware.rack_power_w
+    breakers = [
+        Breaker(
+            f"a rack of {name}",
+            rack_w,
+            fixed_w,
+            tuple(active * (at == own) for at in range(len(tenants))),
+        )
+        for own, name in enumerate(
+            ["the job", *(neighbour.name for neighbour in settings.neighbours)]
+        )
+    ]
+    overload_s = [settings.rack_overload_s] * len(breakers)
+    own_racks = settings.racks_per_feed * (1 - sum(shares))
+    peak_w = full_load_w(over("", 0, own_racks), [hardware.power_w] * len(tenants))
+    breakers.append(over("a feed", peak_w / settings.oversubscription, own_racks))
+
+    gpus_each = workload.job.replica_gpus
+    racks = {
+        f.name: n * gpus_each / active
+        for f, n in zip(network.fabrics, job.placement.replicas, strict=True)
+    }
+    network_w, sites, site_racks, filled = network_power_w(job), {}, {}, {}
+    for name, site in network.region.sites.items():
+        if not (count := sum(racks[fabric] for fabric in site.fabrics)):
+            continue
+        site_racks[name] = count
+        installed = (
+            sum(f.shape.gpus for f in network.fabrics if f.name in site.fabrics) / hardware.rack
+        )
+        filled[name] = min(count / (1 - sum(shares)) / installed, 1)
+        network_w[name] *= filled[name]
+        sites[name] = over(f"site {name}", site.facility.power_w, count, network_w[name])
+        for hall_name, hall in site.facility.halls.items():
+            inside = sum(racks[f] / halls_of(job, name, f) for f in hall.fabrics)
+            breakers.append(
+                over(
+                    f"hall {name}/{hall_name}",
+                    hall.power_w,
+                    inside,
+                    network_w[name] * inside / count,
+                )
+            )
+        breakers.append(sites[name])
+    breakers = [breaker for breaker in breakers if breaker.rating_w and any(breaker.gpus)]
+    overload_s += [settings.overload_s] * (len(breakers) - len(overload_s))
+    return Hierarchy(
+        tenants,
+        breakers,
+        overload_s,
+        sites,
+        site_racks,
+        {name: network_w[name] for name in sites},
+        filled,
+    )
+
+
+def halls_of(job: PlacedJob, site: str, fabric: str) -> int:
+    return sum(
+        fabric in hall.fabrics for hall in job.network.region.sites[site].facility.halls.values()
+    )

@@ -1,0 +1,76 @@
+"""How fast a site's load changes, with each kind of storage in turn."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from superspine.base.arrays import Floats
+from superspine.workload.on_region import PlacedJob
+from superspine.workload.power.dimmer import Breaker
+from superspine.workload.power.hierarchy import Hierarchy
+from superspine.workload.power.storage import smooth, worst_ramp_w
+from superspine.workload.power.timeline import FAULT_AT, SAMPLE_S, Timeline
+
+POINTS = 400
+CLOSE_UP_S = 60
+
+
+def breaker_load_w(breaker: Breaker, timeline: Timeline) -> Floats:
+    return np.asarray(timeline.draws_w @ np.array(breaker.gpus) + breaker.fixed_w)
+
+
+def thinned(values: Floats, first: int = 0) -> list[tuple[float, float]]:
+    """Seconds, with the mean around each."""
+    each = max(len(values) // POINTS, 1)
+    means = values[: len(values) // each * each].reshape(-1, each).mean(axis=1)
+    return [
+        (round((first + at * each) * SAMPLE_S, 2), round(mean, 1))
+        for at, mean in enumerate(means.tolist())
+    ]
+
+
+def site_ramps(
+    job: PlacedJob, hierarchy: Hierarchy, name: str, chosen: Timeline, floors: dict[float, Timeline]
+) -> dict[str, Any]:
+    settings, facility = job.workload.job.power, job.network.region.sites[name].facility
+    site, racks = hierarchy.sites[name], hierarchy.racks[name]
+    bare_w, load_w = breaker_load_w(site, floors[0]), breaker_load_w(site, chosen)
+    limit_w = facility.ramp_w or settings.ramp * float(bare_w.max())
+    capacity_j = np.array(
+        [racks * settings.capacitor_j, racks * settings.battery_j, facility.battery_j]
+    )
+    power_w = np.array([math.inf, racks * settings.battery_w, facility.battery_w or math.inf])
+    floor, floored_w = max(floors), breaker_load_w(site, floors[max(floors)])
+    grids = {"nothing": bare_w, f"a floor of {floor:.0%} alone": floored_w}
+    stages = ["capacitors", "and rack batteries"]
+    if facility.battery_j:
+        stages.append("and the site battery")
+    for count, stage in enumerate(stages, 1):
+        grids[stage] = smooth(load_w, limit_w, capacity_j[:count], power_w[:count])[0]
+    # Between the start and the fault, so with steps and checkpoints alone.
+    stepping = slice(len(load_w) // 3, 2 * len(load_w) // 3)
+    first = max(round((FAULT_AT * settings.duration_s - CLOSE_UP_S * 0.7) / SAMPLE_S), 0)
+    near = slice(first, first + round(CLOSE_UP_S / SAMPLE_S))
+    return {
+        "site": name,
+        "racks": math.ceil(racks),
+        "peak_w": float(load_w.max()),
+        "network_w": hierarchy.network_w[name],
+        "ramp_limit_w": limit_w,
+        "ramp_limit_assumed": facility.ramp_w is None,
+        "ramp_w": worst_ramp_w(grids[stages[-1]]),
+        "smoothing": [
+            {
+                "by": stage,
+                "ramp_w": worst_ramp_w(grid),
+                "stepping_ramp_w": worst_ramp_w(grid[stepping]),
+                "extra_energy": float(grid.sum() / bare_w.sum() - 1),
+            }
+            for stage, grid in grids.items()
+        ],
+        "around_a_fault_w": {
+            "load": thinned(load_w[near], first),
+            "grid": thinned(grids[stages[-1]][near], first),
+        },
+    }

@@ -1,0 +1,171 @@
+"""What one GPU spends on one layer for one micro-batch, forward and backward."""
+
+from dataclasses import dataclass
+
+from superspine.workload.step.architecture import Matrix
+from superspine.workload.step.workload import BITS, Workload
+
+# A backward pass has two products for each of the forward pass.
+PASSES = 3
+# Counted from the kernels of a fused transformer, both ways: bytes of HBM traffic for each value
+# of the residual stream, of an MLP's inner width, of the logits, and of unfused attention's scores.
+STREAM_BYTES = 56
+INNER_BYTES = 10
+LOGIT_BYTES = 20
+SCORE_BYTES = 30
+# A product of width n reaches n / (n + this) of a large one's rate.
+HALF_RATE_WIDTH = 128
+ACTIVATION_BYTES = 2
+
+
+@dataclass(frozen=True)
+class Cost:
+    compute_s: float = 0
+    tensor_s: float = 0
+    context_s: float = 0
+    expert_s: float = 0
+    """The three kinds of traffic count only where compute does not hide them."""
+
+    @property
+    def total_s(self) -> float:
+        return self.compute_s + self.tensor_s + self.context_s + self.expert_s
+
+
+def collective_s(workload: Workload, size_bytes: float, ranks: int, stride: int) -> float:
+    """An all-gather or a reduce-scatter among GPUs that are `stride` apart.
+
+    Those within one NVLink domain share their NICs, so each carries only its part.
+    """
+    hardware, efficiency = workload.hardware, workload.efficiency
+    if ranks == 1:
+        return 0
+    near = min(ranks, max(nvlink_gpus(workload) // stride, 1))
+    moved_bits = 8 * size_bytes * (ranks - 1) / ranks
+    inside_s = moved_bits / (hardware.nvlink_gbps * 1e9 * efficiency.nvlink) * (near > 1)
+    across_s = moved_bits / near / (hardware.link_gbps * 1e9 * efficiency.network) * (near < ranks)
+    # Beyond a few dozen ranks, libraries leave the ring for a tree.
+    return max(inside_s, across_s) + efficiency.hop_s * min(ranks - 1, 4 * ranks.bit_length())
+
+
+def nvlink_gpus(workload: Workload) -> int:
+    """A job uses a power of two of a domain's GPUs, such as 64 of 72."""
+    return 1 << (workload.hardware.domain.bit_length() - 1)
+
+
+class Layers:
+    def __init__(self, workload: Workload) -> None:
+        self.workload, self.model, self.parallel = workload, workload.model, workload.job.parallel
+        job, hardware = workload.job, workload.hardware
+        self.tokens = job.micro_batch * job.sequence / self.parallel.cp
+        self.bytes_per_s = hardware.memory_gbps * 1e9 / 8 * workload.efficiency.memory
+        self.stream_bytes = self.tokens * self.model.hidden * ACTIVATION_BYTES
+        self.bits = BITS[job.precision]
+        self.repeats = 4 / 3 if job.recompute == "full" else 1
+
+    def _matmul_s(self, matrices: list[Matrix], tokens: float, split: int, bits: int) -> float:
+        """The first matrix is split by its outputs, and the last by its inputs."""
+        workload, total_s = self.workload, 0.0
+        peak: float = getattr(workload.hardware, f"tflops_{bits}") * 1e12
+        peak *= getattr(workload.efficiency, f"matmul_{bits}")
+        for inputs, outputs in matrices:
+            narrowest = min(tokens, min(inputs, outputs), max(inputs, outputs) / split)
+            rate = peak * narrowest / (narrowest + HALF_RATE_WIDTH)
+            total_s += PASSES * 2 * tokens * inputs * outputs / split / rate
+            # Narrow products need their inputs cast, and all add their gradients up in 32 bits.
+            moved_bytes = tokens * (inputs + outputs) / split * 4 * (bits < 16)
+            total_s += (moved_bytes + inputs * outputs / split * 2) / self.bytes_per_s
+        return total_s
+
+    def _mlp_s(self, width: int, tokens: float, split: int) -> float:
+        inner_bytes = tokens * width / split * INNER_BYTES * (1.6 if self.model.gated else 1)
+        return (
+            self._matmul_s(self.model.mlp(width), tokens, split, self.bits)
+            + inner_bytes / self.bytes_per_s
+        )
+
+    def _scores_s(self) -> float:
+        workload, model, sequence = self.workload, self.model, self.workload.job.sequence
+        heads, width = (
+            model.heads / self.parallel.tp,
+            model.head_dim + (model.value_dim or model.head_dim),
+        )
+        peak = workload.hardware.tflops_16 * 1e12
+        again = 4 / 3 if workload.job.recompute == "selective" else 1
+        if workload.unfused:
+            scores = self.tokens * sequence * heads
+            flops = PASSES * 2 * scores * width
+            return again * (
+                flops / (peak * workload.efficiency.matmul_16)
+                + scores * SCORE_BYTES / self.bytes_per_s
+            )
+        seen = sequence / 2
+        if model.window:
+            seen += model.windowed_share * (min(model.window, seen) - seen)
+        flops = PASSES * 2 * self.tokens * seen * heads * width
+        return again * flops / (peak * workload.efficiency.attention)
+
+    def _attention(self) -> Cost:
+        workload, model, tp, cp = self.workload, self.model, self.parallel.tp, self.parallel.cp
+        scores_s = self._scores_s()
+        # Sequence parallelism came with selective recomputation; before it, every rank did it all.
+        stream_split = 1 if workload.unfused and workload.job.recompute == "full" else tp
+        stream_s = self.tokens * model.hidden * STREAM_BYTES / stream_split / self.bytes_per_s
+        compute_s = (
+            self._matmul_s(model.attention, self.tokens, tp, self.bits) + scores_s + stream_s
+        )
+        # Four reduce-scatters, and four all-gathers, which can move what has been cast already.
+        gathered_bytes = self.stream_bytes * max(self.bits, 8) / 16
+        tensor_s = 4 * sum(
+            collective_s(workload, n, tp, 1) for n in (self.stream_bytes, gathered_bytes)
+        )
+        keys_bytes = (
+            self.tokens * cp * 2 * max(model.kv_heads / tp, 1) * model.head_dim * ACTIVATION_BYTES
+        )
+        context_s = 3 * collective_s(workload, keys_bytes, cp, tp)
+        exposed = 1 - workload.efficiency.overlap
+        return Cost(
+            compute_s * self.repeats,
+            tensor_s * exposed * (1.5 if self.repeats > 1 else 1),
+            max(context_s - scores_s, context_s * exposed) * self.repeats,
+        )
+
+    def _with_launch(self, attention: Cost, mlp_s: float, expert_s: float, launch_s: float) -> Cost:
+        """A GPU cannot run kernels faster than its host starts them."""
+        compute_s = (attention.compute_s + mlp_s * self.repeats) * self.workload.compute_scale
+        launch_s *= self.repeats * self.workload.compute_scale
+        return Cost(
+            (compute_s**3 + launch_s**3) ** (1 / 3),
+            attention.tensor_s,
+            attention.context_s,
+            expert_s,
+        )
+
+    def dense(self) -> Cost:
+        mlp_s = self._mlp_s(self.model.ffn, self.tokens, self.parallel.tp)
+        return self._with_launch(self._attention(), mlp_s, 0, self.workload.efficiency.launch_s)
+
+    def with_experts(self) -> Cost:
+        """Routing is taken as balanced, and tensor ranks each hold whole experts."""
+        workload, model, tp, ep = self.workload, self.model, self.parallel.tp, self.parallel.ep
+        routed, local = self.tokens / tp * model.top_k, model.experts // ep
+        mlp_s = local * self._mlp_s(model.expert_ffn, routed / local, 1)
+        routed_bytes = routed * model.hidden * ACTIVATION_BYTES
+        # Tokens are sorted by expert and back again, both ways.
+        mlp_s += 8 * routed_bytes / self.bytes_per_s
+        mlp_s = mlp_s / workload.efficiency.experts + self._mlp_s(model.shared_ffn, self.tokens, tp)
+        near, efficiency = min(ep, nvlink_gpus(workload)), workload.efficiency
+        inside_s = (near - 1) / ep / (workload.hardware.nvlink_gbps * efficiency.nvlink)
+        across_s = (ep - near) / ep / (workload.hardware.link_gbps * efficiency.network)
+        # Tokens go out as they were cast, and come back in 16 bits.
+        sent_bytes = routed_bytes * (1 + max(self.bits, 8) / 16) / 2
+        exchange_s = sent_bytes * 8e-9 * max(inside_s, across_s) + efficiency.hop_s * (ep > 1)
+        expert_s = 4 * exchange_s * (1 - efficiency.overlap) * (1.5 if self.repeats > 1 else 1)
+        in_rack = ep <= nvlink_gpus(workload) and workload.hardware.domain > workload.hardware.host
+        launch_s = efficiency.rack_launch_s if in_rack else efficiency.expert_launch_s
+        return self._with_launch(self._attention(), mlp_s, expert_s, launch_s)
+
+    def output_s(self) -> float:
+        model, tp = self.model, self.parallel.tp
+        logits_s = self.tokens * model.vocab / tp * LOGIT_BYTES / self.bytes_per_s
+        product_s = self._matmul_s([(model.hidden, model.vocab)], self.tokens, tp, 16)
+        return (product_s + logits_s) * self.workload.compute_scale

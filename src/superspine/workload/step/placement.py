@@ -1,0 +1,83 @@
+"""Dealing a job's replicas, each whole, over fabrics."""
+
+import heapq
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from superspine.base.findings import Finding, listed
+from superspine.spec.document import Document
+from superspine.workload.step.calibration import calibrated
+from superspine.workload.step.spares import provision
+from superspine.workload.step.timing import estimate_step
+from superspine.workload.step.workload import Workload, make_workload
+
+
+class Room(NamedTuple):
+    """A fabric."""
+
+    name: str
+    gpus: int
+    gpu: str
+    link_gbps: float
+
+
+@dataclass(frozen=True)
+class Placement:
+    workload: Workload
+    """On the slowest GPU that it was given, which sets the pace."""
+    replicas: tuple[int, ...]
+    """In each fabric."""
+    findings: tuple[Finding, ...]
+
+    @property
+    def used(self) -> list[int]:
+        return [at for at, count in enumerate(self.replicas) if count]
+
+
+def _deal(count: int, capacities: Sequence[int], pack: bool) -> tuple[int, ...]:
+    dealt = [0] * len(capacities)
+    emptiest = [(0.0, at) for at, capacity in enumerate(capacities) if capacity]
+    for _ in range(count):
+        at = heapq.heappop(emptiest)[1]
+        dealt[at] += 1
+        if dealt[at] < capacities[at]:
+            heapq.heappush(emptiest, (0.0 if pack else dealt[at] / capacities[at], at))
+    return tuple(dealt)
+
+
+def place(document: Document, rooms: Sequence[Room]) -> Placement:
+    kinds = {room[2:]: make_workload(document, *room[2:]) for room in rooms}
+    job, findings = next(iter(kinds.values())).job, []
+    size, count = job.replica_gpus, job.gpus // job.replica_gpus
+    capacities = [int(r.gpus * provision(kinds[r[2:]]).active_share + 1e-6) // size for r in rooms]
+    if sum(capacities) < count:
+        capacities = [room.gpus // size for room in rooms]
+        message = "the job fits only by running on GPUs that its goodput counts as spares"
+        findings.append(
+            document.finding(("gpus",), "no-spares", message, "Set spares.active.", "warning")
+        )
+    if not any(capacities):
+        largest = max(rooms, key=lambda room: room.gpus)
+        message = (
+            f"a replica of {size:,} GPUs fits in no fabric: the largest, {largest.name}, "
+            f"has {largest.gpus:,}"
+        )
+        raise document.refusal(("parallel",), "no-fit", message, "Lower tp, cp, pp or ep.")
+    if sum(capacities) < count:
+        message = (
+            f"the fabrics hold {sum(capacities):,} whole replicas of {size:,} GPUs, not {count:,}"
+        )
+        raise document.refusal(
+            ("gpus",), "no-fit", message, f"Use {sum(capacities) * size:,} GPUs at most."
+        )
+    replicas = _deal(count, capacities, job.placement == "pack")
+
+    used = dict.fromkeys(room[2:] for room, own in zip(rooms, replicas, strict=True) if own)
+    slowest = max((kinds[kind] for kind in used), key=lambda own: estimate_step(own).total_s)
+    names = list(dict.fromkeys(gpu for gpu, _ in used))
+    if names != [job.gpu or slowest.gpu]:
+        message = f"the region has {listed(names)}, and the step is that of {slowest.gpu}"
+        findings.append(document.finding(("gpu",), "region-gpu", message, "", "note"))
+    workload, notes = calibrated(slowest)
+    return Placement(workload, replicas, (*findings, *notes))

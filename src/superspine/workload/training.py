@@ -1,0 +1,150 @@
+"""All that `train` works out, as its JSON."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from superspine.base import progress
+from superspine.base.findings import Finding, by_severity
+from superspine.base.units import show_bytes
+from superspine.spec.document import Document
+from superspine.workload.constants import list_constants
+from superspine.workload.goodput.changes import try_changes
+from superspine.workload.goodput.estimate import Goodput, load_trace, simulate_goodput
+from superspine.workload.goodput.faults import NetworkFault
+from superspine.workload.step.calibration import calibrated
+from superspine.workload.step.crossing import Crossing
+from superspine.workload.step.memory import estimate_memory
+from superspine.workload.step.spares import provision
+from superspine.workload.step.timing import estimate_step
+from superspine.workload.step.workload import Workload, make_workload
+
+if TYPE_CHECKING:
+    from superspine.design.design import Design
+    from superspine.workload.on_region import PlacedJob
+
+SECTIONS = ("hardware", "efficiency", "sync", "faults", "spares", "recovery", "checkpoint", "run")
+DISTANCES_KM = (1, 100, 1000)
+RING_STEPS = range(-8, 13)
+RTT_S_PER_KM = 1e-5
+
+
+def summarise_training(
+    document: Document, design: "Design | None", scheduler: str | None = None
+) -> dict[str, Any]:
+    on_region: dict[str, Any] = {"ring_gbps": None, "placement": [], "ring_edges": []}
+    network: list[NetworkFault] = []
+    if design is None:
+        workload, findings = calibrated(make_workload(document))
+        # With no region, the ring is that of the job halved over two fabrics.
+        crossing = Crossing(
+            workload,
+            estimate_step(workload),
+            min(workload.job.gpus // workload.job.replica_gpus, 2),
+        )
+        step_s, senders = crossing.step.total_s, workload.job.gpus // 2
+    else:
+        # Only a region needs the routing, which takes a while to import.
+        from superspine.workload.goodput.network_faults import network_faults
+        from superspine.workload.on_region import PlacedJob
+
+        placed = PlacedJob(document, design)
+        workload, findings, crossing = placed.workload, placed.findings(), placed.crossing
+        step_s, senders = placed.step_s(placed.healthy.ring_gbps), placed.senders
+        on_region, network = _on_region(placed), network_faults(placed, scheduler)
+
+    progress.report("Simulating faults")
+    simulate = partial(simulate_goodput, step_s=step_s, trace=load_trace(workload), network=network)
+    goodput, job, spares = simulate(workload), workload.job, provision(workload)
+    memory = estimate_memory(workload)
+    findings += _findings(workload, memory.total_bytes, goodput)
+    if design and spares.gpus > design.network.gpus:
+        message = (
+            f"the goodput counts on {spares.gpus:,} GPUs with spares, in domains of "
+            f"{spares.domain_gpus}, and the region has {design.network.gpus:,}"
+        )
+        hint = "Set spares.domain, spares.active and spares.reserve to what you have."
+        findings.append(document.finding(("spares",), "no-spares", message, hint, "warning"))
+    return {
+        "gpu": workload.gpu,
+        "gpus": job.gpus,
+        "dp": job.dp,
+        "replicas": job.gpus // job.replica_gpus,
+        "parameters": workload.model.parameters,
+        "active_parameters": workload.model.active_parameters,
+        "step_time_s": step_s,
+        "step": asdict(crossing.step) | {"ring_s": step_s - crossing.step.total_s},
+        "tokens_per_s": job.global_batch * job.sequence / step_s,
+        "memory": asdict(memory)
+        | {"total_bytes": memory.total_bytes, "hbm_bytes": workload.hardware.memory_bytes},
+        "ring_gbps_needed": crossing.needed_gbps,
+        "ring_fabrics": crossing.fabrics,
+        **on_region,
+        "step_by_ring": list(_step_by_ring(crossing, senders)),
+        "racks": spares.racks,
+        "gpus_provisioned": spares.gpus,
+        "spares": asdict(spares),
+        "goodput": goodput.share,
+        "simulation": asdict(goodput) | {"duration_s": job.run.duration_s},
+        "changes": [asdict(change) for change in try_changes(workload, goodput, simulate)],
+        "constants": list_constants(workload, SECTIONS),
+        "findings": [finding.to_json() for finding in by_severity(findings)],
+    }
+
+
+def _on_region(placed: "PlacedJob") -> dict[str, Any]:
+    network, replicas = placed.network, placed.placement.replicas
+    return {
+        "ring_gbps": placed.healthy.ring_gbps,
+        "placement": [
+            {
+                "fabric": network.fabrics[at].name,
+                "site": network.sites[network.fabrics[at].site].name,
+                "replicas": replicas[at],
+                "gpus": replicas[at] * placed.workload.job.replica_gpus,
+                "fabric_gpus": network.fabrics[at].shape.gpus,
+            }
+            for at in placed.used
+        ],
+        "ring_edges": [
+            asdict(edge)
+            | {"in_flight_bytes": round(placed.crossing.needed_gbps * edge.rtt_us * 1e3 / 8)}
+            for edge in placed.edges
+        ],
+    }
+
+
+def _step_by_ring(crossing: Crossing, senders: int) -> Iterator[dict[str, float]]:
+    """With every ring edge at each of a few distances, at rates around the need."""
+    for km in DISTANCES_KM if crossing.fabrics > 1 else ():
+        for power in RING_STEPS:
+            gbps, rtt_s = crossing.needed_gbps * 10 ** (power / 8), km * RTT_S_PER_KM
+            yield {
+                "length_m": km * 1000,
+                "ring_gbps": gbps,
+                "step_time_s": crossing.step_s(gbps, [rtt_s] * crossing.fabrics, senders),
+                "in_flight_bytes": round(gbps * 1e9 * rtt_s / 8),
+            }
+
+
+def _findings(workload: Workload, memory_bytes: int, goodput: Goodput) -> Iterator[Finding]:
+    finding, spares = workload.document.finding, provision(workload)
+    if memory_bytes > workload.hardware.memory_bytes:
+        message = (
+            f"the job seems to need {show_bytes(memory_bytes)} on a GPU that has "
+            f"{show_bytes(workload.hardware.memory_bytes)}"
+        )
+        hint = "Recompute, shard more, or use smaller micro-batches. Offloading is not modelled."
+        yield finding(("parallel",), "memory", message, hint, "warning")
+    if goodput.lost["no_spare"] > 0.005:
+        message = f"{goodput.lost['no_spare']:.1%} of the time is lost waiting for repairs"
+        hint = (
+            f"{goodput.reserve_domains_needed:,} domains in reserve would do; "
+            f"it has {spares.reserve_domains:,}."
+        )
+        yield finding(("spares", "reserve"), "few-spares", message, hint, "warning")
+    if workload.model.experts and workload.compute_scale == 1:
+        message = "for models with experts, the step time is often wrong by a third"
+        hint = "Give one measured step, as calibrate.step."
+        yield finding(("model",), "uncertain", message, hint, "note")

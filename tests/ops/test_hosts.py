@@ -1,0 +1,259 @@
+"""Audits of hosts. The dumps here follow the tools' published output; the nccl logs are real."""
+
+import os
+import random
+import re
+import shutil
+import subprocess
+import time
+
+import pytest
+from helpers import example, need, run, run_json, shared
+
+from superspine import InputError
+from superspine.ops.hosts.dumps import parse_dump
+from superspine.ops.hosts.hostlist import compress, expand
+from superspine.spec.nccl import parse_nccl, read_nccl
+
+MLXCONFIG = """
+Device #1:
+----------
+
+Device type:    ConnectX7
+Device:         /dev/mst/mt4129_pciconf0
+
+Configurations:                              Default         Current         Next Boot
+         NUM_OF_VFS                          16              16              {vfs}
+*        PCI_WR_ORDERING                     per_mkey(0)     {ordering}  {ordering}
+The '*' shows parameters with next value different from default/current value.
+"""
+ETHTOOL = "driver: mlx5_core\nversion: 24.10\nfirmware-version: {firmware} (MT_0000000838)\n"
+SMI = """
+==============NVSMI LOG==============
+
+Driver Version                            : 570.86.15
+Attached GPUs                             : 1
+GPU 00000000:1B:00.0
+    Product Name                          : NVIDIA H100 80GB HBM3
+    ECC Errors
+        Volatile
+            DRAM Correctable              : 177
+            DRAM Uncorrectable            : {errors}
+        Aggregate
+            DRAM Uncorrectable            : 5
+    Remapped Rows
+        Pending                           : {pending}
+        Remapping Failure Occurred        : No
+    GPU Power Readings
+        Current Power Limit               : 700.00 W
+"""
+NVLINK = """GPU 0: NVIDIA H100 80GB HBM3 (UUID: GPU-1)
+\t Link 0: Replay Errors: 3
+\t Link 0: FEC Errors - 0: 17941761
+\t Link 0: Tx packets: 12345
+\t Link 1: Symbol Errors: {symbols}
+"""
+GOOD = {"vfs": 16, "ordering": "force_relax(1)", "firmware": "28.39.1002"}
+GOOD |= {"errors": 0, "pending": "No", "symbols": 0}
+HOSTS = [f"{fabric}-p1-n{n:04}" for fabric in "abc" for n in range(1, 7)]
+
+
+def save(folder, host, **changes):
+    (folder / host).mkdir(parents=True, exist_ok=True)
+    texts = {"mlxconfig": MLXCONFIG, "ethtool": ETHTOOL, "smi": SMI, "nvlink": NVLINK}
+    for name, text in texts.items():
+        (folder / host / f"{name}.txt").write_text(text.format(**GOOD | changes))
+
+
+def nccl_log(hosts, factor):
+    """A real two-host log, with its hosts renamed and its rates scaled."""
+    text = shared("data/nccl/04_a100x16_efa_info_noise.txt").read_text()
+    text = text.replace("node001", hosts[0]).replace("node002", hosts[1])
+    return re.sub(r"(?<= )\d+\.\d\d(?= )", lambda rate: f"{float(rate[0]) * factor:.2f}", text)
+
+
+@pytest.mark.slow
+def test_a_slow_building_and_the_setting_that_goes_with_it(tmp_path):
+    for host in HOSTS:
+        save(
+            tmp_path / "dumps", host, ordering="per_mkey(0)" if host[0] == "b" else GOOD["ordering"]
+        )
+    save(tmp_path / "dumps", "a-p1-n0002", firmware="28.36.1010", vfs=8)
+    (tmp_path / "logs").mkdir()
+    for at in range(0, len(HOSTS), 2):
+        factor = (0.7 if HOSTS[at][0] == "b" else 1) * (1 - at / 1000)
+        (tmp_path / f"logs/{at}.log").write_text(nccl_log(HOSTS[at : at + 2], factor))
+    options = ["--hosts", tmp_path / "dumps", "--nccl", tmp_path / "logs"]
+    result = run_json("audit", example("tiny"), *options, code=1)
+    assert [
+        (d["site"], d["fabric"], d["setting"], len(d["hosts"])) for d in result["differences"]
+    ] == [
+        ("east", "b", "ConnectX7 PCI_WR_ORDERING", 6),
+        ("hub", "a", "mlx5_core firmware", 1),
+    ]
+    (slow,) = result["slow"]
+    assert slow["places"] == ["east/b"]
+    assert slow["bus_gbps"] / slow["usual_gbps"] == pytest.approx(0.7, abs=0.01)
+    assert slow["goes_with"] == [
+        {
+            "setting": "ConnectX7 PCI_WR_ORDERING",
+            "value": "per_mkey(0)",
+            "slow_runs": 3,
+            "other_runs": 0,
+        }
+    ]
+    assert result["exclude"] == "a-p1-n0002,b-p1-n[0001-0006]"
+
+
+@pytest.mark.slow
+def test_screening_and_quarantine(tmp_path):
+    dumps, held = tmp_path / "dumps", ["--quarantine", tmp_path / "q.json", "--passes", 2]
+    for host in HOSTS[:6]:
+        save(dumps, host)
+    for host, fault in zip(
+        HOSTS, [{"errors": 1}, {"pending": "Yes"}, {"symbols": 2}], strict=False
+    ):
+        save(dumps, host, **fault)
+    (dumps / HOSTS[3] / "smi.txt").write_text("NVIDIA-SMI has failed because it couldn't...\n")
+    result = run_json("audit", "--hosts", dumps, "--exclude", tmp_path / "out", code=1)
+    assert (tmp_path / "out").read_text() == "a-p1-n[0001-0004]\n"
+    causes = ["uncorrectable", "remap", "NVLink 1 has 2 Symbol Errors", "NVIDIA-SMI has failed"]
+    for (reason,), cause in zip(result["reasons"].values(), causes, strict=True):
+        assert cause in reason
+
+    clock = time.time()
+
+    def check(fresh=True, **fault):
+        nonlocal clock
+        clock += 100 * fresh
+        save(dumps, HOSTS[0], **fault)
+        for path in (dumps / HOSTS[0]).iterdir():
+            os.utime(path, (clock, clock))
+        return run_json("audit", "--hosts", dumps, *held, code=1)["reasons"].get(HOSTS[0])
+
+    assert run_json("audit", *held, "--repaired", "A-p1-n[0001]", code=1)["exclude"] == HOSTS[0]
+    assert "1 of 2" in check()[0]
+    assert "no newer" in check(fresh=False)[0]
+    assert "0 of 2" in check(errors=1)[1]
+    assert "1 of 2" in check()[0]
+    assert check() is None
+
+
+@pytest.mark.slow
+def test_hosts_from_pdsh_and_places_from_a_sheet(tmp_path):
+    lines = [
+        f"{host}.example.com: {line.format(firmware=firmware)}\n"
+        for line in ETHTOOL.splitlines()
+        for host, firmware in [("n1", "1"), ("n2", "1"), ("n3", "2")]
+    ]
+    (tmp_path / "all.txt").write_text("".join(lines))
+    (tmp_path / "places.csv").write_text("Node;Building;Fabric\nN1;x;f\nn2;x;f\nn3;y;g\n")
+    result = run_json("audit", "--hosts", tmp_path / "all.txt", "--places", tmp_path / "places.csv")
+    assert [(d["site"], d["hosts"]) for d in result["differences"]] == [("y", ["n3"])]
+    assert "error counters" in result["findings"][-1]["message"]
+
+
+def test_the_forms_of_nvidia_smi_agree():
+    csv = (
+        "index, name, driver_version, power.limit [W], ecc.errors.uncorrected.volatile.total\n"
+        "0, NVIDIA H100 80GB HBM3, 570.86.15, 700.00 W, [N/A]\n"
+    )
+    table = """
+| NVIDIA-SMI 570.86.15              Driver Version: 570.86.15      CUDA Version: 12.8     |
+|   0  NVIDIA H100 80GB HBM3          On  |   00000000:1B:00.0 Off |                    2 |
+| N/A   33C    P0             72W /  700W |       1MiB /  81559MiB |      0%      Default |
+"""
+    query = parse_dump(SMI.format(**GOOD), "f")
+    assert parse_dump(csv, "f").settings == query.settings
+    assert (
+        parse_dump(table, "f").settings | {"GPU model": {"NVIDIA H100 80GB HBM3"}} == query.settings
+    )
+    assert parse_dump(table, "f").faults == ["GPU 0 has uncorrectable memory errors (2)"]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (
+            SMI.format(**GOOD).replace("GPUs                             : 1", "GPUs : 8"),
+            "1 of 8 GPUs",
+        ),
+        (MLXCONFIG.format(**GOOD).partition("force_relax")[0], "PCI_WR_ORDERING lacks a value"),
+        ("total 0\n", "not the output of mlxconfig"),
+        ("", "the file is empty"),
+    ],
+)
+@pytest.mark.slow
+def test_a_bad_dump_is_named(tmp_path, text, cause):
+    (tmp_path / "n1.txt").write_text(text)
+    result = run("audit", "--hosts", tmp_path)
+    assert result.returncode == 2
+    assert re.search(rf"n1.txt:\d+: error: .*{cause}", result.stderr)
+
+
+def test_output_from_pdsh_and_clush_names_sick_and_dead_hosts(tmp_path):
+    good, sick = (SMI.format(**GOOD | {"errors": errors}) for errors in (0, 2))
+    rule = "-" * 15
+    blocks = f"{rule}\nn[1-4] (4)\n{rule}{good}{rule}\nn5\n{rule}{sick}"
+    (tmp_path / "clush.txt").write_text(blocks + "clush: n6: exited with exit code 255\n")
+    lines = [f"m1: {line}" for line in good.splitlines()]
+    lines.append("pdsh@login: m2: ssh exited with exit code 255")
+    (tmp_path / "pdsh.txt").write_text("\n".join(lines))
+    result = run_json("audit", "--hosts", tmp_path, code=1)
+    assert (result["hosts"], sorted(result["reasons"])) == (8, ["m2", "n5", "n6"])
+
+
+@pytest.mark.parametrize("rows", [0, 3])
+@pytest.mark.slow
+def test_hosts_of_a_crashed_run_are_excluded_unless_another_proves_them(tmp_path, rows):
+    (tmp_path / "good.log").write_text(nccl_log(["n1", "n2"], 1))
+    lines = nccl_log(["n2", "n3"], 1).splitlines()
+    first = next(at for at, line in enumerate(lines) if " float " in line)
+    crash = "n3: Test NCCL failure common.cu:961 'unhandled cuda error'"
+    (tmp_path / "crashed.log").write_text("\n".join([*lines[: first + rows], crash]))
+    assert run_json("audit", "--nccl", tmp_path, code=1)["exclude"] == "n3"
+
+
+@pytest.mark.parametrize(
+    ("number", "collectives", "ranks", "last_bus_gb_s"),
+    [
+        ("01", ["all_reduce"], 8, 235.26),
+        ("02", ["unnamed"], 8, 223.39),
+        ("04", ["all_reduce"], 16, 43.81),
+        ("05", ["all_reduce"], 0, 437.79),
+        ("06", ["all_reduce"], 8, 479.90),
+        ("09", ["all_reduce", "all_gather", "reduce_scatter", "alltoall", "sendrecv"], 80, None),
+    ],
+)
+def test_every_real_log(number, collectives, ranks, last_bus_gb_s):
+    (path,) = shared("data/nccl").glob(f"{number}_*")
+    runs, findings = read_nccl(path)
+    assert not findings
+    assert [(run.collective, len(run.ranks)) for run in runs] == [(c, ranks) for c in collectives]
+    rows = re.findall(r"\d+ +\d+ +(?:float|double) ", path.read_text())
+    assert sum(len(run.rows) for run in runs) == len(rows)
+    assert last_bus_gb_s is None or runs[0].rows[-1].bus_gbps == 8 * last_bus_gb_s
+
+
+def test_a_log_cut_anywhere_says_so():
+    text = shared("data/nccl/06_h100x8_allreduce.txt").read_text()
+    for length in range(20, text.index("# Out of bounds"), 7):
+        try:
+            messages = [finding.message for finding in parse_nccl(text[:length], "f")[1]]
+        except InputError as error:
+            messages = [str(error)]
+        assert "cut short" in messages[0]
+    with pytest.raises(InputError, match="not the output of nccl-tests"):
+        parse_nccl(example("tiny").read_text(), "f")
+
+
+def test_slurm_reads_our_host_lists(tmp_path):
+    need(shutil.which("scontrol"), "Debian's slurm-client")
+    rng = random.Random(1)
+    hosts = {f"{rng.choice(['n', 'a-p1-n0', 'r2x'])}{rng.randrange(130)}" for _ in range(200)}
+    hosts.add("login")
+    (tmp_path / "slurm.conf").write_text("ClusterName=c\nSlurmctldHost=localhost\n")
+    environment = os.environ | {"SLURM_CONF": str(tmp_path / "slurm.conf")}
+    command = ["scontrol", "show", "hostnames", compress(hosts)]
+    read = subprocess.check_output(command, text=True, env=environment).split()
+    assert sorted(read) == sorted(hosts) == sorted(expand(compress(hosts)))
