@@ -3,17 +3,7 @@ import json
 import jsonschema
 import pytest
 import yaml
-from helpers import (
-    EXAMPLES,
-    designed,
-    edited,
-    example,
-    line_of,
-    refused,
-    run,
-    run_json,
-    unstudied,
-)
+from helpers import EXAMPLES, designed, edited, example, line_of, refused, run, run_json, unstudied
 
 import superspine
 from superspine.base import units

@@ -8,7 +8,7 @@ from helpers import EXAMPLES, example, finding, planned, run_json
 
 import superspine
 from superspine.spec.job import Dimmer
-from superspine.workload.power.dimmer import Breaker, Reading, Tenant, dim, full_load_w
+from superspine.workload.power.dimmer import Breaker, MeterReading, Tenant, dim, full_load_w
 from superspine.workload.power.storage import ROUND_TRIP, smooth, worst_ramp_w
 from superspine.workload.power.timeline import SAMPLE_S, _heat, speed
 from superspine.workload.step.workload import make_workload, read_job
@@ -54,7 +54,7 @@ def test_a_neighbour_of_lower_priority_gives_way():
 def test_the_dimmer_is_gradual_and_goes_by_priority():
     limits, history = (1000, 1000), []
     for _ in range(60):
-        reading = Reading(full_load_w(FEED, limits), 1)
+        reading = MeterReading(full_load_w(FEED, limits), 1)
         new = dim([FEED], [reading], TENANTS, limits, SETTINGS)
         assert new == dim([FEED], [reading], TENANTS, limits, SETTINGS)
         assert all(abs(a - b) <= 20 for a, b in zip(new, limits, strict=True))
@@ -64,7 +64,7 @@ def test_the_dimmer_is_gradual_and_goes_by_priority():
     assert history[-1] == history[-20]
 
 
-@pytest.mark.parametrize("reading", [None, Reading(1, age_s=60)])
+@pytest.mark.parametrize("reading", [None, MeterReading(1, age_s=60)])
 def test_an_absent_or_stale_reading_never_raises_a_limit_past_what_is_safe(reading):
     for limits in ((1000, 1000), (500, 500)):
         for _ in range(300):

@@ -104,7 +104,7 @@ def _find_remedy(routed: Routed, fail: Sequence[str], drain: Sequence[str]) -> R
             text = f"drain {listed(choice)}, which leaves a ring of {show_gbps(ring_gbps)}"
             return Remedy(text, drain=choice, ring_gbps=ring_gbps)
 
-    leaked = Engine(network, replace(engine.speakers.policy, aggregated=False))
+    leaked = Engine(network, replace(engine.bgp.policy, aggregated=False))
     ring_gbps = leaked.healthy.after(routed.state.failed, routed.state.drained).ring_gbps
     if ring_gbps:
         setting = "routing.aggregation=none"

@@ -114,12 +114,14 @@ def _findings(result: WhatIf, routed: Routed) -> Iterator[Finding]:
 def trunks_with_drains_in_use(routed: Routed) -> list[str]:
     """Those with a bundle that carries traffic and has only drained links left."""
     network = routed.engine.network
-    loads = [(indices(trunk.bundles), load) for (trunk, _), load in routed.lane_loads.items()]
+    loads = [(indices(trunk.bundles), load) for (trunk, _), load in routed.span_loads.items()]
     for flow in routed.flows.values():
         loads += [(arcs.bundle, load) for arcs, load in flow.tally.loads.items()]
     names = []
     for bundles, load in loads:
         trunk = network.trunks[int(network.bundles.trunk[bundles[0]])]
-        if (routed.state.links[trunk].clean[bundles[load > 0] - trunk.bundles.start] == 0).any():
+        if (
+            routed.state.links[trunk].undrained[bundles[load > 0] - trunk.bundles.start] == 0
+        ).any():
             names.append(trunk.name)
     return list(dict.fromkeys(names))

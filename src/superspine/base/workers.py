@@ -59,7 +59,7 @@ class Workers:
         self._executor = self._client = None
 
 
-class Job(Generic[Task, Result]):
+class TaskGroup(Generic[Task, Result]):
     """Tasks that run from now on. Those of a worker that dies are run again."""
 
     def __init__(

@@ -99,15 +99,19 @@ def audit(
                 f"{len(cabling.miswires)} not, as heard by {plural(len(heard), 'switch')}"
             )
         if on_hosts:
-            from superspine.ops.hosts.audit import audit_fleet
+            from superspine.ops.hosts.audit import audit_hosts
             from superspine.ops.hosts.hosts import Places
 
             placed = Places(network, places)
-            fleet = audit_fleet(
+            screened = audit_hosts(
                 hosts or (), nccl or (), placed, quarantine, repaired or (), passes, exclude
             )
-            facts |= asdict(fleet)
-            findings += fleet.findings
-            lines.append(f"Hosts: {fleet.hosts:,} read, with {plural(fleet.nccl_runs, 'nccl run')}")
-            lines.append(f"--exclude={fleet.exclude}" if fleet.exclude else "None to exclude.")
+            facts |= asdict(screened)
+            findings += screened.findings
+            lines.append(
+                f"Hosts: {screened.hosts:,} read, with {plural(screened.nccl_runs, 'nccl run')}"
+            )
+            lines.append(
+                f"--exclude={screened.exclude}" if screened.exclude else "None to exclude."
+            )
     conclude(facts, lines, by_severity(findings), as_json, EXIT_MACHINE if silent else None)

@@ -127,7 +127,7 @@ def rollout(
     """
     with working(as_json):
         running = open_running(lab, name, inventory)
-        from superspine.ops.rollout.order import Order, wanted_configs
+        from superspine.ops.rollout.request import RolloutRequest, wanted_configs
         from superspine.ops.rollout.run import roll_back, roll_out
 
         old, new = running.target, running.changed(region, settings)
@@ -135,7 +135,7 @@ def rollout(
         if len(first) > 1:
             raise refusal("bad-selector", "the canary must be one router")
         beside = Path(f"{inventory}.journal") if inventory else old.lock_file.with_name("journal")
-        order = Order(
+        request = RolloutRequest(
             configs={} if rollback else wanted_configs(new, only or (), configs),
             journal=journal or beside,
             hook=hook,
@@ -147,7 +147,7 @@ def rollout(
             force=force,
         )
         result = (roll_back if rollback else roll_out)(
-            new, old, order, (apply or lab) and not dry_run
+            new, old, request, (apply or lab) and not dry_run
         )
         lines = list(_describe(result))
         if result.outcome in ("done", "nothing-to-do") and new is not old and not dry_run:

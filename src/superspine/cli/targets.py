@@ -67,10 +67,10 @@ def open_running(lab: bool, name: str, inventory: Path | None) -> Running:
         hint = "`superspine init inventory` prints an inventory to start from."
         raise refusal("bad-value", "give either --lab or --inventory", hint)
     if inventory is not None:
-        from superspine.ops.ssh import Fleet
+        from superspine.ops.ssh import SshRouters
 
-        fleet = Fleet(inventory)
-        return Running(fleet.target(fleet.design()), fleet.target)
+        routers = SshRouters(inventory)
+        return Running(routers.target(routers.design()), routers.target)
     from superspine.lab.lab import open_lab
 
     running = open_lab(name)

@@ -17,7 +17,7 @@ import numpy as np
 
 from superspine.base.arrays import Ints, ceil_div
 from superspine.base.findings import listed
-from superspine.design.lock.allocator import Keeper
+from superspine.design.lock.allocator import Allocator
 from superspine.design.lock.pools import Field, Kind, split_pool
 from superspine.network.network import Fabric, Network, Site
 from superspine.spec.fabric_types import Existing, Prefix
@@ -190,7 +190,7 @@ class AddressPlan:
         return IPv4Address(fabric << 22 | row << 20 | (group + 1) << 10 | index + 1)
 
 
-def plan_addresses(network: Network, keeper: Keeper) -> AddressPlan:
+def plan_addresses(network: Network, allocator: Allocator) -> AddressPlan:
     pools, shapes = network.region.addressing, [fabric.shape for fabric in network.fabrics]
     designed = [shape.leaves for shape in shapes if not shape.borders]
     borders = [border for shape in shapes for border in shape.borders]
@@ -203,7 +203,7 @@ def plan_addresses(network: Network, keeper: Keeper) -> AddressPlan:
     fields = [Field(what, count, 256) for what, count in counts.items()]
     room = 2 ** (LEAF_PREFIX_LENGTH - pools.ipv6.prefixlen)
     split: dict[Kind, LockedPool] = {
-        "ipv6": split_pool(keeper, "ipv6", str(pools.ipv6), room, fields)
+        "ipv6": split_pool(allocator, "ipv6", str(pools.ipv6), room, fields)
     }
 
     # Sites take their AS numbers from fabric 0's block.
@@ -213,7 +213,7 @@ def plan_addresses(network: Network, keeper: Keeper) -> AddressPlan:
         Field("leaves in a pod", leaves, 100),
     ]
     first, last = pools.asn
-    split["asn"] = split_pool(keeper, "asn", f"{first}-{last}", last - first + 1, fields)
+    split["asn"] = split_pool(allocator, "asn", f"{first}-{last}", last - first + 1, fields)
 
     if 4 in network.region.families:
         # An existing fabric's block has a pod's worth of link addresses for each border switch.
@@ -228,7 +228,7 @@ def plan_addresses(network: Network, keeper: Keeper) -> AddressPlan:
             ),
         ]
         split["ipv4"] = split_pool(
-            keeper, "ipv4", str(pools.ipv4), pools.ipv4.num_addresses, fields
+            allocator, "ipv4", str(pools.ipv4), pools.ipv4.num_addresses, fields
         )
     plan = AddressPlan(network, split)
     _check_families(plan)

@@ -8,8 +8,8 @@ import numpy as np
 from superspine.base.arrays import Ints, ordinals
 from superspine.base.findings import for_each
 from superspine.design.chassis import size_site
-from superspine.design.lock.allocator import HIGHEST_FABRIC, HIGHEST_SITE, Keeper
-from superspine.design.ports import CageBook, Ports, TrunkEnd, tier_ports
+from superspine.design.lock.allocator import HIGHEST_FABRIC, HIGHEST_SITE, Allocator
+from superspine.design.ports import CageAllocator, Ports, TrunkEnd, tier_ports
 from superspine.design.sized import SizedFabric, SizedSite, SizedSpan
 from superspine.design.sizing import Sizer
 from superspine.design.wiring import Wires
@@ -25,15 +25,15 @@ Columns = dict[str, Ints]
 _NARROW = {"a": np.int32, "b": np.int32, "bundle": np.int32, "first_cable": np.int32}
 
 
-def build_network(inputs: Inputs, keeper: Keeper | None = None) -> Network:
-    region, keeper = inputs.region, keeper or Keeper(inputs)
-    keeper.check_region()
+def build_network(inputs: Inputs, allocator: Allocator | None = None) -> Network:
+    region, allocator = inputs.region, allocator or Allocator(inputs)
+    allocator.check_region()
     places = [(site, name) for site, spec in region.sites.items() for name in spec.fabrics]
-    site_numbers = keeper.numbers(region.sites, inputs.lock.site_numbers, HIGHEST_SITE)
+    site_numbers = allocator.numbers(region.sites, inputs.lock.site_numbers, HIGHEST_SITE)
     names = [name for _, name in places]
-    fabric_numbers = keeper.numbers(names, inputs.lock.fabric_numbers, HIGHEST_FABRIC)
+    fabric_numbers = allocator.numbers(names, inputs.lock.fabric_numbers, HIGHEST_FABRIC)
 
-    sizer = Sizer(keeper)
+    sizer = Sizer(allocator)
     fabrics = for_each(lambda place: sizer.fabric(*place), places)
     spans = for_each(lambda at: sizer.span(at, site_numbers), range(len(region.backbone.spans)))
     sites = for_each(lambda site: size_site(sizer, site, fabrics, spans), region.sites)
@@ -47,7 +47,7 @@ def build_network(inputs: Inputs, keeper: Keeper | None = None) -> Network:
         tables.add_span(span)
     network = tables.network()
     _check_names(network)
-    keeper.tell_removals(network)
+    allocator.tell_removals(network)
     return network
 
 
@@ -154,7 +154,7 @@ class _Tables:
         taken = np.zeros_like(site.holes)
         for feeder in site.feeders:
             taken |= feeder.end.held_lanes(*taken.shape) > 0
-        book = CageBook(switch, dealing_order(switch, site.cards), taken, site.holes)
+        book = CageAllocator(switch, dealing_order(switch, site.cards), taken, site.holes)
         for feeder in site.feeders:
             lanes = links_per_cage(switch, self.catalog.optics[feeder.optic], feeder.gbps)
             self.bag_ports[site.name, feeder.key] = book.deal(feeder.end, lanes)
@@ -241,7 +241,7 @@ class _Tables:
         order = dealing_order(switch, fabric.cards[shape.tops])
         taken = end.held_lanes(shape.tops.count, len(order)) > 0
         taken[:, order[: fabric.inner_top_cages]] = True
-        book = CageBook(
+        book = CageAllocator(
             switch, order if shape.borders else order[::-1], taken, np.zeros_like(taken)
         )
         optic = self.catalog.optics[fabric.uplink_optic]

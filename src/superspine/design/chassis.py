@@ -27,13 +27,13 @@ def size_site(
         for span in sorted(spans, key=lambda span: span.sites)
         if name in span.sites
     ]
-    bag, grid, keeper = sizer.region.bag_at(name), sizer.grids[name], sizer.keeper
+    bag, grid, allocator = sizer.region.bag_at(name), sizer.grids[name], sizer.allocator
     path = ("sites", name, "bag") if sizer.region.sites[name].bag.model_fields_set else ("bag",)
     model, used = _choose_model(sizer, name, feeders, path)
-    switch, locked = sizer.catalog.switches[model], keeper.lock.sites.get(name)
+    switch, locked = sizer.catalog.switches[model], allocator.lock.sites.get(name)
 
     # Cages that a removal has freed are used again only once every slot has a card.
-    laid, holes = keeper.once_used(name, grid, switch.max_cages)
+    laid, holes = allocator.once_used(name, grid, switch.max_cages)
     held = np.zeros_like(laid)
     for feeder in feeders:
         held |= feeder.end.held_lanes(*held.shape) > 0
@@ -50,8 +50,8 @@ def size_site(
             hint = f"Set cards to {ceil_div(least, switch.cages)} or more, or leave it out."
             raise sizer.document.refusal((*path, "cards"), "too-few-ports", message, hint)
 
-    halls = keeper.stripes(name, grid, bag.halls, 0, (*path, "halls"))
-    feeds = keeper.stripes(name, grid, bag.power_feeds, 1, (*path, "power_feeds"))
+    halls = allocator.stripes(name, grid, bag.halls, 0, (*path, "halls"))
+    feeds = allocator.stripes(name, grid, bag.power_feeds, 1, (*path, "power_feeds"))
     holes = holes[:, : switch.cages * max(cards, 1)]
     return SizedSite(name, grid, model, cards, used, feeders, halls, feeds, holes)
 
@@ -59,7 +59,10 @@ def size_site(
 def _choose_model(sizer: Sizer, site: str, feeders: list[Feeder], path: KeyPath) -> tuple[str, int]:
     """The model, and the cages in use on the fullest switch."""
     bag, count = sizer.region.bag_at(site), sizer.grids[site].count
-    choices, locked = sizer.catalog.chassis_choices(bag.chassis), sizer.keeper.lock.sites.get(site)
+    choices, locked = (
+        sizer.catalog.chassis_choices(bag.chassis),
+        sizer.allocator.lock.sites.get(site),
+    )
     built = locked.model if locked else None
     if built in choices:
         choices = choices[choices.index(built) :]
@@ -83,7 +86,7 @@ def _choose_model(sizer: Sizer, site: str, feeders: list[Feeder], path: KeyPath)
         if wanted <= switch.max_cages and (bag.cards or 0) <= (switch.slots or math.inf):
             return model, used
         if model == built and model != choices[-1]:
-            sizer.keeper.conflict(
+            sizer.allocator.conflict(
                 path,
                 f"the BAG chassis at {site} are full: each needs {wanted} ports, "
                 f"and {model} has {switch.max_cages}",

@@ -7,7 +7,7 @@ from superspine.base.findings import Finding
 from superspine.design.addresses import AddressPlan, plan_addresses
 from superspine.design.buffers import BufferPlan, plan_buffers
 from superspine.design.build import build_network
-from superspine.design.lock.allocator import Keeper
+from superspine.design.lock.allocator import Allocator
 from superspine.design.parts import Part, count_parts
 from superspine.network.network import Network
 from superspine.network.selectors import check_risks
@@ -34,7 +34,7 @@ class Design:
 
 
 def design_region(inputs: Inputs) -> Design:
-    keeper = Keeper(inputs)
-    network = build_network(inputs, keeper)
+    allocator = Allocator(inputs)
+    network = build_network(inputs, allocator)
     check_risks(network)
-    return Design(network, plan_addresses(network, keeper), keeper.findings)
+    return Design(network, plan_addresses(network, allocator), allocator.findings)

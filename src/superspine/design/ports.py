@@ -64,7 +64,7 @@ def tier_ports(
 
 @dataclass(frozen=True)
 class TrunkEnd:
-    """One end of the links of a trunk that takes its ports from a CageBook."""
+    """One end of the links of a trunk that takes its ports from a CageAllocator."""
 
     switches: Ints
     held: Ports
@@ -88,7 +88,7 @@ class TrunkEnd:
         )
 
 
-class CageBook:
+class CageAllocator:
     """The free cages of a row of switches, handed out over cards in turn."""
 
     def __init__(self, switch: Switch, order: Ints, taken: Bools, holes: Bools) -> None:

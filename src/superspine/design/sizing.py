@@ -7,7 +7,7 @@ import numpy as np
 from superspine.base.arrays import Ints
 from superspine.base.findings import Finding, InputError
 from superspine.design.fabrics import shape_of
-from superspine.design.lock.allocator import Keeper
+from superspine.design.lock.allocator import Allocator
 from superspine.design.optics import choose_optic
 from superspine.design.ports import TrunkEnd, inner_cages
 from superspine.design.sized import SizedFabric, SizedSpan
@@ -20,7 +20,7 @@ from superspine.design.wiring import (
     wire_span,
     wire_uplinks,
 )
-from superspine.network.backbone import SPAN_GBPS, crossings, diverse_routes, span_links
+from superspine.network.backbone import SPAN_GBPS, crossings, fibre_routes, span_links
 from superspine.network.cages import cards_for, dealing_order, links_per_cage
 from superspine.network.shape import Row, Shape
 from superspine.spec.document import KeyPath
@@ -32,8 +32,8 @@ MAX_CABLES = 20_000_000
 
 
 class Sizer:
-    def __init__(self, keeper: Keeper) -> None:
-        self.keeper, self.inputs = keeper, keeper.inputs
+    def __init__(self, allocator: Allocator) -> None:
+        self.allocator, self.inputs = allocator, allocator.inputs
         self.region, self.catalog = self.inputs.region, self.inputs.catalog
         self.document = self.inputs.document
         self.grids = {}
@@ -61,10 +61,10 @@ class Sizer:
         path = ("sites", site, "fabrics", name)
         fabric, grid = self.region.sites[site].fabrics[name], self.grids[site]
         spec, type_path = self.region.fabric_types[fabric.type], ("fabric_types", fabric.type)
-        locked = self.keeper.fabric(name, site, spec.kind, path)
+        locked = self.allocator.fabric(name, site, spec.kind, path)
         shape = shape_of(spec, self.catalog, locked)
         if locked:
-            shape = self.keeper.as_built(name, shape, locked, type_path)
+            shape = self.allocator.as_built(name, shape, locked, type_path)
         # Like fabrics share one shape, and with it the work of laying it out.
         shape = self.shapes.setdefault((fabric.type, shape.tiers, shape.borders), shape)
         uplinks = count_uplinks(spec, shape, grid)
@@ -93,7 +93,7 @@ class Sizer:
         order = dealing_order(self.catalog.switches[shape.tops.model], cards[shape.tops])
         if not np.isin(TrunkEnd.of(wires, 0).held.cage, [-1, *order[inner:]]).all():
             message = f"the top switches of {name} need ports that their uplinks are in"
-            self.keeper.conflict(type_path, message, "Put the growth in a new fabric.")
+            self.allocator.conflict(type_path, message, "Put the growth in a new fabric.")
             wires = fresh
         return SizedFabric(
             name, site, shape, cards, inner_optic, inner, uplink_optic, wires, form, uplinks
@@ -115,7 +115,7 @@ class Sizer:
 
         names = (shape.names(name, shape.tops), grid.row().names(site))
         path = ("sites", site, "fabrics", name)
-        return self.keeper.wires(name, form, fresh, names, (0,), partners, path)
+        return self.allocator.wires(name, form, fresh, names, (0,), partners, path)
 
     def _cards(
         self, name: str, path: KeyPath, cages: dict[Row, int], locked: LockedFabric | None
@@ -126,7 +126,7 @@ class Sizer:
                 message = (
                     f"each {row.role.upper()} of {name} needs another card, which restripes it"
                 )
-                self.keeper.conflict(path, message, "Put the growth in a new fabric.")
+                self.allocator.conflict(path, message, "Put the growth in a new fabric.")
             elif model == row.model:
                 cards[row] = min(built, self.catalog.switches[model].slots)
         return cards
@@ -188,7 +188,7 @@ class Sizer:
         spec = self.region.backbone.spans[index]
         path = ("backbone", "spans", index)
         a, b = sorted(spec.between, key=site_numbers.__getitem__)
-        wiring, routes = spec.wiring or self.region.backbone.wiring, diverse_routes(spec)
+        wiring, routes = spec.wiring or self.region.backbone.wiring, fibre_routes(spec)
         edges = max(self.crossings[a, b], self.crossings[b, a])
         # A span that the ring does not cross stands by for one edge.
         needed_gbps = self.region.demand.buffered_gbps * max(edges, 1) * routes
@@ -210,5 +210,5 @@ class Sizer:
         wires = wire_span(*grids, wiring, routes, links)
         names = (grids[0].row().names(a), grids[1].row().names(b))
         larger_first = (0, 1) if grids[0].count >= grids[1].count else (1, 0)
-        wires = self.keeper.wires(f"{a},{b}", form, wires, names, larger_first, partners, path)
+        wires = self.allocator.wires(f"{a},{b}", form, wires, names, larger_first, partners, path)
         return SizedSpan(spec, path, (a, b), wiring, edges, needed_gbps, optic, wires, form, links)

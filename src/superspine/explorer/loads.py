@@ -25,7 +25,7 @@ class Loads:
         load = np.zeros((2, trunk.bundles.stop - first))
         for flow in self.flows:
             for end in (0, 1):
-                load[end] += flow.lanes.get((trunk, end), 0)
+                load[end] += flow.directions.get((trunk, end), 0)
             for arcs, own in flow.tally.loads.items():
                 if first <= arcs.bundle[0] < trunk.bundles.stop:
                     load[arcs.receiver_end, arcs.bundle - first] += own
@@ -47,5 +47,5 @@ class Loads:
     def carried(self, trunk: Trunk) -> Floats:
         """In Gb/s, over all the links of each bundle that are in use."""
         links = self.routed.state.links[trunk]
-        in_use: Floats = np.where(links.clean, links.clean, links.live) * 1.0
+        in_use: Floats = np.where(links.undrained, links.undrained, links.live) * 1.0
         return self.of(trunk) * in_use * trunk.gbps

@@ -66,9 +66,11 @@ def _links(
         state, peak = scenario.routed.state.links[trunk], np.zeros(len(pairs))
         np.maximum.at(peak, which, scenario.loads.of(trunk).max(axis=0)[shown])
         traced = trace.loads.carried(trunk).sum(axis=0) if trace else np.zeros(len(a))
-        columns = (network.bundles.links[trunk.bundles], state.live, state.clean, traced)
+        columns = (network.bundles.links[trunk.bundles], state.live, state.undrained, traced)
         sums = [np.bincount(which, column[shown], len(pairs)).tolist() for column in columns]
-        for pair, load, total, live, clean, share in zip(pairs.tolist(), peak, *sums, strict=True):
+        for pair, load, total, live, undrained, share in zip(
+            pairs.tolist(), peak, *sums, strict=True
+        ):
             near, far = divmod(pair, len(groups))
             yield {
                 "ends": [near, far],
@@ -81,7 +83,7 @@ def _links(
                 "selectors": _selectors(network, trunk, layout, patterns[near], patterns[far]),
                 "links": round(total),
                 "down": round(total - live),
-                "drained": round(live - clean),
+                "drained": round(live - undrained),
                 "load": round(load * network.region.demand.ring_gbps, 6),
                 "traced": round(share, 9),
             }
@@ -142,7 +144,7 @@ def _cage(
         trunk = network.trunk_of(cable)
         bundle = network.cables.bundle[cable] - trunk.bundles.start
         peers.append(network.devices.name[int(network.device_at(cable, 1 - end))])
-        if not is_down and not (is_drained and state.links[trunk].clean[bundle]):
+        if not is_down and not (is_drained and state.links[trunk].undrained[bundle]):
             load = max(load, scenario.loads.of(trunk)[:, bundle].max())
             traced += trace.loads.of(trunk)[:, bundle].sum() * trunk.gbps if trace else 0
     port = network.port_name(cables[0], ends[0])

@@ -13,7 +13,7 @@ from superspine.base.arrays import Bools
 from superspine.base.findings import for_each, refusal, suggest
 from superspine.explorer.loads import Loads
 from superspine.network.selectors import select
-from superspine.routing.backbone import Lane
+from superspine.routing.backbone import Direction
 from superspine.routing.engine import Routed
 
 
@@ -66,16 +66,26 @@ class Scenario:
         flow = routed.engine.flow(routed.state, *ends)
         loads, (out, into) = Loads(routed, [flow]), (end.fabric for end in ends)
         # A DSF's last two tiers are numbered from its edge pod.
-        lanes = [(trunk, int(at >= 2)) for at, trunk in enumerate(out.tiers)] + [(out.uplinks, 0)]
-        lanes += self._in_order(list(flow.lanes), loads, out.site)
-        lanes += [(into.uplinks, 1), *[(t, int(at < 2)) for at, t in enumerate(into.tiers)][::-1]]
-        hops = [hop for lane in lanes if (hop := self._hop(lane, loads))["bundles"]]
+        directions = [(trunk, int(at >= 2)) for at, trunk in enumerate(out.tiers)] + [
+            (out.uplinks, 0)
+        ]
+        directions += self._in_order(list(flow.directions), loads, out.site)
+        directions += [
+            (into.uplinks, 1),
+            *[(t, int(at < 2)) for at, t in enumerate(into.tiers)][::-1],
+        ]
+        hops = [hop for direction in directions if (hop := self._hop(direction, loads))["bundles"]]
         return Trace(
             source, target, loads, hops, float(sum(drop.share for drop in flow.tally.drops))
         )
 
-    def _in_order(self, lanes: list[Lane], loads: Loads, site: int) -> Iterator[Lane]:
-        used, reached = [lane for lane in lanes if loads.of(lane[0])[lane[1]].any()], [site]
+    def _in_order(
+        self, directions: list[Direction], loads: Loads, site: int
+    ) -> Iterator[Direction]:
+        used, reached = (
+            [direction for direction in directions if loads.of(direction[0])[direction[1]].any()],
+            [site],
+        )
         for here in reached:
             for trunk, end in used:
                 near, far = (
@@ -92,8 +102,8 @@ class Scenario:
             return f"{network.sites[devices.site[device]].name} BAG"
         return f"{network.fabrics[devices.fabric[device]].name} {devices.role[device].upper()}"
 
-    def _hop(self, lane: Lane, loads: Loads) -> dict[str, Any]:
-        trunk, end = lane
+    def _hop(self, direction: Direction, loads: Loads) -> dict[str, Any]:
+        trunk, end = direction
         carried = loads.carried(trunk)[end]
         return {
             "source": self._tier_name(trunk.devices[end].start),

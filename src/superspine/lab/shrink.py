@@ -7,7 +7,7 @@ from typing import Any
 from superspine.base.findings import listed
 from superspine.design.build import build_network
 from superspine.design.wiring import Grid, facing_tops, span_unit
-from superspine.network.backbone import SPAN_GBPS, diverse_routes
+from superspine.network.backbone import SPAN_GBPS, fibre_routes
 from superspine.network.network import Fabric, Network
 from superspine.spec.document import Document
 from superspine.spec.inputs import Inputs, inputs_from
@@ -43,7 +43,7 @@ def shrink(network: Network) -> tuple[Inputs, list[str]]:
         for fabric in sorted(kept, key=lambda fabric: grids[fabric.site].count)
     }
     for span, own in zip(network.spans, data.get("backbone", {}).get("spans", []), strict=True):
-        routes, (a, b) = diverse_routes(span.spec), span.sites
+        routes, (a, b) = fibre_routes(span.spec), span.sites
         was = span.trunk.links // span_unit(
             network.sites[a].grid, network.sites[b].grid, span.wiring, routes
         )

@@ -44,7 +44,7 @@ def crossings(region: Region) -> Counter[Hop]:
     return counts
 
 
-def diverse_routes(span: Span) -> int:
+def fibre_routes(span: Span) -> int:
     """How many routes the span's links are split between."""
     return 2 if span.protection == "none" else 1
 

@@ -61,7 +61,7 @@ class SshShell:
         return Exit(done.exit_status, str(done.stdout), str(done.stderr))
 
 
-class Fleet:
+class SshRouters:
     """An inventory file, which can give a target for its own region or for a changed one."""
 
     def __init__(self, path: Path) -> None:

@@ -25,7 +25,7 @@ BALANCING = {
 }
 FLOWLET_ENTRIES = 1 << 20
 FIRST_PACKETS = 1 << 16
-MOST_LANES = 250
+MOST_FIFOS = 250
 MOST_VOQS = 20_000_000
 # Retransmission may multiply the work by this much before a run is given up.
 MOST_REPEATS = 50
@@ -45,14 +45,14 @@ def _whole(value: float) -> int:
     return round(min(value, NEVER))
 
 
-class _Lanes:
+class _Fifos:
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
         self.numbers: dict[int, int] = {}
 
     def of(self, delay_ps: int) -> int:
-        if delay_ps not in self.numbers and len(self.numbers) == MOST_LANES:
-            message = f"the network has more than {MOST_LANES // 2} different lengths and speeds"
+        if delay_ps not in self.numbers and len(self.numbers) == MOST_FIFOS:
+            message = f"the network has more than {MOST_FIFOS // 2} different lengths and speeds"
             raise self.setup.document.refusal((), "limit", message, "Round some of them.")
         return self.numbers.setdefault(delay_ps, len(self.numbers) + 1)
 
@@ -72,7 +72,7 @@ def _thresholds(pfc: Pfc, link: Link) -> tuple[int, int, int]:
     return _whole(xon), _whole(xoff), _whole(size(pfc.headroom, link.profile.headroom_bytes))
 
 
-def _links(setup: Setup, lanes: _Lanes) -> NDArray[Any]:
+def _links(setup: Setup, fifos: _Fifos) -> NDArray[Any]:
     packet, links = setup.scenario.packet, setup.wiring.links
 
     @cache
@@ -85,12 +85,12 @@ def _links(setup: Setup, lanes: _Lanes) -> NDArray[Any]:
         if xon > xoff:
             message = f"xon, {show_bytes(xon)}, is above xoff, {show_bytes(xoff)}"
             raise setup.document.refusal(("pfc", "xon"), "bad-value", message, "Lower it.")
-        return ps_per_byte, size, xon, xoff, headroom, *map(lanes.of, delays_ps)
+        return ps_per_byte, size, xon, xoff, headroom, *map(fifos.of, delays_ps)
 
     rows = [
         figures(Link(0, 0, *link[2:]), link.profile is None and link.target >= 0) for link in links
     ]
-    names = "ps_per_byte data_size xon xoff headroom wire_lane pause_lane data_lane ack_lane"
+    names = "ps_per_byte data_size xon xoff headroom wire_fifo pause_fifo data_fifo ack_fifo"
     table = _table(
         c.LINK, len(links), **dict(zip(names.split(), zip(*rows, strict=True), strict=True))
     )
@@ -104,7 +104,7 @@ def headroom_by_switch(links: NDArray[Any], switches: int) -> NDArray[Any]:
     return np.bincount(finite["target"], finite["headroom"], switches)
 
 
-def _nodes(setup: Setup, links: NDArray[Any], lanes: _Lanes) -> NDArray[Any]:
+def _nodes(setup: Setup, links: NDArray[Any], fifos: _Fifos) -> NDArray[Any]:
     wiring, scenario, switches = setup.wiring, setup.scenario, setup.wiring.switches
     headroom = headroom_by_switch(links, len(switches))
     shared = [
@@ -131,7 +131,7 @@ def _nodes(setup: Setup, links: NDArray[Any], lanes: _Lanes) -> NDArray[Any]:
     nodes["cell_column"][edges] = range(len(leaves), len(leaves) + len(edges))
     for dsf, delay_s in wiring.cell_delay_s.items():
         delay_ps, own = round(delay_s * PS_PER_S), nodes["dsf"] == dsf
-        nodes["credit_ps"][own], nodes["credit_lane"][own] = delay_ps, lanes.of(delay_ps)
+        nodes["credit_ps"][own], nodes["credit_fifo"][own] = delay_ps, fifos.of(delay_ps)
     return nodes
 
 
@@ -206,9 +206,9 @@ def _state(setup: Setup, flows: NDArray[Any]) -> NDArray[Any]:
 
 
 def assemble(setup: Setup) -> Sim:
-    lanes, wiring = _Lanes(setup), setup.wiring
-    links = _links(setup, lanes)
-    nodes, flows = _nodes(setup, links, lanes), _flows(setup)
+    fifos, wiring = _Fifos(setup), setup.wiring
+    links = _links(setup, fifos)
+    nodes, flows = _nodes(setup, links, fifos), _flows(setup)
     state, routes = _state(setup, flows), _routes(setup, nodes)
 
     unprofiled = np.array([link.profile is None for link in wiring.links])
@@ -225,9 +225,9 @@ def assemble(setup: Setup) -> Sim:
         drops=np.zeros(len(c.DROP_CAUSES), np.int64),
         packets=_table(c.PACKET, 0),
         heap=_table(c.TIMER, 0),
-        lanes=_table(c.LANE, len(lanes.numbers) + 1),
-        lane_ps=np.array([0, *lanes.numbers], np.int64),
-        due=np.full(len(lanes.numbers) + 1, NEVER, np.int64),
+        fifos=_table(c.FIFO, len(fifos.numbers) + 1),
+        fifo_ps=np.array([0, *fifos.numbers], np.int64),
+        due=np.full(len(fifos.numbers) + 1, NEVER, np.int64),
         links=links,
         queues=_table(c.QUEUE, 2 * len(links)),
         nodes=nodes,

@@ -10,7 +10,7 @@ from typing import Any
 
 from superspine.base import progress
 from superspine.base.findings import for_each, refusal
-from superspine.base.workers import Job, Workers
+from superspine.base.workers import TaskGroup, Workers
 from superspine.packets.driver import drive
 from superspine.packets.results import describe
 from superspine.packets.setup import MOST_HOPS, Setup, prepare
@@ -40,7 +40,7 @@ def run_all(setups: Sequence[Setup], scheduler: str | None) -> list[dict[str, An
 
     progress.report("Simulating", 0, len(setups))
     with Workers(scheduler) as workers:
-        return Job(workers, run_setup, setups).results(count)
+        return TaskGroup(workers, run_setup, setups).results(count)
 
 
 def _variant(document: Document, most_hops: float, changes: Sequence[str]) -> Setup:

@@ -11,32 +11,33 @@ from superspine.network.network import Network, Trunk
 from superspine.routing.bgp import Arcs, Choice, Routes, ones, trunk_arcs
 from superspine.routing.kernels import NO_ROUTE
 from superspine.routing.state import State
-from superspine.routing.tiers import Speakers
+from superspine.routing.tiers import TierPolicy
 
-Lane = tuple[Trunk, int]
+Direction = tuple[Trunk, int]
 """A span in one direction: its trunk, and the end at which traffic enters."""
 
 
 @dataclass(frozen=True, eq=False)
-class Crossing:
+class SettledRoutes:
     """The settled routes for one prefix."""
 
     choice: Choice
     advertised: Routes
 
 
-class Corridor:
+class BackboneRouting:
     """The BAG switches and span directions that routes between some sites can use.
 
     Switches are numbered in router id order, which is how BGP breaks ties.
     """
 
-    def __init__(self, state: State, lanes: Sequence[Lane], rounds: int | None) -> None:
+    def __init__(self, state: State, directions: Sequence[Direction], rounds: int | None) -> None:
         """`rounds` is the length of the one path there is; None where routes can go round."""
         network = state.network
         self.rounds = rounds
         ends = {
-            trunk: [int(network.devices.site[d.start]) for d in trunk.devices] for trunk, _ in lanes
+            trunk: [int(network.devices.site[d.start]) for d in trunk.devices]
+            for trunk, _ in directions
         }
         sites = {site for pair in ends.values() for site in pair}
         self.nodes: dict[int, slice] = {}
@@ -49,54 +50,54 @@ class Corridor:
             self.size += count
         self.site_bit = joined(site_bits)
 
-        self.lanes: dict[Lane, slice] = {}
+        self.directions: dict[Direction, slice] = {}
         receivers, senders, bundles = [], [], []
         start = 0
-        for trunk, end in lanes:
+        for trunk, end in directions:
             arcs = trunk_arcs(network, trunk, state.links[trunk])
             arcs = arcs.reversed() if end else arcs
             receivers.append(arcs.receiver + self.nodes[ends[trunk][end]].start)
             senders.append(arcs.sender + self.nodes[ends[trunk][1 - end]].start)
             bundles.append(arcs.bundle)
-            self.lanes[trunk, end] = slice(start, start + len(arcs.bundle))
+            self.directions[trunk, end] = slice(start, start + len(arcs.bundle))
             start += len(arcs.bundle)
         self._ends = (joined(receivers), joined(senders))
         self._bundles = joined(bundles)
 
     @classmethod
-    def everywhere(cls, state: State) -> "Corridor":
-        lanes = [(span.trunk, end) for span in state.network.spans for end in (0, 1)]
-        return cls(state, lanes, None)
+    def everywhere(cls, state: State) -> "BackboneRouting":
+        directions = [(span.trunk, end) for span in state.network.spans for end in (0, 1)]
+        return cls(state, directions, None)
 
     @classmethod
-    def between(cls, state: State, source: int, target: int) -> "Corridor":
+    def between(cls, state: State, source: int, target: int) -> "BackboneRouting":
         """For a backbone without loops."""
-        lanes = shortest_lanes(state.network, source, target)
-        return cls(state, lanes, len(lanes))
+        directions = shortest_directions(state.network, source, target)
+        return cls(state, directions, len(directions))
 
-    def cross(self, speakers: Speakers, state: State, fabric: int, origin: Routes) -> Crossing:
+    def cross(self, bgp: TierPolicy, state: State, fabric: int, origin: Routes) -> SettledRoutes:
         """Pass routes on, round by round, from the BAG layer of `fabric` until they settle."""
-        live = joined([state.links[trunk].live for trunk, _ in self.lanes])
-        clean = joined([state.links[trunk].clean for trunk, _ in self.lanes])
+        live = joined([state.links[trunk].live for trunk, _ in self.directions])
+        undrained = joined([state.links[trunk].undrained for trunk, _ in self.directions])
         arcs = Arcs(
-            *self._ends, self.size, self.size, self._bundles, live, clean, ones(len(live)), 0
+            *self._ends, self.size, self.size, self._bundles, live, undrained, ones(len(live)), 0
         )
-        home = self.nodes[speakers.network.fabrics[fabric].site]
+        home = self.nodes[bgp.network.fabrics[fabric].site]
         routes = Routes(np.full(self.size, NO_ROUTE), np.zeros(self.size))
         routes.rank[home], routes.value[home] = origin.rank, origin.value
 
         if self.rounds is not None:
             for _ in range(self.rounds):
-                choice = speakers.in_bag(arcs, routes)
-                routes = self._advertise(speakers, fabric, choice, routes)
-            return Crossing(choice, routes)
+                choice = bgp.in_bag(arcs, routes)
+                routes = self._advertise(bgp, fabric, choice, routes)
+            return SettledRoutes(choice, routes)
 
         # All the switches of a site share an AS, so each refuses a path that has been there.
         visited = self.site_bit
         while True:
             fresh = visited[arcs.sender] & self.site_bit[arcs.receiver] == 0
-            choice = speakers.in_bag(arcs.with_links(live * fresh, clean * fresh), routes)
-            following = self._advertise(speakers, fabric, choice, routes)
+            choice = bgp.in_bag(arcs.with_links(live * fresh, undrained * fresh), routes)
+            following = self._advertise(bgp, fabric, choice, routes)
             path = self.site_bit | visited[choice.best_sender] * (choice.rank < NO_ROUTE)
             pairs = (
                 (path, visited),
@@ -104,34 +105,34 @@ class Corridor:
                 (following.value, routes.value),
             )
             if all(np.array_equal(*pair) for pair in pairs):
-                return Crossing(choice, routes)
+                return SettledRoutes(choice, routes)
             routes, visited = following, path
 
-    def _advertise(self, speakers: Speakers, fabric: int, choice: Choice, heard: Routes) -> Routes:
+    def _advertise(self, bgp: TierPolicy, fabric: int, choice: Choice, heard: Routes) -> Routes:
         value = choice.total.copy()
-        units = speakers.policy.fabrics[fabric].span_link_units
+        units = bgp.policy.fabrics[fabric].span_link_units
         if units:
             value = np.minimum(
-                choice.paths * units * speakers.arithmetic.uplink_units,
+                choice.paths * units * bgp.arithmetic.uplink_units,
                 heard.value[choice.best_sender],
             )
-        elif speakers.arithmetic.scales:
+        elif bgp.arithmetic.scales:
             heard_from = self.site_bit[choice.best_sender]
-            for (kind, site, via), scale in speakers.arithmetic.scales.items():
+            for (kind, site, via), scale in bgp.arithmetic.scales.items():
                 if kind == "bag":
                     at = (self.site_bit == 1 << site) & (heard_from == 1 << via)
                     value[at] = scale.apply(value[at])
         routes = choice.advertise(value)
-        home = self.nodes[speakers.network.fabrics[fabric].site]
+        home = self.nodes[bgp.network.fabrics[fabric].site]
         routes.rank[home], routes.value[home] = heard.rank[home], heard.value[home]
         return routes
 
-    def at(self, crossing: Crossing, site: int) -> Routes:
+    def at(self, settled: SettledRoutes, site: int) -> Routes:
         nodes = self.nodes[site]
-        return Routes(crossing.advertised.rank[nodes], crossing.advertised.value[nodes])
+        return Routes(settled.advertised.rank[nodes], settled.advertised.value[nodes])
 
     def carry(
-        self, crossing: Crossing, source: int, target: int, entering: Floats
+        self, settled: SettledRoutes, source: int, target: int, entering: Floats
     ) -> tuple[Floats, Floats]:
         """The flow on one link of each arc, and what reaches each BAG switch of `target`."""
         flow: Floats = np.zeros(self.size)
@@ -139,19 +140,19 @@ class Corridor:
         home = self.nodes[target]
         load, delivered = np.zeros(len(self._bundles)), np.zeros(home.stop - home.start)
         while flow.any():
-            on_link, flow = crossing.choice.forward(flow)
+            on_link, flow = settled.choice.forward(flow)
             load += on_link
             delivered += flow[home]
             flow[home] = 0
         return load, delivered
 
 
-def shortest_lanes(network: Network, source: int, target: int) -> list[Lane]:
+def shortest_directions(network: Network, source: int, target: int) -> list[Direction]:
     names = [site.name for site in network.sites]
-    lanes = {
+    directions = {
         (names[span.sites[end]], names[span.sites[1 - end]]): (span.trunk, end)
         for span in network.spans
         for end in (0, 1)
     }
     hops = shortest_hops(network.region.backbone.spans, names[source], names[target])
-    return [lanes[hop] for hop in hops]
+    return [directions[hop] for hop in hops]

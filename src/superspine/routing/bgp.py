@@ -36,7 +36,7 @@ class Arcs:
     senders: int
     bundle: Ints
     live: Ints
-    clean: Ints
+    undrained: Ints
     copies: Ints
     """How many like bundles each stands for at its sender; more than 1 in a folded fabric."""
     receiver_end: int
@@ -50,13 +50,13 @@ class Arcs:
             self.receivers,
             self.bundle,
             self.live,
-            self.clean,
+            self.undrained,
             ones(len(self.bundle)),
             1 - self.receiver_end,
         )
 
-    def with_links(self, live: Ints, clean: Ints) -> "Arcs":
-        return replace(self, live=live, clean=clean)
+    def with_links(self, live: Ints, undrained: Ints) -> "Arcs":
+        return replace(self, live=live, undrained=undrained)
 
 
 @cache
@@ -74,7 +74,7 @@ def trunk_arcs(network: Network, trunk: Trunk, links: Links) -> Arcs:
         senders=upper.stop - upper.start,
         bundle=indices(trunk.bundles),
         live=links.live,
-        clean=links.clean,
+        undrained=links.undrained,
         copies=ones(len(links.live)),
         receiver_end=0,
     )
@@ -118,7 +118,7 @@ def choose(arcs: Arcs, offered: Routes, weighted: bool, rule: Rule) -> Choice:
         arcs.receiver,
         arcs.sender,
         arcs.live,
-        arcs.clean,
+        arcs.undrained,
         offered.rank,
         offered.value if weighted else np.ones(arcs.senders),
         arcs.receivers,

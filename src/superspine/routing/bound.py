@@ -6,7 +6,7 @@ import numpy as np
 
 from superspine.base.arrays import Ints, joined
 from superspine.network.network import Trunk
-from superspine.routing.backbone import shortest_lanes
+from superspine.routing.backbone import shortest_directions
 from superspine.routing.engine import Edge, Routed
 
 UNIT_GBPS = 100
@@ -46,11 +46,11 @@ def find_bound(routed: Routed, before: Bound | None = None) -> Bound:
 def _edge_bound(routed: Routed, edge: Edge) -> EdgeBound:
     network = routed.engine.network
     source, target = (network.fabrics[end] for end in edge)
-    spans = [trunk for trunk, _ in shortest_lanes(network, source.site, target.site)]
+    spans = [trunk for trunk, _ in shortest_directions(network, source.site, target.site)]
     gbps = _max_flow(routed, edge, spans)
     # Detours over other spans can add nothing once one fabric's uplinks are full.
     uplink_gbps = min(
-        routed.state.links[fabric.uplinks].clean.sum() * fabric.uplinks.gbps
+        routed.state.links[fabric.uplinks].undrained.sum() * fabric.uplinks.gbps
         for fabric in (source, target)
     )
     if gbps < uplink_gbps and len(spans) < len(network.spans):
@@ -66,7 +66,7 @@ def _max_flow(routed: Routed, edge: Edge, spans: list[Trunk]) -> float:
     network = routed.engine.network
     a: list[Ints] = [network.bundles.a[trunk.bundles] for trunk in spans]
     b: list[Ints] = [network.bundles.b[trunk.bundles] for trunk in spans]
-    gbps: list[Ints] = [routed.state.links[trunk].clean * trunk.gbps for trunk in spans]
+    gbps: list[Ints] = [routed.state.links[trunk].undrained * trunk.gbps for trunk in spans]
 
     # BAG switches keep their numbers. A fabric's leaves merge into one node, its terminal.
     size = network.sites[-1].devices.stop
@@ -78,7 +78,7 @@ def _max_flow(routed: Routed, edge: Edge, spans: list[Trunk]) -> float:
         tops = node[-uplinks.receivers :]
         a += [node[graph.a], tops[uplinks.receiver]]
         b += [node[graph.b], endpoint.fabric.uplinks.devices[1].start + uplinks.sender]
-        gbps += [graph.gbps, uplinks.clean * endpoint.fabric.uplinks.gbps]
+        gbps += [graph.gbps, uplinks.undrained * endpoint.fabric.uplinks.gbps]
         terminals.append(size)
         size = int(node[-1]) + 1
 

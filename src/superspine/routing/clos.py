@@ -8,31 +8,31 @@ import numpy as np
 
 from superspine.base.arrays import Bools, Floats, Ints, alike, joined, ranges
 from superspine.routing.bgp import Arcs, Choice, Routes
-from superspine.routing.interior import Drop, FlowGraph, Tally
+from superspine.routing.interior import Drop, EdgeLoads, FlowGraph
 from superspine.routing.kernels import NO_ROUTE, components
 from superspine.routing.state import Links
-from superspine.routing.tiers import Speakers
+from superspine.routing.tiers import TierPolicy
 
 
 class Clos:
-    def __init__(self, speakers: Speakers, fabric: int, links: list[Links]) -> None:
-        self.speakers = speakers
+    def __init__(self, bgp: TierPolicy, fabric: int, links: list[Links]) -> None:
+        self.bgp = bgp
         self.id = fabric
-        self.fabric = speakers.network.fabrics[fabric]
+        self.fabric = bgp.network.fabrics[fabric]
         self.up, self.classes = self._fold(links)
         self.down = [arcs.reversed() for arcs in self.up]
         self.sizes = np.array([len(leaves) for leaves in self.classes])
 
         routes = Routes.origin(len(self.classes), slice(None))
         for up, down in zip(self.up, self.down, strict=True):
-            every_copy = down.with_links(down.live * up.copies, down.clean * up.copies)
-            choice = speakers.in_fabric(fabric, every_copy, routes)
+            every_copy = down.with_links(down.live * up.copies, down.undrained * up.copies)
+            choice = bgp.in_fabric(fabric, every_copy, routes)
             routes = choice.advertise()
-        self.aggregate = speakers.top_to_bag(fabric, choice, aggregate=True)
+        self.aggregate = bgp.top_to_bag(fabric, choice, aggregate=True)
 
         self.descents = [self._rise(leaf_class) for leaf_class in range(len(self.classes))]
         self.specifics = [
-            speakers.top_to_bag(fabric, steps[-1], aggregate=False) for steps in self.descents
+            bgp.top_to_bag(fabric, steps[-1], aggregate=False) for steps in self.descents
         ]
         self.component = components(*self._graph(), joined([arcs.live for arcs in self.up]))
 
@@ -41,7 +41,7 @@ class Clos:
         # A leaf-spine fabric is one pod whose upper switches are the top tier.
         pods = shape.leaves.groups if len(links) == 2 else 1
         leaves, fan = shape.leaves.count // pods, shape.tiers[0].fan_up
-        states = [(tier.live << 16 | tier.clean).reshape(pods, -1) for tier in links]
+        states = [(tier.live << 16 | tier.undrained).reshape(pods, -1) for tier in links]
         pod_classes = alike(np.hstack(states) if len(states) == 2 else states[0])
 
         classes, kept_leaves, homes, per_pod = [], [], [], []
@@ -81,7 +81,7 @@ class Clos:
             senders=uppers,
             bundle=self.fabric.tiers[tier].bundles.start + bundles,
             live=links.live[bundles],
-            clean=links.clean[bundles],
+            undrained=links.undrained[bundles],
             copies=np.array(copies).repeat(fan),
             receiver_end=0,
         )
@@ -90,7 +90,7 @@ class Clos:
         routes = Routes.origin(len(self.classes), leaf_class)
         steps = []
         for arcs in self.down:
-            steps.append(self.speakers.in_fabric(self.id, arcs, routes))
+            steps.append(self.bgp.in_fabric(self.id, arcs, routes))
             routes = steps[-1].advertise()
         return steps
 
@@ -109,12 +109,12 @@ class Clos:
         # A component is named by its lowest node, and leaves come first.
         return uplinked[self.component[: len(self.classes)]], tops < len(self.classes)
 
-    def send(self, at_tops: Choice, shares: Floats, tally: Tally) -> Floats:
+    def send(self, at_tops: Choice, shares: Floats, tally: EdgeLoads) -> Floats:
         choices: list[Choice] = []
         choice = at_tops
         for tier in reversed(range(len(self.up))):
-            routes = self.speakers.downward(self.id, tier + 1, choice)
-            choice = self.speakers.in_fabric(self.id, self.up[tier], routes)
+            routes = self.bgp.downward(self.id, tier + 1, choice)
+            choice = self.bgp.in_fabric(self.id, self.up[tier], routes)
             choices.insert(0, choice)
 
         for stranded in np.flatnonzero((choice.rank >= NO_ROUTE) & (shares > 0)):
@@ -125,11 +125,11 @@ class Clos:
             tally.add(choice.arcs, on_link / trunk.gbps)
         return flow
 
-    def receive(self, flows: dict[int, Floats], tally: Tally) -> None:
+    def receive(self, flows: dict[int, Floats], tally: EdgeLoads) -> None:
         for leaf_class, flow in flows.items():
             self._descend(leaf_class, flow, tally)
 
-    def _descend(self, leaf_class: int, flow: Floats, tally: Tally) -> None:
+    def _descend(self, leaf_class: int, flow: Floats, tally: EdgeLoads) -> None:
         flow = flow / self.sizes[leaf_class]
         # Above its pod, the one leaf that is followed shares links with its like in that pod.
         per_pod = self.up[0].copies[leaf_class * self.fabric.shape.tiers[0].fan_up]
@@ -141,7 +141,7 @@ class Clos:
     def flow_graph(self) -> FlowGraph:
         copies = [self.sizes[self.up[0].receiver], *(arcs.copies for arcs in self.up[1:])]
         gbps = [
-            arcs.clean * count * trunk.gbps
+            arcs.undrained * count * trunk.gbps
             for arcs, count, trunk in zip(self.up, copies, self.fabric.tiers, strict=True)
         ]
         size, a, b = self._graph()

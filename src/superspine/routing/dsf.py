@@ -11,29 +11,29 @@ import numpy as np
 
 from superspine.base.arrays import Bools, Floats, Ints, alike, joined
 from superspine.routing.bgp import Arcs, Choice, Routes, ones
-from superspine.routing.interior import Drop, FlowGraph, Tally
+from superspine.routing.interior import Drop, EdgeLoads, FlowGraph
 from superspine.routing.kernels import NO_ROUTE, components
 from superspine.routing.state import Links
-from superspine.routing.tiers import Speakers
+from superspine.routing.tiers import TierPolicy
 
 
-def core_arcs(live: Bools, clean: Bools) -> Arcs:
+def core_arcs(live: Bools, undrained: Bools) -> Arcs:
     """From the one router that a DSF appears as to each of its EDSWs."""
     count = len(live)
     edsws = np.arange(count)
-    counts = live.astype(np.int64), clean.astype(np.int64)
+    counts = live.astype(np.int64), undrained.astype(np.int64)
     return Arcs(edsws * 0, edsws, 1, count, edsws, *counts, ones(count), 0)
 
 
 class Dsf:
-    def __init__(self, speakers: Speakers, fabric: int, links: list[Links]) -> None:
-        self.speakers = speakers
+    def __init__(self, bgp: TierPolicy, fabric: int, links: list[Links]) -> None:
+        self.bgp = bgp
         self.id = fabric
-        self.fabric = speakers.network.fabrics[fabric]
+        self.fabric = bgp.network.fabrics[fabric]
         self.links = links
         shape = self.fabric.shape
         zone = np.arange(shape.leaves.count) // shape.leaves.size
-        state = (links[0].live << 16 | links[0].clean).reshape(len(zone), -1)
+        state = (links[0].live << 16 | links[0].undrained).reshape(len(zone), -1)
         members = alike(np.column_stack((zone, state)))
         self.classes = [self.fabric.devices.start + np.array(group) for group in members]
         self.sizes = np.array([len(group) for group in members])
@@ -41,20 +41,20 @@ class Dsf:
 
         live = self._stages([tier.live for tier in links])
         self.stages, self.paths = live, _product(live)
-        reachable = clean_reach = self.paths > 0
-        if any((tier.live != tier.clean).any() for tier in links):
-            clean = self._stages([tier.clean for tier in links])
-            clean_reach = _product(clean) > 0
-            in_use = clean_reach.any(axis=0)
-            if in_use.any() and (clean_reach == reachable)[:, in_use].all():
-                self.stages, self.paths = clean, _product(clean)
+        reachable = undrained_reach = self.paths > 0
+        if any((tier.live != tier.undrained).any() for tier in links):
+            undrained = self._stages([tier.undrained for tier in links])
+            undrained_reach = _product(undrained) > 0
+            in_use = undrained_reach.any(axis=0)
+            if in_use.any() and (undrained_reach == reachable)[:, in_use].all():
+                self.stages, self.paths = undrained, _product(undrained)
         self.component: Ints = np.zeros(sum(reachable.shape), np.int64)
         if not reachable.all():
             self.component = components(*self._graph(live))
 
-        self.core = core_arcs(reachable.sum(axis=0) > 0, clean_reach.sum(axis=0) > 0)
-        self.heard = speakers.in_fabric(fabric, self.core.reversed(), Routes.origin(1, 0))
-        self.aggregate = speakers.top_to_bag(fabric, self.heard, aggregate=True)
+        self.core = core_arcs(reachable.sum(axis=0) > 0, undrained_reach.sum(axis=0) > 0)
+        self.heard = bgp.in_fabric(fabric, self.core.reversed(), Routes.origin(1, 0))
+        self.aggregate = bgp.top_to_bag(fabric, self.heard, aggregate=True)
         self.specifics = [self.aggregate] * len(members)
         self.outward = [self._arcs(tier) for tier in range(4)]
         self.inward = [replace(arcs, receiver_end=1 - arcs.receiver_end) for arcs in self.outward]
@@ -94,16 +94,16 @@ class Dsf:
         if tier == 0:
             fan = self.fabric.shape.tiers[0].fan_up
             all_bundles = all_bundles.reshape(-1, fan)[self.kept].ravel()
-        return Arcs(none, none, 0, 0, all_bundles, links.live, links.clean, none, end)
+        return Arcs(none, none, 0, 0, all_bundles, links.live, links.undrained, none, end)
 
     def attached(self, has_uplink: Bools) -> tuple[Bools, Bools]:
         tops = self.component[-len(has_uplink) :]
         leaves = self.component[: len(self.classes)]
         return np.isin(leaves, tops[has_uplink]), tops < len(self.classes)
 
-    def send(self, at_tops: Choice, shares: Floats, tally: Tally) -> Floats:
-        routes = self.speakers.downward(self.id, 1, at_tops)
-        choice = self.speakers.in_core(self.id, self.core, routes)
+    def send(self, at_tops: Choice, shares: Floats, tally: EdgeLoads) -> Floats:
+        routes = self.bgp.downward(self.id, 1, at_tops)
+        choice = self.bgp.in_core(self.id, self.core, routes)
         if choice.rank[0] >= NO_ROUTE:
             leaves = joined([self.classes[at] for at in np.flatnonzero(shares)])
             tally.drops.append(Drop(leaves, None, shares.sum(), False))
@@ -111,12 +111,12 @@ class Dsf:
         self._spray(np.outer(shares, flow), self.outward, tally)
         return flow * float(shares.sum())
 
-    def receive(self, flows: dict[int, Floats], tally: Tally) -> None:
+    def receive(self, flows: dict[int, Floats], tally: EdgeLoads) -> None:
         demand = np.zeros_like(self.paths)
         demand[list(flows)] = list(flows.values())
         self._spray(demand, self.inward, tally)
 
-    def _spray(self, demand: Floats, arcs: list[Arcs], tally: Tally) -> None:
+    def _spray(self, demand: Floats, arcs: list[Arcs], tally: EdgeLoads) -> None:
         """`demand` is the flow between each class and each EDSW."""
         stranded = (demand > 0) & (self.paths == 0)
         for at in np.flatnonzero(stranded.any(axis=1)):
@@ -143,7 +143,7 @@ class Dsf:
             tally.add(tier_arcs, load.ravel() * per_gbps)
 
     def flow_graph(self) -> FlowGraph:
-        stages = self._stages([tier.clean for tier in self.links])
+        stages = self._stages([tier.undrained for tier in self.links])
         stages[0] = stages[0] * self.sizes[:, None]
         gbps = [stage * trunk.gbps for stage, trunk in zip(stages, self.fabric.tiers, strict=True)]
         size, a, b, capacity = self._graph(gbps)

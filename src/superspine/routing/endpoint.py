@@ -7,9 +7,9 @@ import numpy as np
 
 from superspine.base.arrays import Floats
 from superspine.routing.bgp import Arcs, Choice, Routes
-from superspine.routing.interior import Drop, Interior, Tally
+from superspine.routing.interior import Drop, EdgeLoads, Interior
 from superspine.routing.kernels import NO_ROUTE
-from superspine.routing.tiers import Speakers
+from superspine.routing.tiers import TierPolicy
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,10 +22,10 @@ class Announcement:
 
 
 class Endpoint:
-    def __init__(self, speakers: Speakers, fabric: int, interior: Interior, uplinks: Arcs) -> None:
-        self.speakers = speakers
+    def __init__(self, bgp: TierPolicy, fabric: int, interior: Interior, uplinks: Arcs) -> None:
+        self.bgp = bgp
         self.id = fabric
-        self.fabric = speakers.network.fabrics[fabric]
+        self.fabric = bgp.network.fabrics[fabric]
         self.interior = interior
         self.up, self.down = uplinks, uplinks.reversed()
 
@@ -33,38 +33,38 @@ class Endpoint:
         self.live_classes, self.live_tops = interior.attached(has_uplink)
         leaves = np.array([len(members) for members in interior.classes]) * self.live_classes
         self.shares: Floats = leaves / max(leaves.sum(), 1)
-        gpus = speakers.network.devices.gpus
+        gpus = bgp.network.devices.gpus
         self.live_gpus = sum(int(gpus[interior.classes[c]].sum()) for c in np.flatnonzero(leaves))
 
     @cached_property
     def _at_bag(self) -> dict[Routes, Choice]:
         offers = dict.fromkeys([self.interior.aggregate, *self.interior.specifics])
-        return {offer: self.speakers.in_bag(self.down, offer) for offer in offers}
+        return {offer: self.bgp.in_bag(self.down, offer) for offer in offers}
 
     @cached_property
     def announcements(self) -> list[Announcement]:
         live = np.flatnonzero(self.live_classes).tolist()
         groups = [(self.interior.specifics[at], [at]) for at in live]
-        if self.speakers.policy.aggregated:
+        if self.bgp.policy.aggregated:
             groups = [(self.interior.aggregate, live)]
         return [
             Announcement(
-                self.speakers.bag_onward(self.id, self._at_bag[offer]),
+                self.bgp.bag_onward(self.id, self._at_bag[offer]),
                 classes,
                 float(self.shares[classes].sum()),
             )
             for offer, classes in groups
         ]
 
-    def send(self, offered: Routes, share: float, tally: Tally) -> Floats:
+    def send(self, offered: Routes, share: float, tally: EdgeLoads) -> Floats:
         """Carry `share` of the fabric's traffic up; the flow that reaches each BAG switch."""
-        choice = self.speakers.in_fabric(self.id, self.up, offered)
+        choice = self.bgp.in_fabric(self.id, self.up, offered)
         at_tops = self.interior.send(choice, self.shares * share, tally)
         on_link, at_bag = choice.forward(at_tops)
         tally.add(self.up, on_link / self.fabric.uplinks.gbps)
         return at_bag
 
-    def receive(self, announcement: Announcement, at_bag: Floats, tally: Tally) -> None:
+    def receive(self, announcement: Announcement, at_bag: Floats, tally: EdgeLoads) -> None:
         at_tops = {}
         for leaf_class in announcement.classes:
             flow = at_bag * (self.shares[leaf_class] / announcement.share)
@@ -76,7 +76,7 @@ class Endpoint:
                 tally.drops.append(self._follow_aggregate(leaf_class, lost, tally))
         self.interior.receive(at_tops, tally)
 
-    def _follow_aggregate(self, leaf_class: int, lost: Floats, tally: Tally) -> Drop:
+    def _follow_aggregate(self, leaf_class: int, lost: Floats, tally: EdgeLoads) -> Drop:
         """With no longer match, traffic follows the aggregate to a top switch's discard route."""
         on_link, at_tops = self._at_bag[self.interior.aggregate].forward(lost)
         tally.add(self.down, on_link / self.fabric.uplinks.gbps)

@@ -10,21 +10,21 @@ from superspine.base.arrays import Floats, Ints, joined
 from superspine.network.backbone import SPAN_GBPS, ring_edges
 from superspine.network.network import Network
 from superspine.routing.arithmetic import EXACT, Arithmetic
-from superspine.routing.backbone import Corridor, Lane
+from superspine.routing.backbone import BackboneRouting, Direction
 from superspine.routing.bgp import trunk_arcs
 from superspine.routing.clos import Clos
 from superspine.routing.dsf import Dsf
 from superspine.routing.endpoint import Endpoint
 from superspine.routing.existing import Opaque
-from superspine.routing.interior import Interior, Tally
+from superspine.routing.interior import EdgeLoads, Interior
 from superspine.routing.kernels import components
 from superspine.routing.policy import Policy, make_policy
 from superspine.routing.state import NONE, Links, State
-from superspine.routing.tiers import Speakers
+from superspine.routing.tiers import TierPolicy
 
 Edge = tuple[int, int]
 
-INTERIORS: dict[str, Callable[[Speakers, int, list[Links]], Interior]] = {
+INTERIORS: dict[str, Callable[[TierPolicy, int, list[Links]], Interior]] = {
     "dsf": Dsf,
     "existing": Opaque,
 }
@@ -37,10 +37,10 @@ SIGNIFICANT_DIGITS = 10
 class EdgeFlow:
     """One ring edge at 1 Gb/s. Loads are shares of a link's capacity."""
 
-    tally: Tally
+    tally: EdgeLoads
     peak: float
     """In its two fabrics. Spans are shared with other edges, and are summed later."""
-    lanes: dict[Lane, Floats]
+    directions: dict[Direction, Floats]
 
 
 class Engine:
@@ -54,9 +54,9 @@ class Engine:
         """`ring` has the fabrics that the job runs on, in order; by default all."""
         self.ring = list(range(len(network.fabrics)) if ring is None else ring)
         self.network = network
-        self.speakers = Speakers(network, policy or make_policy(network), arithmetic)
+        self.bgp = TierPolicy(network, policy or make_policy(network), arithmetic)
         self._healthy_state = State.healthy(network)
-        self._corridors: dict[Edge | None, Corridor] = {}
+        self._backbones: dict[Edge | None, BackboneRouting] = {}
 
     @cached_property
     def healthy(self) -> "Routed":
@@ -64,16 +64,18 @@ class Engine:
         endpoints = [self._endpoint(state, at, None) for at in range(len(self.network.fabrics))]
         return self._routed(state, endpoints, self._ring_members(state, endpoints), {})
 
-    def corridor(self, edge: Edge) -> Corridor | None:
+    def backbone(self, edge: Edge) -> BackboneRouting | None:
         source, target = (self.network.fabrics[end].site for end in edge)
         if source == target:
             return None
         key = (source, target) if len(self.network.spans) < len(self.network.sites) else None
-        if key not in self._corridors:
+        if key not in self._backbones:
             state = self._healthy_state
-            corridor = Corridor.between(state, *key) if key else Corridor.everywhere(state)
-            self._corridors[key] = corridor
-        return self._corridors[key]
+            backbone = (
+                BackboneRouting.between(state, *key) if key else BackboneRouting.everywhere(state)
+            )
+            self._backbones[key] = backbone
+        return self._backbones[key]
 
     def change(self, before: "Routed", state: State) -> "Routed":
         """Route `state`, in which nothing is up that is down in `before`."""
@@ -88,7 +90,7 @@ class Engine:
             edge: flow
             for edge, flow in before.flows.items()
             if all(endpoints[end] is before.endpoints[end] for end in edge)
-            and not any(trunk in changed for trunk, _ in flow.lanes)
+            and not any(trunk in changed for trunk, _ in flow.directions)
         }
         # A ring of all the fabrics that drops nothing proves that none is cut off.
         if not before.cut_off and all(endpoint.live_gpus for endpoint in endpoints):
@@ -102,13 +104,11 @@ class Engine:
         fabric = self.network.fabrics[at]
         links = state.links[fabric.uplinks]
         if same_inside is not None:
-            uplinks = replace(same_inside.up, live=links.live, clean=links.clean)
-            return Endpoint(self.speakers, at, same_inside.interior, uplinks)
+            uplinks = replace(same_inside.up, live=links.live, undrained=links.undrained)
+            return Endpoint(self.bgp, at, same_inside.interior, uplinks)
         kind = INTERIORS.get(fabric.shape.kind, Clos)
-        interior = kind(self.speakers, at, [state.links[tier] for tier in fabric.tiers])
-        return Endpoint(
-            self.speakers, at, interior, trunk_arcs(self.network, fabric.uplinks, links)
-        )
+        interior = kind(self.bgp, at, [state.links[tier] for tier in fabric.tiers])
+        return Endpoint(self.bgp, at, interior, trunk_arcs(self.network, fabric.uplinks, links))
 
     def _ring_members(self, state: State, endpoints: list[Endpoint]) -> list[int]:
         """The connected group of fabrics with the most GPUs; ties go to file order."""
@@ -147,26 +147,26 @@ class Engine:
         return Routed(self, state, endpoints, members, flows)
 
     def flow(self, state: State, source: Endpoint, target: Endpoint) -> EdgeFlow:
-        corridor = self.corridor((source.id, target.id))
+        backbone = self.backbone((source.id, target.id))
         sites = (source.fabric.site, target.fabric.site)
-        tally = Tally()
-        span_loads = []
+        tally = EdgeLoads()
+        on_spans = []
         for prefix in target.announcements:
-            if corridor is None:
+            if backbone is None:
                 arriving = source.send(prefix.routes, prefix.share, tally)
             else:
-                crossing = corridor.cross(self.speakers, state, target.id, prefix.routes)
-                offered = corridor.at(crossing, sites[0])
+                settled = backbone.cross(self.bgp, state, target.id, prefix.routes)
+                offered = backbone.at(settled, sites[0])
                 entering = source.send(offered, prefix.share, tally)
-                on_link, arriving = corridor.carry(crossing, *sites, entering)
-                span_loads.append(on_link)
+                on_link, arriving = backbone.carry(settled, *sites, entering)
+                on_spans.append(on_link)
             target.receive(prefix, arriving, tally)
 
-        lanes: dict[Lane, Floats] = {}
-        if corridor is not None:
-            load = sum(span_loads[1:], span_loads[0]) / SPAN_GBPS
-            lanes = {lane: load[arcs] for lane, arcs in corridor.lanes.items()}
-        return EdgeFlow(tally, max(load.max() for load in tally.loads.values()), lanes)
+        directions: dict[Direction, Floats] = {}
+        if backbone is not None:
+            load = sum(on_spans[1:], on_spans[0]) / SPAN_GBPS
+            directions = {direction: load[arcs] for direction, arcs in backbone.directions.items()}
+        return EdgeFlow(tally, max(load.max() for load in tally.loads.values()), directions)
 
 
 @dataclass(frozen=True, eq=False)
@@ -194,18 +194,18 @@ class Routed:
         return any(flow.tally.drops for flow in self.flows.values())
 
     @cached_property
-    def lane_loads(self) -> dict[Lane, Floats]:
-        loads: dict[Lane, Floats] = {}
+    def span_loads(self) -> dict[Direction, Floats]:
+        loads: dict[Direction, Floats] = {}
         for flow in self.flows.values():
-            for lane, load in flow.lanes.items():
-                loads[lane] = loads[lane] + load if lane in loads else load
+            for direction, load in flow.directions.items():
+                loads[direction] = loads[direction] + load if direction in loads else load
         return loads
 
     @cached_property
     def peak(self) -> float:
         """The fullest link's load when the ring runs at 1 Gb/s."""
         peaks = [flow.peak for flow in self.flows.values()]
-        return float(max(peaks + [load.max() for load in self.lane_loads.values()], default=0))
+        return float(max(peaks + [load.max() for load in self.span_loads.values()], default=0))
 
     @property
     def ring_gbps(self) -> float | None:

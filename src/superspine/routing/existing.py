@@ -9,33 +9,33 @@ import numpy as np
 from superspine.base.arrays import Bools, Floats, Ints, indices, joined
 from superspine.routing.bgp import Choice, Routes
 from superspine.routing.dsf import core_arcs
-from superspine.routing.interior import Drop, FlowGraph, Tally
+from superspine.routing.interior import Drop, EdgeLoads, FlowGraph
 from superspine.routing.kernels import NO_ROUTE
 from superspine.routing.state import Links
-from superspine.routing.tiers import Speakers
+from superspine.routing.tiers import TierPolicy
 
 
 class Opaque:
-    def __init__(self, speakers: Speakers, fabric: int, links: list[Links]) -> None:
-        self.speakers, self.id = speakers, fabric
-        self.fabric = speakers.network.fabrics[fabric]
+    def __init__(self, bgp: TierPolicy, fabric: int, links: list[Links]) -> None:
+        self.bgp, self.id = bgp, fabric
+        self.fabric = bgp.network.fabrics[fabric]
         self.classes: list[Ints] = [indices(self.fabric.devices)]
         self.everywhere = np.ones(self.fabric.shape.tops.count, bool)
         self.core = core_arcs(self.everywhere, self.everywhere)
-        self.heard = speakers.in_fabric(fabric, self.core.reversed(), Routes.origin(1, 0))
-        self.aggregate = speakers.top_to_bag(fabric, self.heard, aggregate=True)
+        self.heard = bgp.in_fabric(fabric, self.core.reversed(), Routes.origin(1, 0))
+        self.aggregate = bgp.top_to_bag(fabric, self.heard, aggregate=True)
         self.specifics = [self.aggregate]
 
     def attached(self, has_uplink: Bools) -> tuple[Bools, Bools]:
         return np.array([has_uplink.any()]), self.everywhere
 
-    def send(self, at_tops: Choice, shares: Floats, tally: Tally) -> Floats:
-        choice = self.speakers.in_core(self.id, self.core, at_tops.advertise())
+    def send(self, at_tops: Choice, shares: Floats, tally: EdgeLoads) -> Floats:
+        choice = self.bgp.in_core(self.id, self.core, at_tops.advertise())
         if choice.rank[0] >= NO_ROUTE:
             tally.drops.append(Drop(self.classes[0], None, shares[0], False))
         return choice.forward(shares)[1]
 
-    def receive(self, flows: dict[int, Floats], tally: Tally) -> None:
+    def receive(self, flows: dict[int, Floats], tally: EdgeLoads) -> None:
         """There is no link inside to load."""
 
     def flow_graph(self) -> FlowGraph:

@@ -23,7 +23,7 @@ class Drop:
 
 
 @dataclass(eq=False)
-class Tally:
+class EdgeLoads:
     """One ring edge's loads and drops, for a ring rate of 1 Gb/s."""
 
     loads: dict[Arcs, Floats] = field(default_factory=dict)
@@ -58,10 +58,10 @@ class Interior(Protocol):
     def attached(self, has_uplink: Bools) -> tuple[Bools, Bools]:
         """The classes with a physical path to an uplink, and the tops with one to a leaf."""
 
-    def send(self, at_tops: Choice, shares: Floats, tally: Tally) -> Floats:
+    def send(self, at_tops: Choice, shares: Floats, tally: EdgeLoads) -> Floats:
         """Carry each class's share of the traffic up; the flow that reaches each top."""
 
-    def receive(self, flows: dict[int, Floats], tally: Tally) -> None:
+    def receive(self, flows: dict[int, Floats], tally: EdgeLoads) -> None:
         """Carry each class's flow at each top down to its leaves."""
 
     def flow_graph(self) -> FlowGraph: ...

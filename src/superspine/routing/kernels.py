@@ -16,7 +16,7 @@ def select_paths(
     receiver: Ints,
     sender: Ints,
     live: Ints,
-    clean: Ints,
+    undrained: Ints,
     offered_rank: Ints,
     offered_value: Floats,
     receivers: int,
@@ -32,7 +32,7 @@ def select_paths(
     for arc in range(len(receiver)):
         offer = offered_rank[sender[arc]]
         if offer < NO_ROUTE and live[arc] > 0:
-            arc_rank[arc] = offer if clean[arc] > 0 else offer | DRAINED
+            arc_rank[arc] = offer if undrained[arc] > 0 else offer | DRAINED
             rank[receiver[arc]] = min(rank[receiver[arc]], arc_rank[arc])
 
     total = np.zeros(receivers)
@@ -43,7 +43,7 @@ def select_paths(
     for arc in range(len(receiver)):
         at = receiver[arc]
         if arc_rank[arc] == rank[at] and rank[at] < NO_ROUTE:
-            usable = live[arc] if rank[at] >= DRAINED else clean[arc]
+            usable = live[arc] if rank[at] >= DRAINED else undrained[arc]
             links[arc] = min(usable, max_paths - paths[at])
             value[arc] = offered_value[sender[arc]]
             paths[at] += links[arc]

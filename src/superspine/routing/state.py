@@ -20,7 +20,7 @@ class Links:
     """One trunk's bundles. States share this object while the trunk is unchanged."""
 
     live: Ints
-    clean: Ints
+    undrained: Ints
     """Live and not drained."""
 
 
@@ -48,16 +48,16 @@ class State:
     def after(self, failed: Ints = NONE, drained: Ints = NONE) -> "State":
         """This state with more cables down or drained; each array in order, without repeats."""
         lost = failed[~contains(self.failed, failed)]
-        unclean = lost
+        unusable = lost
         if len(drained):
-            unclean = sorted_once(joined([lost, drained[~contains(self.failed, drained)]]))
-        unclean = unclean[~contains(self.drained, unclean)]
+            unusable = sorted_once(joined([lost, drained[~contains(self.failed, drained)]]))
+        unusable = unusable[~contains(self.drained, unusable)]
 
         links = dict(self.links)
         for trunk, counts in self._by_trunk(lost):
-            links[trunk] = Links(links[trunk].live - counts, links[trunk].clean)
-        for trunk, counts in self._by_trunk(unclean):
-            links[trunk] = Links(links[trunk].live, links[trunk].clean - counts)
+            links[trunk] = Links(links[trunk].live - counts, links[trunk].undrained)
+        for trunk, counts in self._by_trunk(unusable):
+            links[trunk] = Links(links[trunk].live, links[trunk].undrained - counts)
         return State(self.network, links, (*self.failures, lost), (*self.drains, drained))
 
     def _by_trunk(self, cables: Ints) -> Iterator[tuple[Trunk, Ints]]:

@@ -12,7 +12,7 @@ import numpy as np
 
 from superspine.base.arrays import Bools, Ints, contains, indices
 from superspine.design.addresses import AddressPlan
-from superspine.routing.backbone import Corridor
+from superspine.routing.backbone import BackboneRouting
 from superspine.routing.bgp import Arcs, Choice, Routes, trunk_arcs
 from superspine.routing.dsf import Dsf
 from superspine.routing.engine import Routed
@@ -54,7 +54,7 @@ def forwarding_tables(routed: Routed, addresses: AddressPlan, only: Bools | None
     for at, fabric in enumerate(addresses.network.fabrics):
         if not only[fabric.devices].any():
             continue
-        if routed.engine.speakers.policy.aggregated or fabric.shape.borders:
+        if routed.engine.bgp.policy.aggregated or fabric.shape.borders:
             for prefix in addresses.fabric_prefixes(fabric):
                 writer.announce(at, prefix, None)
         leaves = np.flatnonzero(only[fabric.row(fabric.shape.leaves)]).tolist()
@@ -69,36 +69,36 @@ class _Writer:
         self.only = only
         self.families = [addresses.families_of(fabric) for fabric in addresses.network.fabrics]
         self.routed, self.state = routed, routed.state
-        self.network, self.speakers = routed.engine.network, routed.engine.speakers
+        self.network, self.bgp = routed.engine.network, routed.engine.bgp
         self.arcs = {t: trunk_arcs(self.network, t, links) for t, links in self.state.links.items()}
-        self.corridor = Corridor.everywhere(self.state) if self.network.spans else None
+        self.backbone = BackboneRouting.everywhere(self.state) if self.network.spans else None
         self.tables: Tables = defaultdict(dict)
 
     def announce(self, fabric: int, prefix: Prefix, leaf: int | None) -> None:
         """Spread one leaf's prefix, or with None the fabric's aggregate."""
         own = self.network.fabrics[fabric]
         at_tops = self._rise(fabric, prefix, leaf)
-        offered = self.speakers.top_to_bag(fabric, at_tops, aggregate=leaf is None)
-        at_bag = self.speakers.in_bag(self.arcs[own.uplinks].reversed(), offered)
+        offered = self.bgp.top_to_bag(fabric, at_tops, aggregate=leaf is None)
+        at_bag = self.bgp.in_bag(self.arcs[own.uplinks].reversed(), offered)
         self._install(prefix, at_bag, indices(own.uplinks.devices[1]))
-        if leaf is not None and self.speakers.policy.aggregated:
+        if leaf is not None and self.bgp.policy.aggregated:
             return
         if leaf is None and not own.shape.borders:
             for top in indices(own.uplinks.devices[0]).tolist():
                 self.tables[top][prefix] = {}
 
-        by_site = {own.site: self.speakers.bag_onward(fabric, at_bag)}
-        if self.corridor is not None:
-            crossing = self.corridor.cross(self.speakers, self.state, fabric, by_site[own.site])
-            sites = [self.network.sites[site] for site in self.corridor.nodes]
+        by_site = {own.site: self.bgp.bag_onward(fabric, at_bag)}
+        if self.backbone is not None:
+            settled = self.backbone.cross(self.bgp, self.state, fabric, by_site[own.site])
+            sites = [self.network.sites[site] for site in self.backbone.nodes]
             self._install(
-                prefix, crossing.choice, np.concatenate([indices(s.devices) for s in sites])
+                prefix, settled.choice, np.concatenate([indices(s.devices) for s in sites])
             )
-            by_site = {site: self.corridor.at(crossing, site) for site in self.corridor.nodes}
+            by_site = {site: self.backbone.at(settled, site) for site in self.backbone.nodes}
         for at, other in enumerate(self.network.fabrics):
             wanted = at != fabric and self.only[other.devices].any()
             if wanted and prefix.version in self.families[at]:
-                choice = self.speakers.in_fabric(at, self.arcs[other.uplinks], by_site[other.site])
+                choice = self.bgp.in_fabric(at, self.arcs[other.uplinks], by_site[other.site])
                 self._install(prefix, choice, indices(other.uplinks.devices[0]))
                 self._descend(at, prefix, choice)
 
@@ -116,7 +116,7 @@ class _Writer:
         routes = Routes.origin(leaves.count, slice(None) if leaf is None else leaf)
         steps = []
         for trunk in fabric.tiers:
-            steps.append(self.speakers.in_fabric(at, self.arcs[trunk].reversed(), routes))
+            steps.append(self.bgp.in_fabric(at, self.arcs[trunk].reversed(), routes))
             self._install(prefix, steps[-1], indices(trunk.devices[1]))
             routes = steps[-1].advertise()
         if leaf is None:
@@ -136,7 +136,7 @@ class _Writer:
             refuses = devices == fabric.devices.start + leaf
             if tier:
                 refuses = self.network.devices.group[devices] == leaf // fabric.shape.leaves.size
-            choice = self.speakers.in_fabric(at, _without(self.arcs[trunk], refuses), routes)
+            choice = self.bgp.in_fabric(at, _without(self.arcs[trunk], refuses), routes)
             self._install(prefix, choice, devices)
             routes = choice.advertise()
             if tier:
@@ -149,8 +149,8 @@ class _Writer:
     def _descend(self, at: int, prefix: Prefix, choice: Choice) -> None:
         fabric, interior = self.network.fabrics[at], self.routed.endpoints[at].interior
         if isinstance(interior, Dsf | Opaque):
-            routes = self.speakers.downward(at, 1, choice)
-            choice = self.speakers.in_core(at, interior.core, routes)
+            routes = self.bgp.downward(at, 1, choice)
+            choice = self.bgp.in_core(at, interior.core, routes)
             first = fabric.uplinks.devices[0].start
             used = np.flatnonzero(choice.links).tolist()
             if used:
@@ -158,8 +158,8 @@ class _Writer:
                 self.tables[Core(at)][prefix] = hops
             return
         for tier in reversed(range(len(fabric.tiers))):
-            routes = self.speakers.downward(at, tier + 1, choice)
-            choice = self.speakers.in_fabric(at, self.arcs[fabric.tiers[tier]], routes)
+            routes = self.bgp.downward(at, tier + 1, choice)
+            choice = self.bgp.in_fabric(at, self.arcs[fabric.tiers[tier]], routes)
             self._install(prefix, choice, indices(fabric.tiers[tier].devices[0]))
 
     def _install(self, prefix: Prefix, choice: Choice, devices: Ints) -> None:
@@ -178,4 +178,4 @@ class _Writer:
 
 def _without(arcs: Arcs, refuses: Bools) -> Arcs:
     keeps = ~refuses[arcs.receiver]
-    return arcs.with_links(arcs.live * keeps, arcs.clean * keeps)
+    return arcs.with_links(arcs.live * keeps, arcs.undrained * keeps)

@@ -11,7 +11,7 @@ from superspine.routing.policy import Policy
 
 
 @dataclass(frozen=True, eq=False)
-class Speakers:
+class TierPolicy:
     network: Network
     policy: Policy
     arithmetic: Arithmetic = EXACT

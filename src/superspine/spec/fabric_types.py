@@ -5,27 +5,12 @@ import re
 from collections.abc import Callable
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import (
-    AfterValidator,
-    BeforeValidator,
-    Field,
-    WithJsonSchema,
-    model_validator,
-)
+from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, model_validator
 
 from superspine.base import units
 from superspine.base.findings import suggest
 from superspine.base.units import UnitError
-from superspine.spec.fields import (
-    Count,
-    Gbps,
-    Metres,
-    Model,
-    Name,
-    Ratio,
-    from_text,
-    parse_name,
-)
+from superspine.spec.fields import Count, Gbps, Metres, Model, Name, Ratio, from_text, parse_name
 from superspine.spec.ports import parse_ports
 
 MAX_HOST_LENGTH = 63

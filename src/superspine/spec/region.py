@@ -4,10 +4,7 @@ import ipaddress
 import re
 from typing import Annotated, Any, Literal, get_args
 
-from pydantic import (
-    Field,
-    WithJsonSchema,
-)
+from pydantic import Field, WithJsonSchema
 
 from superspine.base import units
 from superspine.base.units import UnitError

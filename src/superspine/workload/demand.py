@@ -8,16 +8,18 @@ from superspine.spec.catalog.hardware import Catalog
 from superspine.spec.document import Document
 from superspine.spec.region import Region
 from superspine.workload.step.crossing import Crossing
-from superspine.workload.step.placement import Room, place
+from superspine.workload.step.placement import FabricSize, place
 from superspine.workload.step.timing import estimate_step
 from superspine.workload.step.workload import read_job
 
 
-def rooms_of(region: Region, catalog: Catalog) -> list[Room]:
+def fabric_sizes(region: Region, catalog: Catalog) -> list[FabricSize]:
     """In ring order."""
     shapes = {name: shape_of(spec, catalog, None) for name, spec in region.fabric_types.items()}
     return [
-        Room(name, shapes[f.type].gpus, region.fabric_types[f.type].gpu, shapes[f.type].gpu_gbps)
+        FabricSize(
+            name, shapes[f.type].gpus, region.fabric_types[f.type].gpu, shapes[f.type].gpu_gbps
+        )
         for site in region.sites.values()
         for name, f in site.fabrics.items()
     ]
@@ -26,7 +28,7 @@ def rooms_of(region: Region, catalog: Catalog) -> list[Room]:
 def with_job_demand(region: Region, catalog: Catalog, document: Document) -> Region:
     assert region.demand.job is not None
     job = read_job(Path(document.file).parent / region.demand.job)
-    placement = place(job, rooms_of(region, catalog))
+    placement = place(job, fabric_sizes(region, catalog))
     crossing = Crossing(placement.workload, estimate_step(placement.workload), len(placement.used))
     if crossing.fabrics < 2:
         message = "this job lies within one fabric, and so asks nothing of the ring"

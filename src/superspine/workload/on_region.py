@@ -15,7 +15,7 @@ from superspine.network.network import Network
 from superspine.network.selectors import select
 from superspine.routing.engine import Engine, Routed
 from superspine.spec.document import Document
-from superspine.workload.demand import rooms_of
+from superspine.workload.demand import fabric_sizes
 from superspine.workload.step.crossing import Crossing
 from superspine.workload.step.placement import place
 from superspine.workload.step.timing import estimate_step
@@ -28,7 +28,7 @@ class PlacedJob:
         """`whole` is the healthy ring of all the fabrics, if that has been routed already."""
         self.whole = whole
         self.design, self.network = design, design.network
-        self.placement = place(document, rooms_of(self.network.region, self.network.catalog))
+        self.placement = place(document, fabric_sizes(self.network.region, self.network.catalog))
         self.workload, self.used = self.placement.workload, self.placement.used
         self.crossing = Crossing(self.workload, estimate_step(self.workload), len(self.used))
         self.senders = (

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from superspine.network.backbone import ring_edges
 from superspine.network.network import Fabric, Network
-from superspine.routing.backbone import shortest_lanes
+from superspine.routing.backbone import shortest_directions
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ def _switch_s(network: Network, model: str) -> float:
 def _edge(network: Network, source: Fabric, target: Fabric) -> RingEdge:
     first_s = _switch_s(network, network.sites[source.site].model)
     furthest = {source.site: (0.0, first_s, 0)}
-    for trunk, end in shortest_lanes(network, source.site, target.site):
+    for trunk, end in shortest_directions(network, source.site, target.site):
         near, far = (int(network.devices.site[trunk.devices[e].start]) for e in (end, 1 - end))
         length_m, switches_s, spans = furthest[near]
         switches_s += _switch_s(network, network.sites[far].model)

@@ -35,7 +35,7 @@ class PlatformLoss:
 
 
 def platform_losses(healthy: Routed, failures: Sequence[str]) -> dict[str, PlatformLoss]:
-    network, policy = healthy.engine.network, healthy.engine.speakers.policy
+    network, policy = healthy.engine.network, healthy.engine.bgp.policy
     cases = {None: joined([])} | {name: select(network, [name]).cables for name in failures}
     exact = {name: healthy.after(cables).ring_gbps for name, cables in cases.items()}
     known: list[tuple[Arithmetic, dict[str | None, float]]] = [(Arithmetic(), {})]

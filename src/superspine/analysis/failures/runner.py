@@ -12,7 +12,7 @@ import numpy as np
 from superspine.analysis.failures.classes import Base, Classes
 from superspine.base import progress
 from superspine.base.arrays import Bools, Floats, Ints
-from superspine.base.workers import Job, Workers
+from superspine.base.workers import TaskGroup, Workers
 from superspine.design.build import build_network
 from superspine.network.selectors import select
 from superspine.routing.engine import Engine, Routed
@@ -101,7 +101,9 @@ class Runner:
         self.large = len(network.cables.bundle) > LARGE_CABLES
         if self.large and not workers.ready:
             # Workers build the network while this process sorts the scenarios into classes.
-            Job(workers, _route_on_worker, [_Task(self.inputs, Base(), [])] * (os.cpu_count() or 1))
+            TaskGroup(
+                workers, _route_on_worker, [_Task(self.inputs, Base(), [])] * (os.cpu_count() or 1)
+            )
 
     def start(self, title: str, batches: Batches) -> Callable[[], list[Outcomes]]:
         """Set the workers going. The function returned waits for what `run` would give."""
@@ -113,7 +115,7 @@ class Runner:
             for start in range(0, len(failures), size)
         ]
         remote = self.workers.ready or total > WORTH_WORKERS
-        job = Job(self.workers, _route_on_worker, tasks) if remote else None
+        group = TaskGroup(self.workers, _route_on_worker, tasks) if remote else None
         done = 0
 
         def count(task: _Task) -> None:
@@ -126,7 +128,7 @@ class Runner:
             return _route(self.healthy, task)
 
         def finish() -> list[Outcomes]:
-            results = job.results(count) if job else [route_here(task) for task in tasks]
+            results = group.results(count) if group else [route_here(task) for task in tasks]
             rows = np.concatenate([np.zeros((0, 4)), *results])
             ends = np.cumsum([len(failures) for _, failures in batches], dtype=np.int64)
             return [Outcomes(part) for part in np.split(rows, ends)[:-1]]

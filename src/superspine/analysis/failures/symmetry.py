@@ -14,7 +14,7 @@ from superspine.base.arrays import Ints, indices, joined
 from superspine.network.network import Fabric, Network, Trunk
 from superspine.routing.state import State
 
-# Large and odd, so that a drained link cannot pass for some number of clean ones.
+# Large and odd, so that a drained link cannot pass for some number of undrained ones.
 DRAINED_WEIGHT = 0x2545F4914F6D
 
 
@@ -39,7 +39,7 @@ class Graph:
         self.a = node[joined([network.bundles.a[t.bundles] for t in trunks] + [devices])]
         self.b = node[joined([network.bundles.b[t.bundles] for t in trunks] + [devices])]
         links = [state.links[trunk] for trunk in trunks]
-        weights = [part.clean + (part.live - part.clean) * DRAINED_WEIGHT for part in links]
+        weights = [part.undrained + (part.live - part.undrained) * DRAINED_WEIGHT for part in links]
         self.weight = joined([*weights, network.devices.gpus[devices] + 1])
         self.own = self.fingerprint(np.arange(self.size, dtype=np.int32))
 
@@ -103,7 +103,7 @@ def fabric_symmetries(state: State, fabric: Fabric) -> list[Ints]:
 
 def is_whole(state: State, fabric: Fabric) -> bool:
     links = state.network.bundles.links
-    return all((state.links[tier].clean == links[tier.bundles]).all() for tier in fabric.tiers)
+    return all((state.links[tier].undrained == links[tier.bundles]).all() for tier in fabric.tiers)
 
 
 def routers(state: State) -> Ints:

@@ -20,7 +20,7 @@ HIGHEST_FABRIC = 1016
 ROWS_OF = {"nsf": 3, "dsf": 5, "leaf-spine": 2, "existing": 1}
 
 
-class Keeper:
+class Allocator:
     def __init__(self, inputs: Inputs) -> None:
         self.inputs, self.lock = inputs, inputs.lock
         self.findings: list[Finding] = []

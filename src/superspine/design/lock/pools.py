@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
-from superspine.design.lock.allocator import Keeper
+from superspine.design.lock.allocator import Allocator
 from superspine.spec.lock import LockedPool, damaged
 
 Kind = Literal["ipv6", "ipv4", "asn"]
@@ -18,18 +18,20 @@ class Field:
     """A size that is easy to read and leaves room to grow, taken where the pool allows."""
 
 
-def split_pool(keeper: Keeper, kind: Kind, pool: str, room: int, fields: list[Field]) -> LockedPool:
+def split_pool(
+    allocator: Allocator, kind: Kind, pool: str, room: int, fields: list[Field]
+) -> LockedPool:
     """Sizes for the fields, whose product is within `room`. Address fields are powers of two."""
     needs = [f.needed if kind == "asn" else 1 << (f.needed - 1).bit_length() for f in fields]
-    locked, path = keeper.lock.pools.get(kind), ("addressing", kind)
+    locked, path = allocator.lock.pools.get(kind), ("addressing", kind)
     if locked and locked.pool != pool:
-        keeper.conflict(
+        allocator.conflict(
             path, f"the pool was {locked.pool}; changing it renumbers everything", "Keep it."
         )
     elif locked:
         powers = kind == "asn" or all(size.bit_count() == 1 for size in locked.sizes)
         if len(locked.sizes) != len(fields) or math.prod(locked.sizes) > room or not powers:
-            raise damaged(keeper.inputs.lock_file, f"the {kind} pool's sizes do not fit it")
+            raise damaged(allocator.inputs.lock_file, f"the {kind} pool's sizes do not fit it")
         full = [(f, size) for f, size in zip(fields, locked.sizes, strict=True) if f.needed > size]
         if not full:
             return locked
@@ -38,10 +40,10 @@ def split_pool(keeper: Keeper, kind: Kind, pool: str, room: int, fields: list[Fi
         options = (
             "Grow in another way, such as larger or more fabrics, or reuse a removed one's name."
         )
-        keeper.conflict(path, message, options)
+        allocator.conflict(path, message, options)
 
     if math.prod(needs) > room:
-        raise keeper.inputs.document.refusal(
+        raise allocator.inputs.document.refusal(
             path, "pool-too-small", f"the {kind} pool {pool} is too small", _larger(kind, needs)
         )
     sizes = [max(need, field.readable) for need, field in zip(needs, fields, strict=True)]

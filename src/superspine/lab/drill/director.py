@@ -13,7 +13,7 @@ from superspine.base import progress
 from superspine.base.findings import Finding, MachineError
 from superspine.lab.drill.processes import Launcher, Process
 from superspine.lab.drill.record import Record
-from superspine.lab.drill.script import COLLECTIVE_TIMEOUT_S, START_TIMEOUT_S, Event, Plan
+from superspine.lab.drill.script import COLLECTIVE_TIMEOUT_S, START_TIMEOUT_S, DrillSettings, Event
 from superspine.lab.drill.stage import Stage
 
 # With no step for this long, the quorum is lost.
@@ -28,7 +28,7 @@ class GaveUpError(Exception):
 
 class Director:
     def __init__(
-        self, stage: Stage, launcher: Launcher, plan: Plan, events: Sequence[Event]
+        self, stage: Stage, launcher: Launcher, plan: DrillSettings, events: Sequence[Event]
     ) -> None:
         self.stage, self.launcher, self.plan = stage, launcher, plan
         self.record = Record()

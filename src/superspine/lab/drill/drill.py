@@ -9,7 +9,7 @@ from superspine.base.findings import Finding, MachineError
 from superspine.lab.drill.director import Director, GaveUpError
 from superspine.lab.drill.outcome import Outcome
 from superspine.lab.drill.processes import Launcher
-from superspine.lab.drill.script import Event, Plan
+from superspine.lab.drill.script import DrillSettings, Event
 from superspine.lab.drill.stage import Stage
 from superspine.lab.lab import Lab
 
@@ -27,7 +27,7 @@ def run_drill(
 ) -> tuple[dict[str, Any], list[Finding]]:
     """The lab is left as it was found."""
     stage, folder, findings = Stage(lab, events), lab.folder / "drill", []
-    plan = Plan(
+    plan = DrillSettings(
         paft,
         len(lab.design.network.fabrics),
         steps,

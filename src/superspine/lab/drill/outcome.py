@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 
 from superspine.lab.drill.record import Record, Taken
-from superspine.lab.drill.script import Plan
-from superspine.workload.goodput import run as weeks
+from superspine.lab.drill.script import DrillSettings
+from superspine.workload.goodput import events
 from superspine.workload.goodput.faults import FAULT, NOTHING, REPLICA, WIDE
 
 
 class Outcome:
     """From the first step's start. The last step waits for the script to end, and is left out."""
 
-    def __init__(self, record: Record, plan: Plan) -> None:
+    def __init__(self, record: Record, plan: DrillSettings) -> None:
         self.record, self.plan = record, plan
         self.timed = [taken for taken in record.taken if taken.step < plan.steps]
         gaps = [after.at_s - before.at_s for before, after in pairwise(self.timed)]
@@ -57,7 +57,7 @@ class Outcome:
         partial, whole = (
             [s.after for s in self.stalls if s.restart == kind] for kind in (False, True)
         )
-        rules = weeks.Rules(
+        rules = events.Rules(
             duration_s=self.duration_s,
             domains=self.plan.replicas,
             reserve=0,
@@ -78,7 +78,7 @@ class Outcome:
             far_every_s=0,
             far_s=0,
         )
-        return float(weeks.run_weeks(rules, faults)[weeks.USEFUL] / self.duration_s)
+        return float(events.simulate_run(rules, faults)[events.USEFUL] / self.duration_s)
 
     def timeline(self) -> list[dict[str, Any]]:
         return sorted([*self._stretches(), *self.record.notes], key=lambda row: row["time_s"])

@@ -13,7 +13,7 @@ START_TIMEOUT_S = 180
 
 
 @dataclass(frozen=True)
-class Plan:
+class DrillSettings:
     """What each replica is told."""
 
     paft: bool

@@ -9,7 +9,7 @@ from superspine.base.files import InputFiles, files_under
 from superspine.base.findings import Finding, for_each, listed
 from superspine.base.outputs import check_outputs, replace_file
 from superspine.base.units import plural, show_bytes, show_gbps
-from superspine.ops.hosts.drift import Difference, find_differences, settings_of
+from superspine.ops.hosts.drift import OddSetting, find_odd_settings, settings_of
 from superspine.ops.hosts.hostlist import compress, expand
 from superspine.ops.hosts.hosts import UNPLACED, Places, host_name, read_hosts
 from superspine.ops.hosts.quarantine import update_quarantine
@@ -20,10 +20,10 @@ MOST_SHOWN = 200
 
 
 @dataclass(frozen=True)
-class FleetAudit:
+class HostAudit:
     hosts: int
     nccl_runs: int
-    differences: tuple[Difference, ...]
+    differences: tuple[OddSetting, ...]
     slow: tuple[SlowGroup, ...]
     exclude: str
     """For Slurm's --exclude."""
@@ -31,7 +31,7 @@ class FleetAudit:
     findings: tuple[Finding, ...]
 
 
-def audit_fleet(
+def audit_hosts(
     dumps: Sequence[Path],
     logs: Sequence[Path],
     places: Places,
@@ -39,7 +39,7 @@ def audit_fleet(
     repaired: Sequence[str],
     passes: int,
     exclude: Path | None,
-) -> FleetAudit:
+) -> HostAudit:
     newly_repaired = [host_name(name) for text in repaired for name in expand(text)]
     hosts, parsed = read_hosts(dumps), for_each(read_nccl, files_under(logs))
     if quarantine:
@@ -48,15 +48,15 @@ def audit_fleet(
         check_outputs([exclude])
     runs = [run for own, _ in parsed for run in own if not (run.crash and run.ranks)]
     crashed = [run for own, _ in parsed for run in own if run.crash and run.ranks]
-    differences = find_differences(hosts, places)
+    differences = find_odd_settings(hosts, places)
     slow, unmatched = find_slow(runs, {n: settings_of(host) for n, host in hosts.items()}, places)
 
     reasons: dict[str, list[str]] = defaultdict(list)
     for name, host in hosts.items():
         reasons[name] += dict.fromkeys(host.dump.faults)
-    for difference in differences:
-        for name in difference.hosts if difference.is_outlier else ():
-            reasons[name].append(_differs(difference))
+    for odd in differences:
+        for name in odd.hosts if odd.is_outlier else ():
+            reasons[name].append(_differs(odd))
     for group in slow:
         for name in group.hosts:
             reasons[name].append(f"every {group.collective} that it took part in was slow")
@@ -85,7 +85,7 @@ def audit_fleet(
         message = f"no HBM or NVLink error counters were given for {_hosts(blind)}"
         hint = "Save `nvidia-smi -q` and `nvidia-smi nvlink -e` too."
         findings.append(Finding("not-checked", "warning", message, hint))
-    return FleetAudit(
+    return HostAudit(
         len(hosts),
         len(runs) + len(crashed),
         tuple(differences),
@@ -101,15 +101,15 @@ def _hosts(names: Sequence[str]) -> str:
     return text if len(text) <= MOST_SHOWN else listed(names)
 
 
-def _differs(difference: Difference) -> str:
-    usual = f"its peers have {difference.usual}" if difference.usual else "its peers are split"
-    return f"{difference.setting} is {difference.value}, where {usual}"
+def _differs(odd: OddSetting) -> str:
+    usual = f"its peers have {odd.usual}" if odd.usual else "its peers are split"
+    return f"{odd.setting} is {odd.value}, where {usual}"
 
 
-def _drift_finding(difference: Difference) -> Finding:
-    place = "" if difference.fabric == UNPLACED else f"{difference.site}/{difference.fabric}: "
-    count = f"{len(difference.hosts):,} of {plural(difference.fabric_hosts, 'host')}"
-    message = f"{place}{_differs(difference)}, on {count}: {_hosts(difference.hosts)}"
+def _drift_finding(odd: OddSetting) -> Finding:
+    place = "" if odd.fabric == UNPLACED else f"{odd.site}/{odd.fabric}: "
+    count = f"{len(odd.hosts):,} of {plural(odd.fabric_hosts, 'host')}"
+    message = f"{place}{_differs(odd)}, on {count}: {_hosts(odd.hosts)}"
     return Finding("fleet-drift", "warning", message)
 
 

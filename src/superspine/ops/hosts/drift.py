@@ -11,7 +11,7 @@ Settings = dict[str, str]
 
 
 @dataclass(frozen=True)
-class Difference:
+class OddSetting:
     site: str
     fabric: str
     setting: str
@@ -32,7 +32,7 @@ def settings_of(host: Host) -> Settings:
     return {name: " and ".join(sorted(values)) for name, values in host.dump.settings.items()}
 
 
-def find_differences(hosts: dict[str, Host], places: Places) -> list[Difference]:
+def find_odd_settings(hosts: dict[str, Host], places: Places) -> list[OddSetting]:
     """Peers are hosts with the same GPU. One that did not say has its fabric's usual GPU."""
     settings = {name: settings_of(host) for name, host in hosts.items()}
     models: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
@@ -48,7 +48,7 @@ def find_differences(hosts: dict[str, Host], places: Places) -> list[Difference]
     return sorted(found, key=lambda d: (d.site, d.fabric, d.setting, d.value))
 
 
-def _odd(setting: str, values: dict[str, str], places: Places) -> Iterator[Difference]:
+def _odd(setting: str, values: dict[str, str], places: Places) -> Iterator[OddSetting]:
     ranked = Counter(values.values()).most_common(2)
     if len(ranked) == 1:
         return
@@ -59,4 +59,4 @@ def _odd(setting: str, values: dict[str, str], places: Places) -> Iterator[Diffe
         if value != usual:
             groups[places.of(name), value].append(name)
     for (place, value), names in groups.items():
-        yield Difference(*place, setting, value, usual, tuple(names), asked[place])
+        yield OddSetting(*place, setting, value, usual, tuple(names), asked[place])

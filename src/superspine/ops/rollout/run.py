@@ -15,7 +15,7 @@ from superspine.ops.drains.safety import judge_undrain
 from superspine.ops.live import Live, Reading, read_live
 from superspine.ops.rollout.health import Health, losses, read_health
 from superspine.ops.rollout.journal import Header, Journal, Record
-from superspine.ops.rollout.order import Order
+from superspine.ops.rollout.request import RolloutRequest
 from superspine.ops.rollout.staging import Batch, judge_batch, plan_batches
 from superspine.ops.target import Target
 from superspine.platforms.driver import DRAIN_LINE
@@ -36,7 +36,7 @@ class Rollout:
         return asdict(self)
 
 
-class _FailedGateError(Exception):
+class _UnhealthyError(Exception):
     pass
 
 
@@ -44,37 +44,37 @@ class _UnsafeError(Exception):
     pass
 
 
-def roll_out(new: Target, old: Target, order: Order, apply: bool) -> Rollout:
+def roll_out(new: Target, old: Target, request: RolloutRequest, apply: bool) -> Rollout:
     """Start the rollout, or go on with the one that the journal has."""
     with new.alone() as lock:
-        journal, findings = Journal.read(order.journal), list[Finding]()
+        journal, findings = Journal.read(request.journal), list[Finding]()
         if journal is None or journal.finished:
             lives = _lives(new, old)
-            batches, findings = _plan(lives, new, old, order)
-            if batches and not order.force and (needed := _drained_but_needed(lives)):
+            batches, findings = _plan(lives, new, old, request)
+            if batches and not request.force and (needed := _drained_but_needed(lives)):
                 others = [found for found in findings if found.code != "unsafe"]
                 return Rollout("paused", (), 0, by_severity([needed, *others]))
             if has_error(findings) or not batches or not apply:
                 planned: Outcome = "planned" if batches else "nothing-to-do"
                 outcome = "refused" if has_error(findings) else planned
                 return Rollout(outcome, tuple(batches), 0, by_severity(findings))
-            header = Header(fingerprint=order.fingerprint, batches=batches)
-            journal = Journal.start(order.journal, header)
-        elif journal.header.fingerprint != order.fingerprint:
+            header = Header(fingerprint=request.fingerprint, batches=batches)
+            journal = Journal.start(request.journal, header)
+        elif journal.header.fingerprint != request.fingerprint:
             message = "the journal holds a different rollout, which is not finished"
             hint = "Run that one's command again to finish it, or undo it with --rollback."
-            raise refusal("unfinished", message, hint, str(order.journal))
-        run = _Run(new, old, order, journal, lock, findings)
+            raise refusal("unfinished", message, hint, str(request.journal))
+        run = _Run(new, old, request, journal, lock, findings)
         return run.forward() if apply else run.result("planned")
 
 
-def roll_back(new: Target, old: Target, order: Order, apply: bool) -> Rollout:
+def roll_back(new: Target, old: Target, request: RolloutRequest, apply: bool) -> Rollout:
     with new.alone() as lock:
-        journal = Journal.read(order.journal)
+        journal = Journal.read(request.journal)
         if journal is None:
             message = "there is no journal to roll back"
-            raise refusal("bad-journal", message, "Give --journal.", str(order.journal))
-        run = _Run(new, old, order, journal, lock, [])
+            raise refusal("bad-journal", message, "Give --journal.", str(request.journal))
+        run = _Run(new, old, request, journal, lock, [])
         return run.back(None) if apply else run.result("planned")
 
 
@@ -96,15 +96,15 @@ def _drained_but_needed(lives: list[Live]) -> Finding | None:
 
 
 def _plan(
-    lives: list[Live], new: Target, old: Target, order: Order
+    lives: list[Live], new: Target, old: Target, request: RolloutRequest
 ) -> tuple[list[Batch], list[Finding]]:
-    require_answers(lives[0], list(order.configs))
+    require_answers(lives[0], list(request.configs))
     findings, names, leaves = lives[0].doubts(), list[str](), list[str]()
-    severity: Any = "warning" if order.force else "error"
-    for name, wanted in order.configs.items():
+    severity: Any = "warning" if request.force else "error"
+    for name, wanted in request.configs.items():
         running = lives[0].readings[name].config
-        hooked = order.hook and (order.force or not new.is_leaf(name))
-        if order.hook and not hooked:
+        hooked = request.hook and (request.force or not new.is_leaf(name))
+        if request.hook and not hooked:
             leaves.append(name)
         if not ConfigRules(new, name).drift(wanted, running):
             if hooked:
@@ -122,9 +122,9 @@ def _plan(
     if leaves:
         message = f"the hook leaves out {listed(leaves)}, as a leaf cannot be drained"
         findings.append(Finding("leaf", "warning", message, "Move the job, and use --force."))
-    if order.canary and order.canary not in names:
-        raise refusal("bad-selector", f"the canary {order.canary} is not among those that change")
-    batches = plan_batches(lives, names, order.canary, order.batch_size) if names else []
+    if request.canary and request.canary not in names:
+        raise refusal("bad-selector", f"the canary {request.canary} is not among those that change")
+    batches = plan_batches(lives, names, request.canary, request.batch_size) if names else []
     for batch in batches:
         if batch.harm:
             message = f"to work on {listed(batch.routers)} is not safe: {batch.harm}"
@@ -138,7 +138,7 @@ class _Run:
 
     new: Target
     old: Target
-    order: Order
+    request: RolloutRequest
     journal: Journal
     lock: int
     findings: list[Finding]
@@ -163,10 +163,10 @@ class _Run:
             try:
                 live = self._prove(batch)
                 begun = self.journal.find("begun", number) or self._begin(number, batch, live)
-                self._change(number, begun, self.order.configs, forward=True)
+                self._change(number, begun, self.request.configs, forward=True)
             except _UnsafeError as error:
                 return self._pause(error)
-            except _FailedGateError as error:
+            except _UnhealthyError as error:
                 return self.back(
                     f"the {batch.stage} stage failed, on {listed(batch.routers)}: {error}"
                 )
@@ -191,7 +191,7 @@ class _Run:
                 self._change(number, begun, begun.configs or {}, forward=False)
             except _UnsafeError as error:
                 return self._pause(error)
-            except _FailedGateError as error:
+            except _UnhealthyError as error:
                 message = f"{listed(batch.routers)} did not recover on the old config: {error}"
                 hint = "Mend them, then run the command again to finish rolling back."
                 self.findings.append(Finding("stuck", "error", message, hint))
@@ -224,7 +224,7 @@ class _Run:
 
     def _require_safe(self, lives: list[Live], batch: Batch) -> None:
         harm = judge_batch(lives, batch.routers if batch.drained else ()).harm
-        if harm and not self.order.force:
+        if harm and not self.request.force:
             raise _UnsafeError(f"to work on {listed(batch.routers)} is not safe now: {harm}")
 
     def _begin(self, number: int, batch: Batch, live: Live) -> Record:
@@ -245,25 +245,25 @@ class _Run:
         if batch.drained:
             # Also those that stay, which may carry traffic, or have been undrained during a pause.
             self.new.set_drain(names, True)
-            busy = wait_until_settled(self.new, names, True, self.order.wait_s)
-            if busy and forward and not self.order.force:
-                raise _FailedGateError(f"after {self.order.wait_s:g} s of drain, {busy}")
+            busy = wait_until_settled(self.new, names, True, self.request.wait_s)
+            if busy and forward and not self.request.force:
+                raise _UnhealthyError(f"after {self.request.wait_s:g} s of drain, {busy}")
         self._load({name: configs[name] for name in names}, [*stay, *cycled])
         self._run_hooks(number, batch, forward)
-        self._gate(begun.health, drained=bool(cycled))
+        self._await_health(begun.health, drained=bool(cycled))
         if cycled:
             self.new.set_drain(cycled, False)
-        wait_until_settled(self.new, names, False, self.order.wait_s)
-        self._gate(begun.health, drained=False)
-        if forward and self.order.soak_s:
-            progress.report(f"Soaking for {self.order.soak_s:g} s")
-            time.sleep(self.order.soak_s)
-            self._gate(begun.health, drained=False)
+        wait_until_settled(self.new, names, False, self.request.wait_s)
+        self._await_health(begun.health, drained=False)
+        if forward and self.request.soak_s:
+            progress.report(f"Soaking for {self.request.soak_s:g} s")
+            time.sleep(self.request.soak_s)
+            self._await_health(begun.health, drained=False)
 
     def _readings(self, names: Sequence[str]) -> dict[str, Reading]:
         live = read_live(self.new, names)
         if live.silent:
-            raise _FailedGateError(listed(f"{name}: {why}" for name, why in live.silent.items()))
+            raise _UnhealthyError(listed(f"{name}: {why}" for name, why in live.silent.items()))
         return live.readings
 
     def _load(self, configs: dict[str, str], drained: list[str]) -> None:
@@ -274,16 +274,16 @@ class _Run:
                 scripts[name] = self.new.platforms[name].load(text)
         for name, answer in run_each(self.new.shell, scripts).items():
             if isinstance(answer, NoAnswerError):
-                raise _FailedGateError(f"{name} did not take the config: {answer}")
+                raise _UnhealthyError(f"{name} did not take the config: {answer}")
         for name, reading in self._readings(list(configs)).items():
             if drift := rules[name].drift(configs[name], reading.config):
-                raise _FailedGateError(f"after loading, {name} {listed(drift.shown(), 2)}")
+                raise _UnhealthyError(f"after loading, {name} {listed(drift.shown(), 2)}")
 
     def _run_hooks(self, number: int, batch: Batch, forward: bool) -> None:
-        hook = self.order.hook if forward else self.order.undo_hook
+        hook = self.request.hook if forward else self.request.undo_hook
         event: Any = "hooked" if forward else "unhooked"
         # A hook may switch its router off, which a leaf's GPUs would not survive.
-        if not hook or not (batch.drained or self.order.force):
+        if not hook or not (batch.drained or self.request.force):
             return
         for name in batch.routers:
             if not self.journal.find(event, number, name):
@@ -301,13 +301,13 @@ class _Run:
                     pass_fds=[self.lock],
                 )
                 if status:
-                    raise _FailedGateError(f"the hook exited with {status} for {name}")
+                    raise _UnhealthyError(f"the hook exited with {status} for {name}")
                 self.journal.add(Record(event=event, batch=number, router=name))
 
-    def _gate(self, before: Health, drained: bool) -> None:
-        deadline = time.monotonic() + self.order.wait_s
+    def _await_health(self, before: Health, drained: bool) -> None:
+        deadline = time.monotonic() + self.request.wait_s
         while lost := list(losses(before, read_health(self.new, list(before.sessions)), drained)):
             if time.monotonic() > deadline:
-                raise _FailedGateError("; ".join(lost[:3]))
+                raise _UnhealthyError("; ".join(lost[:3]))
             progress.report(f"Waiting, as {lost[0]}")
             time.sleep(POLL_S)

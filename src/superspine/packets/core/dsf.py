@@ -26,7 +26,7 @@ def hold(sim: Sim, node: int, link: int, at: int) -> None:
     queue.asked += packet.size
     queue.peak = max(queue.peak, queue.asked)
     sim.packets[token].flow, sim.packets[token].size = number, packet.size
-    schedule(sim, token, REQUEST, own.credit_lane, own.credit_ps)
+    schedule(sim, token, REQUEST, own.credit_fifo, own.credit_ps)
 
 
 @compiled
@@ -67,7 +67,7 @@ def grant(sim: Sim, queue_number: int) -> None:
             _wait_for_turn(sim, number)
         queue.promised += sim.packets[token].size
         queue.asked -= sim.packets[token].size
-        schedule(sim, token, CREDIT, node.credit_lane, node.credit_ps)
+        schedule(sim, token, CREDIT, node.credit_fifo, node.credit_ps)
 
 
 @compiled

@@ -1,7 +1,7 @@
 """The event list, the pool of packets, and random numbers.
 
 Events with one delay fall due in the order that they were made. So each common delay has a plain
-FIFO, its lane, and only odd delays need the heap.
+FIFO, and only odd delays need the heap.
 """
 
 from collections.abc import Callable
@@ -56,18 +56,18 @@ def append(sim: Sim, head: int, tail: int, at: int) -> int:
 
 
 @inlined
-def schedule(sim: Sim, at: int, event: int, lane: int, delay_ps: int) -> None:
-    """`delay_ps` must be the lane's own, unless that is lane 0."""
-    state, packet, own = sim.state[0], sim.packets[at], sim.lanes[lane]
+def schedule(sim: Sim, at: int, event: int, fifo: int, delay_ps: int) -> None:
+    """`delay_ps` must be the FIFO's own, unless that is FIFO 0."""
+    state, packet, own = sim.state[0], sim.packets[at], sim.fifos[fifo]
     packet.event = event
     packet.time = state.now + delay_ps
     state.moving += event < START
-    if lane == 0:
+    if fifo == 0:
         _push(sim.state, sim.heap, at, packet.time)
         sim.due[0] = sim.heap[0].time
         return
     if own.head < 0:
-        sim.due[lane] = packet.time
+        sim.due[fifo] = packet.time
     own.head = append(sim, own.head, own.tail, at)
     own.tail = at
 
@@ -81,19 +81,19 @@ def set_timer(sim: Sim, event: int, subject: int, at_ps: int) -> None:
 
 
 @inlined
-def take(sim: Sim, lane: int) -> int:
-    if lane == 0:
+def take(sim: Sim, fifo: int) -> int:
+    if fifo == 0:
         at = _pop(sim.state, sim.heap)
         sim.due[0] = sim.heap[0].time if sim.state[0].timers else NEVER
         return at
-    own = sim.lanes[lane]
+    own = sim.fifos[fifo]
     at = int(own.head)
     own.head = sim.packets[at].next
     if own.head < 0:
-        sim.due[lane] = NEVER
+        sim.due[fifo] = NEVER
         return at
     following = sim.packets[own.head]
-    sim.due[lane] = following.time
+    sim.due[fifo] = following.time
     prefetch(sim.packets, following.next)
     prefetch(sim.links, following.link)
     if following.event == SENT:

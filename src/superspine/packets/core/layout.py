@@ -1,6 +1,6 @@
 """The tables that the core works on.
 
-A packet is always in exactly one list: a queue, a lane of pending events, or the free list. Timers,
+A packet is always in exactly one list: a queue, a FIFO of pending events, or the free list. Timers,
 PFC frames and credits are packets too.
 """
 
@@ -41,7 +41,7 @@ LINK = _record(
     f8="ps_per_byte",
     i8="held headroom_used xon xoff headroom peak",
     i4="source target data_size",
-    u1="wire_lane pause_lane data_lane ack_lane busy turn pausing from_host to_host",
+    u1="wire_fifo pause_fifo data_fifo ack_fifo busy turn pausing from_host to_host",
 )
 # Two for each link, lossless and lossy. `waiting` lists a host's flows, or a DSF port's VOQs.
 QUEUE = _record(
@@ -54,7 +54,7 @@ NODE = _record(
     f8="alpha",
     i8="shared used peak ecn_min ecn_max credit_bytes credit_ps",
     i4="column dsf edge cell_column",
-    u1="credit_lane",
+    u1="credit_fifo",
 )
 HOST = _record(i4="leaf uplink")
 GROUP = _record(i4="first size", u4="turn", u1="uneven")
@@ -71,7 +71,7 @@ FLOW = _record(
     " after_sent after_received retries stage",
     u1="lossy listed timed nacked done",
 )
-LANE = _record(i4="head tail")
+FIFO = _record(i4="head tail")
 TIMER = _record(i8="time order", i4="packet")
 STATE = _record(
     f8="lossy_alpha ecn_probability",
@@ -89,10 +89,10 @@ class Sim(NamedTuple):
     drops: NDArray[np.int64]
     packets: NDArray[Any]
     heap: NDArray[Any]
-    lanes: NDArray[Any]
-    lane_ps: NDArray[np.int64]
+    fifos: NDArray[Any]
+    fifo_ps: NDArray[np.int64]
     due: NDArray[np.int64]
-    """When each lane's first event is. Lane 0 is the heap."""
+    """When each FIFO's first event is. FIFO 0 is the heap."""
     links: NDArray[Any]
     queues: NDArray[Any]
     nodes: NDArray[Any]

@@ -37,7 +37,7 @@ def _sent(sim: Sim, at: int) -> int:
     elif not own.from_host and sim.voq_column[link] >= 0:
         sim.queues[2 * link + packet.lossy].promised -= packet.size
         dsf.grant(sim, 2 * link + packet.lossy)
-    schedule(sim, at, c.ARRIVE, own.wire_lane, sim.lane_ps[own.wire_lane])
+    schedule(sim, at, c.ARRIVE, own.wire_fifo, sim.fifo_ps[own.wire_fifo])
     return link
 
 
@@ -112,10 +112,10 @@ def _signal(sim: Sim, at: int) -> int:
 def _run(sim: Sim, until_ps: int) -> int:
     state = sim.state[0]
     while state.unfinished:
-        lane, time = 0, sim.due[0]
+        fifo, time = 0, sim.due[0]
         for other in range(1, len(sim.due)):
             if sim.due[other] < time:
-                lane, time = other, sim.due[other]
+                fifo, time = other, sim.due[other]
         # With nothing on any wire, a pause can never be lifted.
         if not state.moving and state.paused and not state.told_stall and time > state.now:
             state.told_stall = 1
@@ -129,7 +129,7 @@ def _run(sim: Sim, until_ps: int) -> int:
         if state.hops > state.most_hops:
             return c.SPENT
         state.now = time
-        at = take(sim, lane)
+        at = take(sim, fifo)
         event = sim.packets[at].event
         state.moving -= event < c.START
         if event == c.SENT:

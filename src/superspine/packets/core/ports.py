@@ -72,8 +72,8 @@ def _signal(sim: Sim, link: int, event: int) -> None:
     own, token = sim.links[link], allocate(sim)
     own.pausing = event == PAUSE
     sim.packets[token].link = link
-    delay_ps = sim.lane_ps[own.wire_lane] + sim.state[0].response_ps
-    schedule(sim, token, event, own.pause_lane, delay_ps)
+    delay_ps = sim.fifo_ps[own.wire_fifo] + sim.state[0].response_ps
+    schedule(sim, token, event, own.pause_fifo, delay_ps)
 
 
 @inlined

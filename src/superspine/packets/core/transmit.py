@@ -27,10 +27,10 @@ def transmit(sim: Sim, link: int) -> None:
             break
     if at < 0:
         return
-    packet, lane = sim.packets[at], 0
+    packet, fifo = sim.packets[at], 0
     own.busy, packet.link = 1, link
     if packet.size == own.data_size:
-        lane = own.data_lane
+        fifo = own.data_fifo
     elif packet.size == state.ack_size:
-        lane = own.ack_lane
-    schedule(sim, at, SENT, lane, int(packet.size * own.ps_per_byte + 0.999))
+        fifo = own.ack_fifo
+    schedule(sim, at, SENT, fifo, int(packet.size * own.ps_per_byte + 0.999))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
-from superspine.workload.goodput import run as weeks
+from superspine.workload.goodput import events
 from superspine.workload.goodput.checkpoints import Checkpoints, plan_checkpoints
 from superspine.workload.goodput.faults import SOURCES, NetworkFault, draw_faults, expected_faults
 from superspine.workload.goodput.trace import Trace, read_trace
@@ -87,7 +87,7 @@ def simulate_goodput(
     restart_s = recovery.restart_s
     if restart_s is None:
         restart_s = float(np.interp(job.gpus, RESTART_GPUS, RESTART_S))
-    rules = weeks.Rules(
+    rules = events.Rules(
         duration_s=duration_s,
         domains=spares.domains,
         reserve=spares.reserve_domains,
@@ -109,23 +109,25 @@ def simulate_goodput(
     )
     totals = np.array(
         [
-            weeks.run_weeks(rules, draw_faults(workload, run, trace, network))
+            events.simulate_run(rules, draw_faults(workload, run, trace, network))
             for run in range(job.run.runs)
         ]
     )
-    shares = totals[:, weeks.USEFUL] / duration_s
+    shares = totals[:, events.USEFUL] / duration_s
     mean, means = float(shares.mean()), totals.mean(axis=0).tolist()
     half = float(stdtrit(len(shares) - 1, 0.975) * shares.std(ddof=1)) / math.sqrt(len(shares))
-    interruptions = means[weeks.INTERRUPTIONS]
+    interruptions = means[events.INTERRUPTIONS]
     return Goodput(
         share=mean,
         low=max(mean - half, 0),
         high=min(mean + half, 1),
-        lost={name: max(means[at], 0) / duration_s for at, name in enumerate(weeks.HEADINGS) if at},
+        lost={
+            name: max(means[at], 0) / duration_s for at, name in enumerate(events.HEADINGS) if at
+        },
         interruptions=interruptions,
         mtbi_s=duration_s / interruptions if interruptions else None,
         mtbi_gpu_hours=duration_s / 3600 * job.gpus / interruptions if interruptions else None,
-        reserve_domains_needed=math.ceil(np.quantile(totals[:, weeks.MOST_BENCHED], 0.95)),
+        reserve_domains_needed=math.ceil(np.quantile(totals[:, events.MOST_BENCHED], 0.95)),
         restart_s=restart_s,
         checkpoints=checkpoints,
         runs=tuple(shares.tolist()),

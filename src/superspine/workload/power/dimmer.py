@@ -29,7 +29,7 @@ class Breaker:
 
 
 @dataclass(frozen=True)
-class Reading:
+class MeterReading:
     power_w: float
     age_s: float
 
@@ -73,7 +73,7 @@ def _share_out(
 
 def dim(
     breakers: Sequence[Breaker],
-    readings: Sequence[Reading | None],
+    readings: Sequence[MeterReading | None],
     tenants: Sequence[Tenant],
     limits_w: Sequence[float],
     settings: Dimmer,

@@ -19,14 +19,14 @@ from superspine.workload.power.dimmer import full_load_w
 from superspine.workload.power.halls import check_halls
 from superspine.workload.power.hierarchy import Hierarchy, build_hierarchy
 from superspine.workload.power.ramps import breaker_load_w, site_ramps, thinned
-from superspine.workload.power.timeline import Script, Timeline, play, safe_limits_w
+from superspine.workload.power.timeline import LoadProfile, Timeline, play, safe_limits_w
 
 LEAST_QUIET = 0.1
 HIGHEST_FLOOR = 0.9
 NEARLY_FULL = 0.8
 
 
-def _script(job: PlacedJob) -> Script:
+def _load_profile(job: PlacedJob) -> LoadProfile:
     spec, step, step_s = job.workload.job, job.crossing.step, job.step_s(job.healthy.ring_gbps)
     quiet_s = step.bubble_s + step.gradient_s + step.optimizer_s + step_s - step.total_s
     quiet = max(quiet_s / step_s, LEAST_QUIET) if spec.power.quiet is None else spec.power.quiet
@@ -34,22 +34,22 @@ def _script(job: PlacedJob) -> Script:
     # However seldom it checkpoints, the timeline shows one.
     every_s = min(checkpoints.interval_s or math.inf, spec.power.duration_s / 2)
     stall_s = min(spec.recovery.stall_s, spec.power.duration_s / 10)
-    return Script(step_s, quiet, every_s, checkpoints.block_s, stall_s)
+    return LoadProfile(step_s, quiet, every_s, checkpoints.block_s, stall_s)
 
 
 def summarise_power(document: Document, design: Design) -> dict[str, Any]:
     job = PlacedJob(document, design)
     halls, findings = check_halls(job)
-    workload, hierarchy, script = job.workload, build_hierarchy(job), _script(job)
+    workload, hierarchy, profile = job.workload, build_hierarchy(job), _load_profile(job)
     settings = workload.job.power
     full, safe = tuple(tenant.most_w for tenant in hierarchy.tenants), safe_limits_w(hierarchy)
     progress.report("Playing the job's load")
     timelines = {
-        name: play(workload, hierarchy, script, limits_w, name == "dimmer", settings.floor)
+        name: play(workload, hierarchy, profile, limits_w, name == "dimmer", settings.floor)
         for name, limits_w in (("no control", full), ("static cap", safe), ("dimmer", safe))
     }
     floors = {
-        floor: play(workload, hierarchy, script, safe, True, floor)
+        floor: play(workload, hierarchy, profile, safe, True, floor)
         for floor in (0, settings.floor or HIGHEST_FLOOR)
     }
     sites = [
@@ -66,8 +66,8 @@ def summarise_power(document: Document, design: Design) -> dict[str, Any]:
         findings.append(document.finding(("gpus",), "not-checked", message, hint, "note"))
     return {
         "gpu": workload.gpu,
-        "step_time_s": script.step_s,
-        "quiet_share": script.quiet,
+        "step_time_s": profile.step_s,
+        "quiet_share": profile.quiet,
         "peak_w": peak_w,
         "network_w": network_w,
         "network_share": network_w / peak_w,

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.signal import lfilter
 
 from superspine.base.arrays import Floats
-from superspine.workload.power.dimmer import Reading, dim
+from superspine.workload.power.dimmer import MeterReading, dim
 from superspine.workload.power.hierarchy import Hierarchy
 from superspine.workload.step.workload import Workload
 
@@ -21,7 +21,7 @@ START_AT, FAULT_AT = 0.02, 0.7
 
 
 @dataclass(frozen=True)
-class Script:
+class LoadProfile:
     """What the job does. It starts, steps and checkpoints, and once stalls for a fault."""
 
     step_s: float
@@ -68,7 +68,7 @@ def _heat(loads: Floats, overload_s: float) -> Floats:
 def play(
     workload: Workload,
     hierarchy: Hierarchy,
-    script: Script,
+    profile: LoadProfile,
     limits_w: tuple[float, ...],
     dimmed: bool,
     floor: float,
@@ -77,9 +77,9 @@ def play(
     settings, hardware = workload.job.power, workload.hardware
     times = np.arange(0, settings.duration_s, SAMPLE_S)
     since_start, since_fault = (times - at * settings.duration_s for at in (START_AT, FAULT_AT))
-    held = (since_start >= 0) & ~((since_fault >= 0) & (since_fault < script.stall_s))
-    cycle_s = script.checkpoint_every_s + script.checkpoint_s
-    stepping = held & (since_start % cycle_s < script.checkpoint_every_s)
+    held = (since_start >= 0) & ~((since_fault >= 0) & (since_fault < profile.stall_s))
+    cycle_s = profile.checkpoint_every_s + profile.checkpoint_s
+    stepping = held & (since_start % cycle_s < profile.checkpoint_every_s)
     rack = hierarchy.breakers[0]
     fall_w = settings.swing * (rack.fixed_w / rack.gpus[0] + hardware.power_w)
     idle_w = settings.idle * hardware.power_w
@@ -89,7 +89,7 @@ def play(
     fixed_w = np.array([breaker.fixed_w for breaker in hierarchy.breakers])
     draws, history = np.zeros((2, len(times), len(limits_w)))
     loads_w = np.zeros((len(times), len(fixed_w)))
-    read = _meters(workload, loads_w, max(METER_S, script.step_s))
+    read = _meters(workload, loads_w, max(METER_S, profile.step_s))
     steps, each = 0.0, round(settings.dimmer.poll_s / SAMPLE_S)
     for first in range(0, len(times), each):
         now = slice(first, first + each)
@@ -99,9 +99,9 @@ def play(
             )
         done = (
             steps
-            + np.cumsum(stepping[now]) * SAMPLE_S * speed(workload, limits_w[0]) / script.step_s
+            + np.cumsum(stepping[now]) * SAMPLE_S * speed(workload, limits_w[0]) / profile.step_s
         )
-        busy = stepping[now] & (done % 1 >= script.quiet)
+        busy = stepping[now] & (done % 1 >= profile.quiet)
         steps = float(done[-1])
         wanted = np.where(busy, hardware.power_w, np.where(stepping[now], low_w, idle_w))
         draws[now, 0] = np.maximum(wanted, floor * limits_w[0] * held[now])
@@ -119,7 +119,7 @@ def play(
     return Timeline(
         draws,
         history,
-        steps * script.step_s / max(float(stepping.sum()) * SAMPLE_S, SAMPLE_S),
+        steps * profile.step_s / max(float(stepping.sum()) * SAMPLE_S, SAMPLE_S),
         math.sqrt(max(heat.max() for heat in heats)),
         hierarchy.breakers[trips[0][1]].name if trips else None,
         trips[0][0] if trips else None,
@@ -128,13 +128,13 @@ def play(
 
 def _meters(
     workload: Workload, loads_w: Floats, window_s: float
-) -> Callable[[int], list[Reading | None]]:
+) -> Callable[[int], list[MeterReading | None]]:
     """A function that gives the newest reading of each meter at a sample. Some come late,
     or never."""
     settings, rng = workload.job.power.dimmer, np.random.default_rng(workload.job.run.seed)
     newest: list[tuple[int, float] | None] = [None] * loads_w.shape[1]
 
-    def read(now: int) -> list[Reading | None]:
+    def read(now: int) -> list[MeterReading | None]:
         for at, kept in enumerate(newest):
             lag_s = settings.lag_s + rng.random() ** 4 * max(
                 settings.worst_lag_s - settings.lag_s, 0
@@ -143,6 +143,6 @@ def _meters(
             if rng.random() >= settings.missing and taken > (kept[0] if kept else 0):
                 window = loads_w[max(taken - round(window_s / SAMPLE_S), 0) : taken, at]
                 newest[at] = (taken, math.sqrt(np.mean(window**2)))
-        return [kept and Reading(kept[1], (now - kept[0]) * SAMPLE_S) for kept in newest]
+        return [kept and MeterReading(kept[1], (now - kept[0]) * SAMPLE_S) for kept in newest]
 
     return read

@@ -7,14 +7,14 @@ number of replicas. They go behind the last backward pass, and return behind the
 import math
 from dataclasses import dataclass
 
-from superspine.workload.step.timing import Step, micro_batches
+from superspine.workload.step.timing import StepTime, micro_batches
 from superspine.workload.step.workload import Workload
 
 
 @dataclass(frozen=True)
 class Crossing:
     workload: Workload
-    step: Step
+    step: StepTime
     fabrics: int
 
     @property

@@ -13,7 +13,7 @@ from superspine.workload.step.timing import estimate_step
 from superspine.workload.step.workload import Workload, make_workload
 
 
-class Room(NamedTuple):
+class FabricSize(NamedTuple):
     """A fabric."""
 
     name: str
@@ -46,19 +46,19 @@ def _deal(count: int, capacities: Sequence[int], pack: bool) -> tuple[int, ...]:
     return tuple(dealt)
 
 
-def place(document: Document, rooms: Sequence[Room]) -> Placement:
-    kinds = {room[2:]: make_workload(document, *room[2:]) for room in rooms}
+def place(document: Document, sizes: Sequence[FabricSize]) -> Placement:
+    kinds = {fabric[2:]: make_workload(document, *fabric[2:]) for fabric in sizes}
     job, findings = next(iter(kinds.values())).job, []
     size, count = job.replica_gpus, job.gpus // job.replica_gpus
-    capacities = [int(r.gpus * provision(kinds[r[2:]]).active_share + 1e-6) // size for r in rooms]
+    capacities = [int(r.gpus * provision(kinds[r[2:]]).active_share + 1e-6) // size for r in sizes]
     if sum(capacities) < count:
-        capacities = [room.gpus // size for room in rooms]
+        capacities = [fabric.gpus // size for fabric in sizes]
         message = "the job fits only by running on GPUs that its goodput counts as spares"
         findings.append(
             document.finding(("gpus",), "no-spares", message, "Set spares.active.", "warning")
         )
     if not any(capacities):
-        largest = max(rooms, key=lambda room: room.gpus)
+        largest = max(sizes, key=lambda fabric: fabric.gpus)
         message = (
             f"a replica of {size:,} GPUs fits in no fabric: the largest, {largest.name}, "
             f"has {largest.gpus:,}"
@@ -73,7 +73,7 @@ def place(document: Document, rooms: Sequence[Room]) -> Placement:
         )
     replicas = _deal(count, capacities, job.placement == "pack")
 
-    used = dict.fromkeys(room[2:] for room, own in zip(rooms, replicas, strict=True) if own)
+    used = dict.fromkeys(fabric[2:] for fabric, own in zip(sizes, replicas, strict=True) if own)
     slowest = max((kinds[kind] for kind in used), key=lambda own: estimate_step(own).total_s)
     names = list(dict.fromkeys(gpu for gpu, _ in used))
     if names != [job.gpu or slowest.gpu]:

@@ -18,7 +18,7 @@ BACKWARD_SHARE = 2 / 3
 
 
 @dataclass(frozen=True)
-class Step:
+class StepTime:
     """Each kind of traffic counts only where compute does not hide it."""
 
     compute_s: float
@@ -71,7 +71,7 @@ def _mean_layer(workload: Workload, layers: Layers) -> Cost:
     return Cost(*(dense + share * (sparse - dense) for dense, sparse in pairs))
 
 
-def estimate_step(workload: Workload) -> Step:
+def estimate_step(workload: Workload) -> StepTime:
     """Inside one non-blocking fabric. `Crossing` adds what BAG costs."""
     parallel, efficiency = workload.job.parallel, workload.efficiency
     layers, count = Layers(workload), micro_batches(workload)
@@ -106,7 +106,7 @@ def estimate_step(workload: Workload) -> Step:
     held = held_parameters(workload)
     shards = (1, 1) if parallel.sharding == "none" else copies(workload)
     own = sum(parameters / sharers for parameters, sharers in zip(held, shards, strict=True))
-    return Step(
+    return StepTime(
         compute_s=count * (depth * layer.compute_s + output_s),
         tensor_s=count * depth * layer.tensor_s,
         context_s=count * depth * layer.context_s,

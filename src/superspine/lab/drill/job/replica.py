@@ -17,7 +17,12 @@ from torchft import Manager, ProcessGroupGloo
 
 from superspine.lab.drill.job.checkpoints import Checkpointer, digest
 from superspine.lab.drill.job.model import Learner
-from superspine.lab.drill.script import COLLECTIVE_TIMEOUT_S, LIGHTHOUSE_PORT, START_TIMEOUT_S, Plan
+from superspine.lab.drill.script import (
+    COLLECTIVE_TIMEOUT_S,
+    LIGHTHOUSE_PORT,
+    START_TIMEOUT_S,
+    DrillSettings,
+)
 
 _printing = threading.Lock()
 
@@ -34,7 +39,7 @@ def _follow(orders: "queue.Queue[str]") -> None:
     os._exit(1)
 
 
-def _join(plan: Plan, number: int, lighthouse: str, learner: Learner, store: Any) -> Any:
+def _join(plan: DrillSettings, number: int, lighthouse: str, learner: Learner, store: Any) -> Any:
     timeout = timedelta(seconds=COLLECTIVE_TIMEOUT_S)
     return Manager(
         pg=ProcessGroupGloo(timeout),
@@ -54,7 +59,7 @@ def _join(plan: Plan, number: int, lighthouse: str, learner: Learner, store: Any
     )
 
 
-def main(plan: Plan, number: int, lighthouse: str, from_checkpoint: bool) -> None:
+def main(plan: DrillSettings, number: int, lighthouse: str, from_checkpoint: bool) -> None:
     orders: queue.Queue[str] = queue.Queue()
     threading.Thread(target=_follow, args=(orders,), daemon=True).start()
     torch.set_num_threads(1)
@@ -104,5 +109,8 @@ def main(plan: Plan, number: int, lighthouse: str, from_checkpoint: bool) -> Non
 
 if __name__ == "__main__":
     main(
-        Plan(**json.loads(sys.argv[1])), int(sys.argv[2]), sys.argv[3], sys.argv[4] == "checkpoint"
+        DrillSettings(**json.loads(sys.argv[1])),
+        int(sys.argv[2]),
+        sys.argv[3],
+        sys.argv[4] == "checkpoint",
     )

@@ -192,7 +192,7 @@ def _run(rules: Rules, faults: Any, state: Any) -> Floats:
     return totals
 
 
-def run_weeks(rules: Rules, faults: Any) -> Floats:
+def simulate_run(rules: Rules, faults: Any) -> Floats:
     """Seconds under each heading; then interruptions, rollbacks, and the most domains out
     at once."""
     typed = Rules(

@@ -14,7 +14,7 @@ MAX_CONFIG_BYTES = 50_000_000
 
 
 @dataclass(frozen=True)
-class Order:
+class RolloutRequest:
     """What the operator asked for."""
 
     configs: dict[str, str]
