@@ -16,7 +16,7 @@ from measure import EXAMPLES, SUPERSPINE, Scoreboard, measure
 from superspine.design.build import build_network
 from superspine.network.selectors import select
 from superspine.routing.engine import Engine
-from superspine.spec.inputs import load_inputs
+from superspine.workload.demand import load_inputs
 
 MILLION = EXAMPLES / "million.yaml"
 # Each lies on the ring edge that NetGraph is asked about. A hub switch is our slowest case.

@@ -13,8 +13,9 @@ from pathlib import Path
 import numpy as np
 from scipy.optimize import least_squares
 
-from superspine.spec.catalog.accelerators import Efficiency
+from superspine.spec.catalog.accelerators import Efficiency, accelerators
 from superspine.spec.document import Document
+from superspine.spec.job_file import JobFile
 from superspine.workload.step.timing import estimate_step
 from superspine.workload.step.workload import Workload, make_workload
 
@@ -80,7 +81,7 @@ def read_runs(path: Path, models: Path) -> list[Run]:
         label = (
             f"{row['model']} on {row['gpus']} {row['gpu']} in {row['precision']} ({row['source']})"
         )
-        workload = make_workload(Document(str(models / "job.yaml"), job, {}))
+        workload = make_workload(JobFile(Document(str(models / "job.yaml"), data=job)))
         sweep: tuple[str, ...] = (
             row["model"],
             row["gpu"],
@@ -116,7 +117,8 @@ def _shifted(base: Constants, names: tuple[str, ...], offsets: np.ndarray) -> Co
 def error(run: Run, constants: Constants | None = None) -> float:
     workload = run.workload
     if constants:
-        workload = replace(workload, efficiency=constants[workload.generation])
+        generation = accelerators().gpus[workload.gpu].generation
+        workload = replace(workload, efficiency=constants[generation])
     return estimate_step(workload).total_s / run.step_s - 1
 
 

@@ -5,9 +5,10 @@ import timeit
 
 from measure import EXAMPLES, Scoreboard
 
+from superspine.spec.job_file import read_job
 from superspine.workload.goodput.estimate import simulate_goodput
 from superspine.workload.step.timing import estimate_step
-from superspine.workload.step.workload import make_workload, read_job
+from superspine.workload.step.workload import make_workload
 
 JOB = EXAMPLES / "jobs/llama-405b.yaml"
 MILLION = ["gpus=1048576", "global_batch=524288", "run={duration: 90d, runs: 100}"]

@@ -19,13 +19,14 @@ from superspine.spec.catalog.hardware import Catalog
 from superspine.spec.catalog.load import built_in
 from superspine.spec.document import read_document
 from superspine.spec.fields import validated
-from superspine.spec.inputs import load_inputs
 from superspine.spec.inventory import Inventory, read_inventory
 from superspine.spec.job import Job
+from superspine.spec.job_file import read_job
 from superspine.spec.lock import Lock
 from superspine.spec.region import Region
 from superspine.spec.scenario import Scenario
-from superspine.workload.step.workload import make_workload, read_job
+from superspine.workload.demand import load_inputs
+from superspine.workload.step.workload import make_workload
 
 V1 = STORED / "v1"
 FORMATS = {
@@ -67,7 +68,7 @@ def test_every_key_of_a_format_is_still_known(name):
 def test_the_hardware_that_files_can_name_is_still_known():
     kinds = ("gpus", "chips", "switches", "optics")
     facts = [f"{kind}.{name}" for kind in kinds for name in built_in()[kind]]
-    assert_kept("hardware", facts + [f"job.gpu.{name}" for name in accelerators()["gpus"]])
+    assert_kept("hardware", facts + [f"job.gpu.{name}" for name in accelerators().gpus])
 
 
 def scenario(path):

@@ -1,7 +1,6 @@
 """The functions and results that the package exports."""
 
 from collections.abc import Iterable, Mapping
-from copy import deepcopy
 from dataclasses import dataclass, field, fields
 from os import PathLike
 from pathlib import Path
@@ -9,25 +8,26 @@ from typing import Any, Self
 
 import polars as pl
 
-from superspine.analysis.change.difference import compare, design_over
-from superspine.analysis.change.procedure import plan_procedure
+from superspine.analysis.change.study import study_change
 from superspine.analysis.study import Study
 from superspine.analysis.whatif import WhatIf
 from superspine.base.files import InputFiles
 from superspine.base.findings import Finding
+from superspine.base.results import to_json
 from superspine.design import tables
 from superspine.design.design import design_region
 from superspine.design.lock.writing import writing_lock
 from superspine.interop.export import Export, export_design
+from superspine.packets.results import PacketRun
 from superspine.packets.sweep import simulate_file
 from superspine.report.change import summarise_change
 from superspine.report.folder import write_plan
 from superspine.report.summary import summarise
-from superspine.spec.inputs import load_inputs
+from superspine.spec.job_file import read_job
+from superspine.workload.demand import load_inputs
 from superspine.workload.on_region import PlacedJob
-from superspine.workload.power.estimate import summarise_power
-from superspine.workload.step.workload import read_job
-from superspine.workload.training import summarise_training
+from superspine.workload.power.estimate import PowerEstimate, estimate_power
+from superspine.workload.training import TrainingEstimate, estimate_training
 
 __all__ = [
     "Export",
@@ -117,9 +117,7 @@ class Plan:
 
     def diff(self, new: str | PathLike[str]) -> dict[str, Any]:
         """What `superspine diff --json` prints, from this design to the region in `new`."""
-        old = self._study.design
-        difference = compare(old, design_over(old, load_inputs(Path(new))))
-        return summarise_change(difference, plan_procedure(difference))
+        return summarise_change(study_change(self._study.design, load_inputs(Path(new))))
 
     def export(
         self,
@@ -151,19 +149,22 @@ def plan(
 
 @dataclass(frozen=True)
 class _Result:
-    _result: dict[str, Any] = field(repr=False)
+    _result: TrainingEstimate | PowerEstimate | PacketRun = field(repr=False)
+    _varied: tuple[str, ...] = field(default=(), repr=False, kw_only=True)
 
     @property
     def findings(self) -> tuple[Finding, ...]:
-        return tuple(Finding(**found) for found in self._result["findings"])
+        return self._result.findings
 
     def to_json(self) -> dict[str, Any]:
         """All that the command prints with --json."""
-        return deepcopy(self._result)
+        varied = {"set": list(self._varied)} if self._varied else {}
+        return varied | to_json(self._result)
 
     @classmethod
-    def _of(cls, result: dict[str, Any]) -> Self:
-        return cls(result, *(result[own.name] for own in fields(cls)[1:]))
+    def _of(cls, result: TrainingEstimate | PowerEstimate | PacketRun, *varied: str) -> Self:
+        shown = {own.name: getattr(result, own.name) for own in fields(cls) if own.repr}
+        return cls(result, _varied=varied, **shown)
 
 
 @dataclass(frozen=True)
@@ -178,8 +179,8 @@ class Training(_Result):
 
 def train(job: str | PathLike[str], region: Plan | None = None, *, set: Settings = ()) -> Training:
     """`region` is what `plan` returns, and `set` changes the job."""
-    document = read_job(Path(job), _settings(set))
-    return Training._of(summarise_training(document, region._study.design if region else None))
+    file = read_job(Path(job), _settings(set))
+    return Training._of(estimate_training(file, region._study.design if region else None))
 
 
 @dataclass(frozen=True)
@@ -188,11 +189,11 @@ class Power(_Result):
     network_w: float
 
     def policies(self) -> pl.DataFrame:
-        return pl.DataFrame(self._result["policies"], infer_schema_length=None)
+        return pl.DataFrame(self.to_json()["policies"], infer_schema_length=None)
 
 
 def power(job: str | PathLike[str], region: Plan, *, set: Settings = ()) -> Power:
-    return Power._of(summarise_power(read_job(Path(job), _settings(set)), region._study.design))
+    return Power._of(estimate_power(read_job(Path(job), _settings(set)), region._study.design))
 
 
 @dataclass(frozen=True)
@@ -203,7 +204,7 @@ class Simulation(_Result):
     drops: int
 
     def flows(self) -> pl.DataFrame:
-        return pl.DataFrame(self._result["flows"], infer_schema_length=None)
+        return pl.DataFrame(self.to_json()["flows"], infer_schema_length=None)
 
 
 def simulate(
@@ -211,7 +212,7 @@ def simulate(
 ) -> tuple[Simulation, ...]:
     """One result for each combination of the values that the file varies."""
     result = simulate_file(Path(scenario), _settings(set), scheduler=scheduler)
-    return tuple(Simulation._of(run) for run in result.get("runs", [result]))
+    return tuple(Simulation._of(run, *varied) for varied, run in result.runs)
 
 
 def _settings(changes: Settings) -> list[str]:

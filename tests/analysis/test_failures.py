@@ -63,7 +63,7 @@ def test_the_fast_path_equals_brute_force_for_every_scenario(seed, tmp_path):
     classifier = Classifier(network)
     classes = classifier.classes(base)
     with Workers() as workers:
-        (fast,) = Runner(healthy, workers).run_classes("", [classes])
+        (fast,) = Runner(study_of(plan).design.inputs, healthy, workers).run_classes("", [classes])
     members = list(classifier.members(base))
     listed = [re.sub(r"^(cage:.*)/5$", r"\1/1", selector) for selector, _ in members]
     assert sorted(listed) == sorted(every_selector(plan))

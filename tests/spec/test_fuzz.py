@@ -24,6 +24,7 @@ from superspine.spec.catalog.load import built_in
 from superspine.spec.document import read_document
 from superspine.spec.inventory import read_inventory
 from superspine.spec.nccl import read_nccl
+from superspine.spec.scenario import read_variants
 from superspine.workload.goodput.trace import read_trace
 from superspine.workload.step.hugging_face import read_config
 
@@ -194,8 +195,8 @@ def test_each_figure_of_the_hardware_at_its_extremes():
     catalog["fibre"] = built_in()["fibre"]
     assert not list(crashes(example("tiny"), plan_one, {"catalog": catalog}))
     figures = {
-        "hardware": accelerators()["gpus"]["gb300"]["figures"],
-        "efficiency": accelerators()["generations"]["blackwell-ultra"]["figures"],
+        "hardware": accelerators().gpus["gb300"].figures,
+        "efficiency": accelerators().generations["blackwell-ultra"].figures,
     }
     assert not list(crashes(STORED / "v1/job.yaml", train_one, figures))
 
@@ -208,7 +209,11 @@ def test_model_configs(tmp_path):
 @pytest.mark.parametrize("name", ["headroom", "balancing", "shared-buffer"])
 def test_scenarios(tmp_path, name):
     good = example(f"packets/{name}").read_text()
-    fuzz(tmp_path / "scenario.yaml", good, lambda path: prepare(read_document(path), 1e8))
+    fuzz(
+        tmp_path / "scenario.yaml",
+        good,
+        lambda path: prepare(read_variants(path, ["vary="], ())[0], 1e8),
+    )
 
 
 def test_inventories(tmp_path):

@@ -7,10 +7,11 @@ import pytest
 from helpers import EXAMPLES, planned, shared
 
 import superspine
+from superspine.spec.job_file import read_job
 from superspine.workload.goodput.estimate import load_trace, simulate_goodput
 from superspine.workload.goodput.faults import NetworkFault, draw_faults
 from superspine.workload.goodput.trace import read_trace
-from superspine.workload.step.workload import make_workload, read_job
+from superspine.workload.step.workload import make_workload
 
 LARGE = EXAMPLES / "jobs/llama-405b.yaml"
 PLAIN = ["faults.burstiness=1", "spares.reserve=100%", "spares.swap=0s"]

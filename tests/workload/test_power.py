@@ -8,10 +8,11 @@ from helpers import EXAMPLES, example, finding, planned, run_json
 
 import superspine
 from superspine.spec.job import Dimmer
+from superspine.spec.job_file import read_job
 from superspine.workload.power.dimmer import Breaker, MeterReading, Tenant, dim, full_load_w
 from superspine.workload.power.storage import ROUND_TRIP, smooth, worst_ramp_w
 from superspine.workload.power.timeline import SAMPLE_S, _heat, speed
-from superspine.workload.step.workload import make_workload, read_job
+from superspine.workload.step.workload import make_workload
 
 SMALL = EXAMPLES / "jobs/small-job.yaml"
 SETTINGS = Dimmer.model_validate({})

@@ -25,10 +25,11 @@ from helpers import (
 
 import superspine
 from superspine.lab.shrink import shrink
+from superspine.spec.job_file import read_job
 from superspine.workload.step.hugging_face import read_config
 from superspine.workload.step.layers import Layers
 from superspine.workload.step.timing import estimate_step
-from superspine.workload.step.workload import make_workload, read_job
+from superspine.workload.step.workload import make_workload
 
 SMALL, LARGE = (EXAMPLES / f"jobs/{name}.yaml" for name in ("small-job", "llama-405b"))
 QUICK = ["run={duration: 2d, runs: 2}"]
@@ -265,5 +266,5 @@ def test_every_listed_constant_can_be_overridden(tmp_path, command):
 
 def test_a_region_that_a_job_sizes_can_be_shrunk_for_the_lab():
     job = f"demand={{job: {EXAMPLES / 'jobs/llama-405b.yaml'}}}"
-    network = study_of(superspine.plan(example("nsf-pair"), set=[job])).network
-    assert 0 < shrink(network)[0].region.demand.ring_gbps < network.region.demand.ring_gbps
+    design = study_of(superspine.plan(example("nsf-pair"), set=[job])).design
+    assert 0 < shrink(design)[0].region.demand.ring_gbps < design.network.region.demand.ring_gbps

@@ -83,18 +83,18 @@ def explain(
 
 
 def _findings(result: WhatIf, routed: Routed) -> Iterator[Finding]:
-    document = routed.engine.network.inputs.document
+    origin = routed.engine.network.origin
     if result.cut_off:
         message = f"{listed(result.cut_off)} cannot be reached"
         hint = "No ring is left." if result.ring_gbps is None else "The ring goes on without them."
-        yield document.finding(("sites",), "cut-off", message, hint)
+        yield origin.finding(("sites",), "cut-off", message, hint)
     for hole in result.blackholes[:5]:
         message = f"{hole.share:.1%} of {hole.source} to {hole.target} is dropped: {hole.why}"
         hint = f"Remedy: {hole.remedy.text}."
-        yield document.finding(("routing", "aggregation"), "blackhole", message, hint)
+        yield origin.finding(("routing", "aggregation"), "blackhole", message, hint)
     if result.ring_gbps and result.ring_gbps < result.demand_gbps:
         first = result.bottlenecks[0]
-        yield document.finding(
+        yield origin.finding(
             ("demand", "ring"),
             "ring-short",
             f"the ring delivers {show_gbps(result.ring_gbps)}, "
@@ -102,7 +102,7 @@ def _findings(result: WhatIf, routed: Routed) -> Iterator[Finding]:
             f"The limit is in {first.trunk}, such as {first.source} to {first.target}.",
         )
     if in_use := trunks_with_drains_in_use(routed):
-        yield document.finding(
+        yield origin.finding(
             ("routing",),
             "drain-in-use",
             f"traffic still crosses drained links for want of another path: {listed(in_use)}",

@@ -1,12 +1,12 @@
 """The `audit` command."""
 
-from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from superspine.base.findings import Finding, by_severity, refusal
+from superspine.base.results import to_json
 from superspine.base.units import plural
 from superspine.cli.common import (
     EXIT_MACHINE,
@@ -54,16 +54,13 @@ def audit(
 
     Example: superspine audit region.yaml --lldp lldp/ --hosts dumps/ --nccl logs/
     """
-    facts: dict[str, Any] = {}
+    facts: dict[str, object] = {}
     findings, lines, silent = list[Finding](), [], False
     with working(as_json):
         on_hosts = hosts or nccl or quarantine
         if not (lab or inventory or lldp or on_hosts):
-            raise refusal(
-                "bad-value",
-                "nothing to audit",
-                "Give --lab, --inventory, --lldp, --hosts or --nccl.",
-            )
+            hint = "Give --lab, --inventory, --lldp, --hosts or --nccl."
+            raise refusal("bad-value", "nothing to audit", hint)
         if repaired and not quarantine:
             raise refusal(
                 "bad-value", "--repaired needs --quarantine", "Name a file to keep them in."
@@ -72,8 +69,9 @@ def audit(
             raise refusal("bad-value", "--lldp needs the plan", "Name the region file.")
         from superspine.ops.audit import routers as network_audit
         from superspine.ops.audit.cabling import audit_cabling
+        from superspine.ops.audit.lldp import Neighbour
 
-        heard: dict[str, Any] = {}
+        heard: dict[str, list[Neighbour]] = {}
         network = None
         if lab or inventory:
             from superspine.ops.live import read_live
@@ -82,7 +80,7 @@ def audit(
             network, silent = live.target.design.network, bool(live.silent)
             drifts, found = network_audit.audit_configs(live)
             heard, deaf = ({}, []) if lldp else network_audit.live_neighbours(live)
-            facts |= {"config_drift": [asdict(drift) for drift in drifts], "unknown": live.silent}
+            facts |= {"config_drift": drifts, "unknown": live.silent}
             findings += [*found, *deaf, *live.doubts()]
             same = len(live.readings) - len(drifts)
             lines.append(
@@ -92,7 +90,7 @@ def audit(
             network = load_design(region, settings, lock).network
         if network and (heard := network_audit.saved_neighbours(network, lldp) if lldp else heard):
             cabling = audit_cabling(network, heard)
-            facts |= asdict(cabling)
+            facts |= to_json(cabling)
             findings += cabling.findings
             lines.append(
                 f"Cabling: {plural(cabling.cables_right, 'cable')} right and "
@@ -106,7 +104,7 @@ def audit(
             screened = audit_hosts(
                 hosts or (), nccl or (), placed, quarantine, repaired or (), passes, exclude
             )
-            facts |= asdict(screened)
+            facts |= to_json(screened)
             findings += screened.findings
             lines.append(
                 f"Hosts: {screened.hosts:,} read, with {plural(screened.nccl_runs, 'nccl run')}"

@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-from superspine.base.findings import Finding
 from superspine.cli.common import AsJson, Settings, finish, load_design, print_json, working
 
 
@@ -28,22 +27,19 @@ def diff(
     Example: superspine diff region.yaml grown.yaml --lock region.lock --out change
     """
     with working(as_json):
-        from superspine.spec.inputs import load_inputs
+        from superspine.workload.demand import load_inputs
 
         inputs = load_inputs(new, settings or ())
         before = load_design(old, None, lock)
-        from superspine.analysis.change.difference import compare, design_over
-        from superspine.analysis.change.procedure import plan_procedure
+        from superspine.analysis.change.study import study_change
         from superspine.cli.screens import show_change
         from superspine.report.change import summarise_change, write_change
 
-        difference = compare(before, design_over(before, inputs))
-        steps = plan_procedure(difference)
-        summary = summarise_change(difference, steps)
+        change = study_change(before, inputs)
         if out:
-            write_change(difference, steps, summary, out)
+            write_change(change, out)
     if as_json:
-        print_json(summary)
+        print_json(summarise_change(change))
     else:
-        show_change(summary)
-    finish(Finding(**found) for found in summary["findings"])
+        show_change(change)
+    finish(change.findings)

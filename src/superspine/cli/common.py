@@ -1,6 +1,5 @@
 """Options and endings that commands share."""
 
-import json
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,13 +7,14 @@ from contextlib import contextmanager
 from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NoReturn
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
 from superspine.base import progress
 from superspine.base.files import InputFiles
 from superspine.base.findings import Finding, InputError, MachineError, has_error
+from superspine.base.results import json_text, to_json
 
 if TYPE_CHECKING:
     from superspine.design.design import Design
@@ -63,7 +63,7 @@ OutFolder = Annotated[Path, typer.Option(metavar="DIR", help="The folder to writ
 def load_design(
     region: Path, settings: list[str] | None, lock: Path | None = None, allow_moves: bool = False
 ) -> "Design":
-    from superspine.spec.inputs import load_inputs
+    from superspine.workload.demand import load_inputs
 
     inputs = replace(load_inputs(region, settings or (), lock), allow_moves=allow_moves)
     progress.report("Designing")
@@ -72,8 +72,8 @@ def load_design(
     return design_region(inputs)
 
 
-def print_json(document: Any) -> None:
-    print(json.dumps(document, indent=2))
+def print_json(result: object) -> None:
+    print(json_text(result), end="")
 
 
 def finish(findings: Iterable[Finding]) -> NoReturn:
@@ -81,7 +81,7 @@ def finish(findings: Iterable[Finding]) -> NoReturn:
 
 
 def conclude(
-    facts: dict[str, Any],
+    facts: object,
     lines: Iterable[str],
     findings: Sequence[Finding],
     as_json: bool,
@@ -91,7 +91,7 @@ def conclude(
     from superspine.cli.terminal import say, show_findings
 
     if as_json:
-        print_json(facts | {"findings": [finding.to_json() for finding in findings]})
+        print_json(to_json(facts) | {"findings": findings})
     else:
         show_findings(findings)
         for line in lines:
@@ -127,7 +127,7 @@ def _fail(findings: tuple[Finding, ...], as_json: bool, code: int) -> NoReturn:
     if len(findings) > MOST_ERRORS:
         print(f"and {len(findings) - MOST_ERRORS:,} more", file=sys.stderr)
     if as_json:
-        print_json({"findings": [finding.to_json() for finding in findings]})
+        print_json({"findings": findings})
     raise typer.Exit(code)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from enum import StrEnum
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -10,6 +10,9 @@ from superspine.base.findings import for_each
 from superspine.base.units import plural, show_bytes
 from superspine.cli.common import AsJson, LabName, conclude, working
 from superspine.cli.targets import duration
+
+if TYPE_CHECKING:
+    from superspine.lab.drill.drill import Drill
 
 
 class Recovery(StrEnum):
@@ -44,25 +47,22 @@ def train(
         events = for_each(lambda text: parse_event(text, steps), event or ())
         need_torch()
         paft = recovery is Recovery.paft
-        result, findings = run_drill(
-            open_lab(name), events, paft, steps, step_time, checkpoint_every
-        )
-    conclude(result, _describe(result), findings, as_json)
+        result = run_drill(open_lab(name), events, paft, steps, step_time, checkpoint_every)
+    conclude(result, _describe(result), result.findings, as_json)
 
 
-def _describe(result: dict[str, Any]) -> Iterator[str]:
-    for row in result["timeline"]:
-        loss = f", loss {row['loss']:.3f}" if "loss" in row else ""
-        kind = {"steps": "", "event": "done: "}.get(row["kind"], f"{row['kind']}: ")
-        yield f"{row['time_s']:6.1f} s  {kind}{row['text']}{loss}"
-    stalls = ", ".join(f"{stall_s:.1f} s" for stall_s in result["stalls_s"]) or "none"
-    yield (
-        f"{plural(result['steps'], 'step')}, {result['steps_repeated']} repeated; stalls: {stalls}"
-    )
-    if result["goodput"] is not None:
+def _describe(result: "Drill") -> Iterator[str]:
+    from superspine.lab.drill.outcome import Stretch
+
+    for row in result.timeline:
+        loss = f", loss {row.loss:.3f}" if isinstance(row, Stretch) else ""
+        kind = {"steps": "", "event": "done: "}.get(row.kind, f"{row.kind}: ")
+        yield f"{row.time_s:6.1f} s  {kind}{row.text}{loss}"
+    stalls = ", ".join(f"{stall_s:.1f} s" for stall_s in result.stalls_s) or "none"
+    yield (f"{plural(result.steps, 'step')}, {result.steps_repeated} repeated; stalls: {stalls}")
+    if result.goodput is not None:
         yield (
-            f"goodput {result['goodput']:.1%}, "
-            f"where the model gives {result['predicted_goodput']:.1%}"
+            f"goodput {result.goodput:.1%}, where the model gives {result.predicted_goodput:.1%}"
         )
-    same = "identical" if result["weights_equal"] else "not known to be identical"
-    yield f"BAG sent {show_bytes(result['bag_bytes'])}. The replicas' weights are {same}."
+    same = "identical" if result.weights_equal else "not known to be identical"
+    yield f"BAG sent {show_bytes(result.bag_bytes)}. The replicas' weights are {same}."

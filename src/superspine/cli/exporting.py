@@ -67,7 +67,7 @@ def export(
         from superspine.interop.export import export_design
 
         result = export_design(design, to.lower(), out, only or (), macsec_keys)
-        synced: dict[str, dict[str, int]] = {}
+
         if url:
             from superspine.interop.netbox.push import push_design
 
@@ -79,7 +79,7 @@ def export(
         show_findings(result.findings, hints=True)
         say(f"Wrote {plural(result.files, 'file')} for {plural(result.devices, 'switch')} to {out}")
         if url:
-            rows = [[kind, f"{n['present']:,}", f"{n['missing']:,}"] for kind, n in synced.items()]
+            rows = [[kind, f"{n.present:,}", f"{n.missing:,}"] for kind, n in synced.items()]
             show_table(["in NetBox", ">already there", ">created" if apply else ">missing"], rows)
             say(
                 "Nothing was changed or deleted."

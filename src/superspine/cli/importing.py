@@ -47,7 +47,7 @@ def netbox(
             raise refusal("bad-value", "give one of --url and --csv", "See --help.")
         entries, findings = region_entries(records)
     if as_json:
-        print_json(entries | {"findings": [finding.to_json() for finding in findings]})
+        print_json(entries | {"findings": findings})
     else:
         print(entries_text(entries), end="")
         for finding in findings:

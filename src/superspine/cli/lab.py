@@ -97,7 +97,7 @@ def grow(
         from superspine.lab.lab import open_lab
         from superspine.lab.running import exclusive, lab_folder
         from superspine.lab.verify import verify
-        from superspine.spec.inputs import load_inputs
+        from superspine.workload.demand import load_inputs
 
         inputs, lines = load_inputs(region, settings or ()), []
         with exclusive(lab_folder(name)):
@@ -137,7 +137,7 @@ def verify_lab(
             f"{traffic.delivered:,} of {plural(traffic.sent, 'flow')} arrived, where the model "
             f"expects {traffic.expected:,}; splits compared on {traffic.links_compared} ports"
         )
-    conclude(result.to_json(), lines, result.findings, as_json)
+    conclude(result, lines, result.findings, as_json)
 
 
 def _change(action: str, selectors: Sequence[str], name: str, as_json: bool) -> None:

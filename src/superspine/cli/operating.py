@@ -63,7 +63,7 @@ def _drain_command(action: Literal["drain", "undrain"], help_text: str) -> Calla
         elif not has_error(done.findings):
             moved = "traffic has left" if action == "drain" else "routes have settled"
             lines.append(f"{action.title()}ed {listed(routers)}; {moved} after {done.waited_s} s.")
-        conclude(done.to_json(), lines, done.findings, as_json)
+        conclude(done, lines, done.findings, as_json)
 
     command.__name__, command.__doc__ = action, help_text
     return command
@@ -159,7 +159,7 @@ def rollout(
                 lines.append("Now point the inventory's `region` and `lock` at the new design.")
         elif result.outcome == "rolled-back" and running.lab:
             running.lab.revert()
-    conclude(result.to_json(), lines, result.findings, as_json)
+    conclude(result, lines, result.findings, as_json)
 
 
 def _describe(result: "Rollout") -> Iterator[str]:

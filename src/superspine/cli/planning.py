@@ -1,8 +1,9 @@
 """Commands that design and question a region."""
 
+from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -24,6 +25,10 @@ from superspine.cli.common import (
     print_json,
     working,
 )
+
+if TYPE_CHECKING:
+    from superspine.analysis.study import Study
+    from superspine.packets.profiles import ProfileTrial
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 
@@ -96,17 +101,15 @@ def plan(
         from superspine.analysis.study import Study
         from superspine.design.lock.writing import writing_lock
         from superspine.report.folder import PLAN_FILES, write_plan
-        from superspine.report.summary import summarise
 
         # The study can take minutes, so this is not left until the files are written.
         check_outputs(out / name for name in PLAN_FILES)
         study = Study(design, scheduler, exhaustive)
-        summary = summarise(study)
+        findings = study.findings
         progress.report("Writing files")
         with writing_lock(design, lock) if lock else nullcontext():
             write_plan(study, out, "all" if scope is Scope.all else "bag")
-    _show(summary, as_json, out / "report.html")
-    finish(study.findings)
+    _conclude(study, findings, as_json, out / "report.html")
 
 
 def check(
@@ -127,28 +130,35 @@ def check(
     with working(as_json):
         design = load_design(region, settings, lock)
         from superspine.analysis.study import Study
-        from superspine.report.summary import summarise
 
         study = Study(design, scheduler, exhaustive)
-        summary = summarise(study)
         findings = study.findings
+        trials: list[ProfileTrial] = []
         if simulate:
             from superspine.packets.profiles import try_profiles
 
-            summary["simulated_profiles"], found = try_profiles(design, scheduler)
+            trials, found = try_profiles(design, scheduler)
             findings = by_severity([*findings, *found])
-            summary["findings"] = [finding.to_json() for finding in findings]
-    _show(summary, as_json, None)
-    finish(findings)
+
+    _conclude(study, findings, as_json, None, trials)
 
 
-def _show(summary: dict[str, object], as_json: bool, report: Path | None) -> None:
+def _conclude(
+    study: "Study",
+    findings: Sequence[Finding],
+    as_json: bool,
+    report: Path | None,
+    trials: Sequence["ProfileTrial"] = (),
+) -> None:
     from superspine.cli.screens import show_summary
+    from superspine.report.summary import summarise
 
     if as_json:
-        print_json(summary)
+        simulated = {"simulated_profiles": trials} if trials else {}
+        print_json(summarise(study) | {"findings": findings, **simulated})
     else:
-        show_summary(summary, report)
+        show_summary(study, findings, report, trials)
+    finish(findings)
 
 
 def compare(
@@ -166,12 +176,12 @@ def compare(
         from superspine.cli.screens import show_comparison
         from superspine.report.comparison import compare_designs
 
-        comparison = compare_designs(regions, vary or [], settings or [], scheduler)
+        designs = compare_designs(regions, vary or [], settings or [], scheduler)
     if as_json:
-        print_json(comparison)
+        print_json({"designs": designs})
     else:
-        show_comparison(comparison["designs"])
-    finish(Finding(**found) for design in comparison["designs"] for found in design["findings"])
+        show_comparison(designs)
+    finish(found for design in designs for found in design.findings)
 
 
 def whatif(
@@ -202,12 +212,12 @@ def whatif(
 
         result = Study(design).what_if(fail or (), drain or ())
         if job:
+            from superspine.spec.job_file import read_job
             from superspine.workload.on_region import PlacedJob
-            from superspine.workload.step.workload import read_job
 
             result = PlacedJob(read_job(job), design).what_if(result)
     if as_json:
-        print_json(result.to_json())
+        print_json(result)
     else:
         show_whatif(result)
     finish(result.findings)

@@ -1,153 +1,148 @@
 """Results as they appear in a terminal."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from rich.text import Text
 
+from superspine.analysis.failures.singles import KindResult
+from superspine.analysis.study import Study
 from superspine.analysis.whatif import WhatIf
 from superspine.base.findings import Finding, listed
 from superspine.base.units import plural, show_gbps, show_power, show_share, show_time
 from superspine.cli.terminal import STYLES, say, show_findings, show_table
 
+if TYPE_CHECKING:
+    from superspine.analysis.change.procedure import Step
+    from superspine.analysis.change.study import Change
+    from superspine.packets.profiles import ProfileTrial
+    from superspine.report.comparison import Compared
+
 MOST_FINDINGS = 2
 
 
-def show_summary(summary: dict[str, Any], report: Path | None) -> None:
-    say(
-        f"{summary['name']}: {summary['gpus']:,} GPUs, {plural(len(summary['sites']), 'site')}, "
-        f"{summary['switches']:,} switches, {show_power(summary['power_w'])}",
-        "bold",
-    )
-    say(_rates(summary["ring_gbps"], summary["bound_gbps"], summary["demand_gbps"]))
-    if summary["failures"]:
+def show_summary(
+    study: Study, findings: Sequence[Finding], report: Path | None, trials: Sequence["ProfileTrial"]
+) -> None:
+    network, region = study.network, study.network.region
+    size = f"{network.gpus:,} GPUs, {plural(len(network.sites), 'site')}, {network.size:,} switches"
+    say(f"{region.name}: {size}, {show_power(study.design.power_w)}", "bold")
+    say(_rates(study.healthy))
+    if study.resilience:
         say()
         rows = [
-            _failure_row(kind, result)
-            for kind, result in summary["failures"].items()
-            if result["scenarios"]
+            _failure_row(kind, result, kind in region.demand.survive)
+            for kind, result in study.resilience.failures.items()
+            if result.scenarios
         ]
         show_table(["failure", ">cases", ">worst ring", "", "worst"], rows)
-        say(f"Meets the demand {_availability(summary['availability'])}")
+        found = study.resilience.availability
+        share, low, high = map(show_share, (found.share, found.low, found.high))
+        say(f"Meets the demand {share} of the time (95%: {low} to {high}), on part-assumed rates")
     say()
-    if trials := summary.get("simulated_profiles"):
+    if trials:
         columns = ["chip", "profile", ">drops", ">on half an RTT", ">throughput", ">on a low XON"]
-        show_table(columns, [_trial_row(*trial.values()) for trial in trials])
+        show_table(columns, [_trial_row(trial) for trial in trials])
         say()
 
-    findings = [Finding(**finding) for finding in summary["findings"]]
     serious = [finding for finding in findings if finding.severity != "note"]
     # A check writes no report to find the rest in.
     shown = serious[:MOST_FINDINGS] if report else findings
     show_findings(shown)
     errors = sum(finding.severity == "error" for finding in findings)
     verdict = f"Not ready: {plural(errors, 'error')}." if errors else "Meets its demand."
-    rest = f" {plural(len(findings) - len(shown), 'more finding')} in" if findings != shown else ""
+    more = len(findings) - len(shown)
+    rest = f" {plural(more, 'more finding')} in" if more else ""
     where = f"{rest or ' See'} {report}" if report else ""
     say(Text.assemble((verdict, STYLES["error"] if errors else "bold"), where))
 
 
-def _trial_row(chip: str, name: str, drops: int, short: int, rate: float, low: float) -> list[str]:
-    return [chip, name, f"{drops:,}", f"{short:,}", f"{rate:.1%}", f"{low:.1%}"]
+def _trial_row(trial: "ProfileTrial") -> list[str]:
+    drops = [f"{trial.drops:,}", f"{trial.drops_with_half_a_round_trip:,}"]
+    rates = [f"{trial.throughput:.1%}", f"{trial.throughput_with_low_xon:.1%}"]
+    return [trial.chip, trial.profile, *drops, *rates]
 
 
-def _failure_row(kind: str, result: dict[str, Any]) -> list[str]:
-    verdict = "cuts off" if result["cutting_off"] else "short" if result["short"] else "holds"
-    if result["short"] and result["must_survive"]:
+def _failure_row(kind: str, result: KindResult, required: bool) -> list[str]:
+    verdict = "cuts off" if result.cutting_off else "short" if result.short else "holds"
+    if result.short and required:
         verdict = "FAILS"
-    ring = show_gbps(result["worst_ring_gbps"])
-    return [kind, f"{result['scenarios']:,}", ring, verdict, result["worst"] or ""]
+    ring = show_gbps(result.worst_ring_gbps)
+    return [kind, f"{result.scenarios:,}", ring, verdict, result.worst or ""]
 
 
-def _availability(availability: dict[str, Any]) -> str:
-    share, low, high = (show_share(availability[key]) for key in ("share", "low", "high"))
-    return f"{share} of the time (95%: {low} to {high}), on part-assumed rates"
-
-
-def show_comparison(designs: list[dict[str, Any]]) -> None:
+def show_comparison(designs: list["Compared"]) -> None:
     def counted(number: float | None) -> str:
         return "" if number is None else f"{number:,.0f}"
 
-    def share(availability: dict[str, Any] | None, key: str) -> str:
-        return show_share(availability[key]) if availability else ""
-
-    lines: dict[str, Callable[[dict[str, Any]], str]] = {
-        "GPUs": lambda design: counted(design["gpus"]),
-        "switches": lambda design: counted(design["switches"]),
-        "line cards": lambda design: counted(design["parts"]["card"]),
-        "optics": lambda design: counted(design["parts"]["optic"]),
-        "span links": lambda design: counted(design["span_links"]),
-        "power": lambda design: show_power(design["power_w"]),
-        "cost": lambda design: counted(design["cost"]),
-        "ring": lambda design: show_gbps(design["ring_gbps"]),
-        "worst in survive": lambda design: show_gbps(design["worst_ring_gbps"]),
-        "availability": lambda design: share(design["availability"], "share"),
-        "  at least (95%)": lambda design: share(design["availability"], "low"),
-        "sites a new one touches": lambda design: counted(design["sites_touched_by_new_site"]),
-        "errors": lambda design: counted(design["errors"]),
+    lines: dict[str, Callable[[Compared], str]] = {
+        "GPUs": lambda design: counted(design.gpus),
+        "switches": lambda design: counted(design.switches),
+        "line cards": lambda design: counted(design.parts["card"]),
+        "optics": lambda design: counted(design.parts["optic"]),
+        "span links": lambda design: counted(design.span_links),
+        "power": lambda design: show_power(design.power_w),
+        "cost": lambda design: counted(design.cost),
+        "ring": lambda design: show_gbps(design.ring_gbps),
+        "worst in survive": lambda design: show_gbps(design.worst_ring_gbps),
+        "availability": lambda own: show_share(own.availability.share) if own.availability else "",
+        "  at least (95%)": lambda own: (
+            show_share(own.availability.low) if own.availability else ""
+        ),
+        "sites a new one touches": lambda design: counted(design.sites_touched_by_new_site),
+        "errors": lambda design: counted(design.errors),
     }
     rows = [[title, *map(line, designs)] for title, line in lines.items()]
-    headings = [">" + design["label"].replace(" ", "\n") for design in designs]
+    headings = [">" + design.label.replace(" ", "\n") for design in designs]
     show_table(["", *headings], [row for row in rows if any(row[1:])])
     for design in designs:
-        findings = [Finding(**found) for found in design["findings"]]
-        shown = [f for f in findings if f.severity == "error" or f.code == "assumed-spans"]
+        shown = [f for f in design.findings if f.severity == "error" or f.code == "assumed-spans"]
         if shown:
-            say(f"\n{design['label']}", "bold")
+            say(f"\n{design.label}", "bold")
             show_findings(shown[:MOST_FINDINGS])
 
 
-def show_change(change: dict[str, Any]) -> None:
-    for verb, key in (("Add", "added"), ("Remove", "removed")):
-        switches, cables = len(change[f"devices_{key}"]), change[f"cables_{key}"]
+def show_change(change: "Change") -> None:
+    difference = change.difference
+    for verb, switches, cables in (
+        ("Add", len(difference.devices_added), len(difference.cables_added)),
+        ("Remove", len(difference.devices_removed), len(difference.cables_removed)),
+    ):
         if switches or cables:
             say(f"{verb} {plural(switches, 'switch')} and {plural(cables, 'cable')}", "bold")
-    say(
-        f"Live switches whose config or cards change: {listed(change['devices_changed']) or 'none'}"
-    )
-    say(f"Sites touched: {listed(change['sites_touched'], 10) or 'none'}")
-    say(
-        f"Live cables and switches that would move: {change['moved']:,}"
-        if change["moved"]
-        else "Nothing moves."
-    )
-    if change["parts_to_buy"]:
+    changed, moved = listed(difference.devices_changed) or "none", difference.moved
+    say(f"Live switches whose config or cards change: {changed}")
+    say(f"Sites touched: {listed(difference.sites_touched, 10) or 'none'}")
+    say(f"Live cables and switches that would move: {moved:,}" if moved else "Nothing moves.")
+    if rows := [[p.site, p.name, f"{n:,}"] for p, n in difference.parts.items() if n > 0]:
         say()
-        rows = [[p["site"], p["part"], f"{p['quantity']:,}"] for p in change["parts_to_buy"]]
         show_table(["site", "to buy", ">quantity"], rows, 20)
-    if change["procedure"]:
+    if change.steps:
         say()
         rows = [
-            [
-                f"{n}. {step['action']}",
-                step["selector"] or "",
-                show_gbps(step["ring_gbps"]),
-                _verdict(step),
-            ]
-            for n, step in enumerate(change["procedure"], 1)
+            [f"{n}. {step.action}", step.selector or "", show_gbps(step.ring_gbps), _verdict(step)]
+            for n, step in enumerate(change.steps, 1)
         ]
         show_table(["step", "", ">ring", ""], rows, 20)
-    if change["findings"]:
+    if change.findings:
         say()
-        show_findings(Finding(**found) for found in change["findings"])
+        show_findings(change.findings)
 
 
-def _verdict(step: dict[str, Any]) -> str:
-    if step["cut_off"]:
-        return f"CUTS OFF {listed(step['cut_off'], 2)}"
-    return "" if step["holds"] else "SHORT"
+def _verdict(step: "Step") -> str:
+    if step.cut_off:
+        return f"CUTS OFF {listed(step.cut_off, 2)}"
+    return "" if step.holds else "SHORT"
 
 
-def _rates(ring_gbps: float | None, bound_gbps: float | None, demand_gbps: float) -> str:
-    return (
-        f"ring {show_gbps(ring_gbps)}, bound {show_gbps(bound_gbps)}, "
-        f"demand {show_gbps(demand_gbps)}"
-    )
+def _rates(result: WhatIf) -> str:
+    ring, bound, demand = map(show_gbps, (result.ring_gbps, result.bound_gbps, result.demand_gbps))
+    return f"ring {ring}, bound {bound}, demand {demand}"
 
 
 def show_whatif(result: WhatIf) -> None:
-    say(_rates(result.ring_gbps, result.bound_gbps, result.demand_gbps), "bold")
+    say(_rates(result), "bold")
     if result.gpus_cut_off:
         fabrics = f", with all of {listed(result.cut_off)}" if result.cut_off else ""
         say(f"{plural(result.gpus_cut_off, 'GPU')} cut off{fabrics}")

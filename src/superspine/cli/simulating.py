@@ -1,13 +1,15 @@
 """The `simulate` command."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from superspine.base.findings import Finding
 from superspine.base.units import show_bytes, show_us
 from superspine.cli.common import AsJson, Scheduler, Settings, Vary, finish, print_json, working
+
+if TYPE_CHECKING:
+    from superspine.packets.sweep import Runs
 
 
 def simulate(
@@ -33,36 +35,36 @@ def simulate(
             from superspine.report.simulation import write_simulation
 
             write_simulation(scenario.stem, result, out)
-    findings = [Finding(**found) for found in result["findings"]]
+
     if as_json:
-        print_json(result)
+        print_json(result.to_json())
     else:
-        _show(result, findings, out)
-    finish(findings)
+        _show(result, out)
+    finish(result.findings)
 
 
-def _show(result: dict[str, Any], findings: list[Finding], out: Path | None) -> None:
+def _show(result: "Runs", out: Path | None) -> None:
     from superspine.cli.terminal import say, show_findings, show_table
 
     rows = []
-    for run in result.get("runs", [result]):
-        times = sorted(flow["fct_us"] for flow in run["flows"] if flow["fct_us"] is not None)
+    for varied, run in result.runs:
+        times = run.completion_times_us
         rows.append(
             [
-                " ".join(change.partition("=")[2] for change in run.get("set", ())),
+                " ".join(change.partition("=")[2] for change in varied),
                 f"{len(times):,}",
                 show_us(times[len(times) // 2]) if times else "",
-                show_us(run["last_finish_us"]) if run["last_finish_us"] else "never",
-                f"{run['drops']:,}",
-                show_us(run["pause_us"]),
-                show_bytes(run["peak_queue_bytes"]),
+                show_us(run.last_finish_us) if run.last_finish_us else "never",
+                f"{run.drops:,}",
+                show_us(run.pause_us),
+                show_bytes(run.peak_queue_bytes),
             ]
         )
-    varied = result.get("runs", [{"set": ()}])[0]["set"]
+
     first = " ".join(change.partition("=")[0].rpartition(".")[2] for change in varied)
     show_table(
         [first, ">finished", ">median", ">last", ">drops", ">paused", ">deepest queue"], rows
     )
-    show_findings(findings)
+    show_findings(result.findings)
     if out:
         say(f"See {out / 'simulation.html'}")

@@ -53,13 +53,13 @@ class Running:
     def changed(self, region: Path | None, settings: list[str] | None) -> "Target":
         """Under another region file or other settings, on the running design's allocations."""
         from superspine.analysis.change.difference import design_over
-        from superspine.spec.inputs import load_inputs
+        from superspine.workload.demand import load_inputs, with_job_demand
 
         if region is None and not settings:
             return self.target
         old = self.target.design
-        inputs = load_inputs(region) if region else old.network.inputs
-        return self.retarget(design_over(old, inputs.changed(settings or ())))
+        inputs = load_inputs(region) if region else old.inputs
+        return self.retarget(design_over(old, with_job_demand(inputs.changed(settings or ()))))
 
 
 def open_running(lab: bool, name: str, inventory: Path | None) -> Running:

@@ -1,12 +1,12 @@
 """The `train` and `power` commands."""
 
 from collections.abc import Iterator
+from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from superspine.base.findings import Finding
 from superspine.base.units import (
     plural,
     show_bytes,
@@ -17,9 +17,15 @@ from superspine.base.units import (
     show_time,
 )
 from superspine.cli.common import AsJson, LockFile, Scheduler, conclude, load_design, working
+from superspine.workload.power.estimate import PowerEstimate
+from superspine.workload.training import TrainingEstimate
 
-JobFile = Annotated[Path, typer.Argument(metavar="JOB", help="The job's YAML file.")]
-Report = Annotated[
+if TYPE_CHECKING:
+    from superspine.workload.power.estimate import PowerEstimate
+    from superspine.workload.training import TrainingEstimate
+
+JobArgument = Annotated[Path, typer.Argument(metavar="JOB", help="The job's YAML file.")]
+PageFolder = Annotated[
     Path | None, typer.Option(metavar="DIR", help="Write a page of plots, and the JSON.")
 ]
 JobSettings = Annotated[
@@ -31,11 +37,11 @@ JobSettings = Annotated[
 
 
 def train(
-    job: JobFile,
+    job: JobArgument,
     region: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Place it on this region.")
     ] = None,
-    out: Report = None,
+    out: PageFolder = None,
     settings: JobSettings = None,
     lock: LockFile = None,
     scheduler: Scheduler = None,
@@ -46,25 +52,25 @@ def train(
     Example: superspine init llama-405b > job.yaml && superspine train job.yaml --out report
     """
     with working(as_json):
-        from superspine.workload.step.workload import read_job, split_settings
+        from superspine.spec.job_file import read_job, split_settings
 
         own, others = split_settings(settings or (), region is not None)
-        document = read_job(job, own)
+        file = read_job(job, own)
         design = load_design(region, others, lock) if region else None
-        from superspine.workload.training import summarise_training
+        from superspine.workload.training import estimate_training
 
-        summary = summarise_training(document, design, scheduler)
+        estimate = estimate_training(file, design, scheduler)
         if out:
             from superspine.report.job_pages import write_training
 
-            write_training(job.stem, summary, out)
-    _end(summary, _training_lines(summary), out and out / "training.html", as_json)
+            write_training(job.stem, estimate, out)
+    _end(estimate, _training_lines(estimate), out and out / "training.html", as_json)
 
 
 def power(
-    job: JobFile,
+    job: JobArgument,
     region: Annotated[Path, typer.Option(metavar="FILE", help="The region that it runs on.")],
-    out: Report = None,
+    out: PageFolder = None,
     settings: JobSettings = None,
     lock: LockFile = None,
     as_json: AsJson = False,
@@ -74,24 +80,29 @@ def power(
     Example: superspine power job.yaml --region region.yaml --out report
     """
     with working(as_json):
-        from superspine.workload.step.workload import read_job, split_settings
+        from superspine.spec.job_file import read_job, split_settings
 
         own, others = split_settings(settings or (), True)
-        document, design = read_job(job, own), load_design(region, others, lock)
-        from superspine.workload.power.estimate import summarise_power
+        file, design = read_job(job, own), load_design(region, others, lock)
+        from superspine.workload.power.estimate import estimate_power
 
-        summary = summarise_power(document, design)
+        estimate = estimate_power(file, design)
         if out:
             from superspine.report.job_pages import write_power
 
-            write_power(job.stem, summary, out)
-    _end(summary, _power_lines(summary), out and out / "power.html", as_json)
+            write_power(job.stem, estimate, out)
+    _end(estimate, _power_lines(estimate), out and out / "power.html", as_json)
 
 
-def _end(summary: dict[str, Any], lines: Iterator[str], page: Path | None, as_json: bool) -> None:
+def _end(
+    estimate: "TrainingEstimate | PowerEstimate",
+    lines: Iterator[str],
+    page: Path | None,
+    as_json: bool,
+) -> None:
     where = f"See {page}" if page else "--out DIR writes a report"
     last = f"These are estimates, on assumed constants. {where}, which lists them."
-    conclude(summary, [*lines, last], [Finding(**found) for found in summary["findings"]], as_json)
+    conclude(estimate, [*lines, last], estimate.findings, as_json)
 
 
 def _shares(parts: dict[str, float], whole: float) -> str:
@@ -104,51 +115,51 @@ def _shares(parts: dict[str, float], whole: float) -> str:
     return ", ".join(names) or "nothing"
 
 
-def _training_lines(s: dict[str, Any]) -> Iterator[str]:
-    runs, memory, best = s["simulation"], s["memory"], s["changes"][0]
+def _training_lines(result: "TrainingEstimate") -> Iterator[str]:
+    runs, memory, best = result.simulation, result.memory, result.changes[0]
     yield (
-        f"{show_count(s['parameters'])} parameters on {s['gpus']:,} {s['gpu']}, "
-        f"in {plural(s['replicas'], 'replica')}"
+        f"{show_count(result.parameters)} parameters on {result.gpus:,} {result.gpu}, "
+        f"in {plural(result.replicas, 'replica')}"
     )
-    yield f"step     {show_time(s['step_time_s'])}: {_shares(s['step'], s['step_time_s'])}"
-    yield f"memory   {show_bytes(memory['total_bytes'])} of {show_bytes(memory['hbm_bytes'])}"
+    parts = _shares(asdict(result.step), result.step_time_s)
+    yield f"step     {show_time(result.step_time_s)}: {parts}"
+    yield f"memory   {show_bytes(memory.total_bytes)} of {show_bytes(memory.hbm_bytes)}"
     has = (
-        f"the region has {show_gbps(s['ring_gbps'])}"
-        if s["placement"]
+        f"the region has {show_gbps(result.ring_gbps)}"
+        if result.placement
         else "give --region to place it"
     )
-    if s["ring_fabrics"] > 1:
+    if result.ring_fabrics > 1:
         yield (
-            f"ring     needs {show_gbps(s['ring_gbps_needed'])} over {s['ring_fabrics']} "
+            f"ring     needs {show_gbps(result.ring_gbps_needed)} over {result.ring_fabrics} "
             f"fabrics; {has}"
         )
     else:
         yield "ring     none is needed, as the job stays in one fabric"
-    yield f"racks    {s['racks']:,}, with {s['gpus_provisioned']:,} GPUs"
-    between = f", interrupted every {show_time(runs['mtbi_s'])}" if runs["mtbi_s"] else ""
-    yield f"goodput  {s['goodput']:.1%} (95%: {runs['low']:.1%} to {runs['high']:.1%}){between}"
-    yield f"lost to  {_shares(runs['lost'], 1)}"
-    if best["gain"] >= 5e-4:
-        yield f"to gain  {100 * best['gain']:.1f} points, {best['change']}"
+    yield f"racks    {result.racks:,}, with {result.gpus_provisioned:,} GPUs"
+    between = f", interrupted every {show_time(runs.mtbi_s)}" if runs.mtbi_s else ""
+    yield f"goodput  {result.goodput:.1%} (95%: {runs.low:.1%} to {runs.high:.1%}){between}"
+    yield f"lost to  {_shares(runs.lost, 1)}"
+    if best.gain >= 5e-4:
+        yield f"to gain  {100 * best.gain:.1f} points, {best.change}"
 
 
-def _power_lines(s: dict[str, Any]) -> Iterator[str]:
-    yield (
-        f"{show_power(s['peak_w'])} at full power, of which the network is {s['network_share']:.1%}"
-    )
-    for row in s["policies"]:
-        result = (
-            f"GPUs at {row['gpu_limit_w']:,.0f} W, throughput {row['throughput']:.1%}, "
-            f"{row['gain_per_mw']:+.1%} per MW"
+def _power_lines(result: "PowerEstimate") -> Iterator[str]:
+    peak, share = show_power(result.peak_w), result.network_share
+    yield f"{peak} at full power, of which the network is {share:.1%}"
+    for row in result.policies:
+        effect = (
+            f"GPUs at {row.gpu_limit_w:,.0f} W, throughput {row.throughput:.1%}, "
+            f"{row.gain_per_mw:+.1%} per MW"
         )
-        if row["tripped"]:
-            result = f"{row['tripped']} trips {show_delay(row['tripped_at_s'])}"
-        yield f"  {row['policy']:11} on {show_power(row['provisioned_w'])}: {result}"
-    for site in s["sites"]:
-        ramps = (site["smoothing"][0]["ramp_w"], site["ramp_w"], site["ramp_limit_w"])
+        if row.tripped:
+            effect = f"{row.tripped} trips {show_delay(row.tripped_at_s or 0)}"
+        yield f"  {row.policy:11} on {show_power(row.provisioned_w)}: {effect}"
+    for site in result.sites:
+        ramps = (site.smoothing[0].ramp_w, site.ramp_w, site.ramp_limit_w)
         bare, smoothed, limit = map(show_power, ramps)
-        assumed = " (assumed)" * site["ramp_limit_assumed"]
+        assumed = " (assumed)" * site.ramp_limit_assumed
         yield (
-            f"{site['site']}: ramps {bare} in a second, {smoothed} with storage; "
+            f"{site.site}: ramps {bare} in a second, {smoothed} with storage; "
             f"limit {limit}{assumed}"
         )

@@ -20,7 +20,7 @@ from superspine.base.findings import listed
 from superspine.design.lock.allocator import Allocator
 from superspine.design.lock.pools import Field, Kind, split_pool
 from superspine.network.network import Fabric, Network, Site
-from superspine.spec.fabric_types import Existing, Prefix
+from superspine.spec.fabric_types import Prefix
 from superspine.spec.lock import LockedPool
 
 LEAF_PREFIX_LENGTH = 64
@@ -67,9 +67,8 @@ class AddressPlan:
         return self._ipv6(site.number)
 
     def fabric_prefixes(self, fabric: Fabric) -> tuple[Prefix, ...]:
-        spec = self.network.region.fabric_types[fabric.type]
-        if isinstance(spec, Existing):
-            return tuple(prefix for prefix in spec.prefixes if prefix.version in self.families)
+        if fabric.shape.opaque:
+            return tuple(own for own in fabric.shape.prefixes if own.version in self.families)
         return self._own(fabric)
 
     def families_of(self, fabric: Fabric) -> set[int]:
@@ -83,11 +82,11 @@ class AddressPlan:
         fabric = self.network.fabrics[devices.fabric[device]]
         return self._own(fabric, devices.group[device] + 1, devices.index[device] + 1)
 
-    def lengths(self, family: int) -> tuple[int, int]:
-        """Of a fabric's aggregate and of a leaf's prefix."""
-        if family == 6:
-            return self._ipv6(0, 0).prefixlen, LEAF_PREFIX_LENGTH
-        return self._ipv4(0).prefixlen, self._ipv4(0, 0, 0).prefixlen
+    def aggregate_length(self, family: int) -> int:
+        return (self._ipv6(0, 0) if family == 6 else self._ipv4(0)).prefixlen
+
+    def leaf_length(self, family: int) -> int:
+        return LEAF_PREFIX_LENGTH if family == 6 else self._ipv4(0, 0, 0).prefixlen
 
     def infrastructure_prefix(self, site: Site, fabric: Fabric | None) -> IPv6Network:
         return self._ipv6(site.number, fabric.number if fabric else 0, 0, 0)
@@ -97,13 +96,9 @@ class AddressPlan:
 
     def border_ipv4(self, cable: int, end: int) -> IPv4Address:
         """For an uplink of an existing fabric: a /31 by the border's number and its port's."""
-        devices, border = (
-            self.network.devices,
-            int(self.network.device_at(slice(cable, cable + 1), 0)[0]),
-        )
-        block = self._ipv4(
-            self.network.fabrics[devices.fabric[border]].number, devices.index[border]
-        )
+        network, devices = self.network, self.network.devices
+        border = int(network.device_at(cable, 0))
+        block = self._ipv4(network.fabrics[devices.fabric[border]].number, devices.index[border])
         return block[2 * int(self.network.cables.cage[0][cable]) + end]
 
     def stand_in_asn(self, fabric: Fabric) -> int:
@@ -192,7 +187,7 @@ class AddressPlan:
 
 def plan_addresses(network: Network, allocator: Allocator) -> AddressPlan:
     pools, shapes = network.region.addressing, [fabric.shape for fabric in network.fabrics]
-    designed = [shape.leaves for shape in shapes if not shape.borders]
+    designed = [shape.leaves for shape in shapes if not shape.opaque]
     borders = [border for shape in shapes for border in shape.borders]
     sites = max(site.number for site in network.sites) + 1
     fabrics = max(fabric.number for fabric in network.fabrics) + 1
@@ -217,15 +212,14 @@ def plan_addresses(network: Network, allocator: Allocator) -> AddressPlan:
 
     if 4 in network.region.families:
         # An existing fabric's block has a pod's worth of link addresses for each border switch.
-        gpus = max((int(s.leaf_gpus.max()) for s in shapes if not s.borders), default=0)
+        gpus = max((int(s.leaf_gpus.max()) for s in shapes if not s.opaque), default=0)
         link_addresses = max((2 * len(border.ports) for border in borders), default=0)
+        on_leaf = max(2 * gpus + 3, ceil_div(link_addresses, leaves), 16)
         fields = [
             Field("fabrics", fabrics, 16),
             Field("pods", max([pods, *(border.number + 1 for border in borders)]), 128),
             Field("leaves in a pod", leaves, 16),
-            Field(
-                "addresses on a leaf", max(2 * gpus + 3, ceil_div(link_addresses, leaves), 16), 128
-            ),
+            Field("addresses on a leaf", on_leaf, 128),
         ]
         split["ipv4"] = split_pool(
             allocator, "ipv4", str(pools.ipv4), pools.ipv4.num_addresses, fields
@@ -242,9 +236,9 @@ def _check_families(plan: AddressPlan) -> None:
     spoken = [
         f"{fabric.name} has {' and '.join(f'IPv{v}' for v in plan.families_of(fabric)) or 'none'}"
         for fabric in network.fabrics
-        if fabric.shape.borders
+        if fabric.shape.opaque
     ]
-    raise network.inputs.document.refusal(
+    raise network.origin.refusal(
         ("addressing", "stack"),
         "no-common-family",
         f"no routed IP version is common to all fabrics: {listed(spoken)}",

@@ -78,13 +78,13 @@ def plan_buffers(network: Network) -> BufferPlan:
     first_chip = np.cumsum([0, *(per_card * np.maximum(network.devices.cards, 1))])
     port_sets = []
     for trunk in network.trunks:
-        for end in (0, 1) if trunk.pfc else ():
+        for end in (0, 1) if trunk.has_pfc else ():
             if network.borders_at(trunk, end):
                 continue
             devices, cages = network.device_at(trunk.cables, end), network.cables.cage[end]
             port_sets.append(_ports(network, trunk, end, devices, cages[trunk.cables], trunk.gbps))
     for fabric in network.fabrics:
-        if fabric.shape.borders:
+        if fabric.shape.opaque:
             continue
         leaves, tier = fabric.row(fabric.shape.leaves), fabric.tiers[0]
         switch = network.switch(leaves.start)

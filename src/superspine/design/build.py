@@ -9,16 +9,16 @@ from superspine.base.arrays import Ints, ordinals
 from superspine.base.findings import for_each
 from superspine.design.chassis import size_site
 from superspine.design.lock.allocator import HIGHEST_FABRIC, HIGHEST_SITE, Allocator
-from superspine.design.ports import CageAllocator, Ports, TrunkEnd, tier_ports
+from superspine.design.ports import CageAllocator, TrunkEnd, tier_ports
 from superspine.design.sized import SizedFabric, SizedSite, SizedSpan
 from superspine.design.sizing import Sizer
-from superspine.design.wiring import Wires
+from superspine.design.wiring import Ports, Wires
 from superspine.network.backbone import SPAN_GBPS
 from superspine.network.cages import dealing_order, links_per_cage
 from superspine.network.network import Bundles, Cables, Devices, Fabric, Network, Site, Span, Trunk
 from superspine.network.shape import Row
-from superspine.spec.document import KeyPath
 from superspine.spec.inputs import Inputs
+from superspine.spec.origin import KeyPath
 
 Columns = dict[str, Ints]
 
@@ -26,6 +26,7 @@ _NARROW = {"a": np.int32, "b": np.int32, "bundle": np.int32, "first_cable": np.i
 
 
 def build_network(inputs: Inputs, allocator: Allocator | None = None) -> Network:
+    assert inputs.region.demand.ring_gbps, "the job's need has not been put in"
     region, allocator = inputs.region, allocator or Allocator(inputs)
     allocator.check_region()
     places = [(site, name) for site, spec in region.sites.items() for name in spec.fabrics]
@@ -53,7 +54,7 @@ def build_network(inputs: Inputs, allocator: Allocator | None = None) -> Network
 
 def _check_names(network: Network) -> None:
     """Only an existing switch can take a name that is in use."""
-    existing = [fabric for fabric in network.fabrics if fabric.shape.borders]
+    existing = [fabric for fabric in network.fabrics if fabric.shape.opaque]
     uses = Counter(name.lower() for name in network.devices.name) if existing else Counter()
     for fabric in existing:
         for border in fabric.shape.borders:
@@ -61,13 +62,13 @@ def _check_names(network: Network) -> None:
                 path = ("fabric_types", fabric.type, "borders")
                 message = f"two switches in the region are called {border.name}"
                 hint = "Give each existing fabric a type of its own, with its own switches' names."
-                raise network.inputs.document.refusal(path, "duplicate", message, hint)
+                raise network.origin.refusal(path, "duplicate", message, hint)
 
 
 def _bundled(wires: Wires, ports: tuple[Ports, Ports]) -> Columns:
     """Bundle and cable columns for one trunk, numbered from its own start."""
     pair = wires.a * (wires.b.max() + 1) + wires.b
-    number = ordinals(pair) + 1 if wires.held is None else wires.held[:, 4]
+    number = ordinals(pair) + 1 if wires.laid is None else wires.laid.number
     order = np.lexsort((number, pair))
     _, first_cable, links = np.unique(pair[order], return_index=True, return_counts=True)
     return {
@@ -77,7 +78,7 @@ def _bundled(wires: Wires, ports: tuple[Ports, Ports]) -> Columns:
         "first_cable": first_cable,
         "bundle": np.repeat(np.arange(len(links)), links),
         "number": number[order],
-        "route": wires.route[order],
+        "route": wires.fibre_route[order],
         "a_cage": ports[0].cage[order],
         "b_cage": ports[1].cage[order],
         "a_lane": ports[0].lane[order],
@@ -176,8 +177,8 @@ class _Tables:
     def add_fabric(self, fabric: SizedFabric, number: int) -> None:
         shape, site = fabric.shape, self.site_ids[fabric.site]
         spec = self.inputs.region.sites[fabric.site].fabrics[fabric.name]
-        numbers = {"index": np.array([b.number for b in shape.borders])} if shape.borders else {}
-        inner_m = getattr(self.inputs.region.fabric_types[spec.type], "cable_length_m", 0)
+        numbers = {"index": np.array([b.number for b in shape.borders])} if shape.opaque else {}
+
         rows = {
             row: self._add_row(
                 shape.names(fabric.name, row),
@@ -197,10 +198,10 @@ class _Tables:
                 kind="inside",
                 name=f"{fabric.name} {tier.lower.role.upper()} to {tier.upper.role.upper()}",
                 gbps=tier.gbps,
-                length_m=inner_m,
+                length_m=shape.inner_length_m,
                 optic=fabric.inner_optic,
                 path=("fabric_types", spec.type, "cable_length"),
-                pfc=shape.kind != "dsf",
+                protocol="cells" if shape.scheduled else "ethernet",
             )
             for index, tier in enumerate(shape.tiers)
         )
@@ -242,7 +243,7 @@ class _Tables:
         taken = end.held_lanes(shape.tops.count, len(order)) > 0
         taken[:, order[: fabric.inner_top_cages]] = True
         book = CageAllocator(
-            switch, order if shape.borders else order[::-1], taken, np.zeros_like(taken)
+            switch, order if shape.opaque else order[::-1], taken, np.zeros_like(taken)
         )
         optic = self.catalog.optics[fabric.uplink_optic]
         return book.deal(end, links_per_cage(switch, optic, shape.uplink_gbps))
@@ -272,7 +273,9 @@ class _Tables:
         device = {name: _frozen(parts) for name, parts in self.device_columns.items()}
         link = {name: _frozen(parts) for name, parts in self.link_columns.items()}
         return Network(
-            self.inputs,
+            self.inputs.region,
+            self.catalog,
+            self.inputs.origin,
             tuple(self.sites),
             tuple(self.fabrics),
             tuple(self.spans),

@@ -11,7 +11,7 @@ from superspine.design.sized import Feeder, SizedFabric, SizedSite, SizedSpan
 from superspine.design.sizing import Sizer
 from superspine.network.backbone import SPAN_GBPS
 from superspine.network.cages import cards_for
-from superspine.spec.document import KeyPath
+from superspine.spec.origin import KeyPath
 
 
 def size_site(
@@ -48,7 +48,7 @@ def size_site(
             have = f"{plural(cards, 'card')} have {cards * switch.cages}"
             message = f"each BAG switch at {name} needs {least} ports, and {have}"
             hint = f"Set cards to {ceil_div(least, switch.cages)} or more, or leave it out."
-            raise sizer.document.refusal((*path, "cards"), "too-few-ports", message, hint)
+            raise sizer.origin.refusal((*path, "cards"), "too-few-ports", message, hint)
 
     halls = allocator.stripes(name, grid, bag.halls, 0, (*path, "halls"))
     feeds = allocator.stripes(name, grid, bag.power_feeds, 1, (*path, "power_feeds"))
@@ -81,7 +81,7 @@ def _choose_model(sizer: Sizer, site: str, feeders: list[Feeder], path: KeyPath)
         wanted += 0 if model == built else math.ceil(round(used * bag.reserve.growth, 9))
         if highest_lane > 0:
             message = f"{model} cannot break out the cages that the lock holds at {site}"
-            raise sizer.document.refusal((*path, "chassis"), "locked", message, f"Keep {built}.")
+            raise sizer.origin.refusal((*path, "chassis"), "locked", message, f"Keep {built}.")
         wanted = max(wanted, highest)
         if wanted <= switch.max_cages and (bag.cards or 0) <= (switch.slots or math.inf):
             return model, used
@@ -96,9 +96,9 @@ def _choose_model(sizer: Sizer, site: str, feeders: list[Feeder], path: KeyPath)
 
     if wanted <= switch.max_cages:
         message = f"{model} has {switch.slots} slots, not {bag.cards}"
-        raise sizer.document.refusal((*path, "cards"), "too-few-ports", message, "Lower it.")
+        raise sizer.origin.refusal((*path, "cards"), "too-few-ports", message, "Lower it.")
     reserved = f" ({wanted - used} of them reserved)" if wanted > used else ""
-    raise sizer.document.refusal(
+    raise sizer.origin.refusal(
         path,
         "too-few-ports",
         f"each BAG switch at {site} needs {wanted:,} ports{reserved}, "

@@ -16,6 +16,7 @@ from superspine.spec.inputs import Inputs
 
 @dataclass(frozen=True, eq=False)
 class Design:
+    inputs: Inputs
     network: Network
     addresses: AddressPlan
     lock_findings: list[Finding]
@@ -32,9 +33,16 @@ class Design:
     def power_w(self) -> float:
         return sum(part.power_w * count for part, count in self.parts.items())
 
+    @property
+    def cost(self) -> float | None:
+        """Of the parts that have a price."""
+        prices = self.network.region.prices
+        costs = [n * prices[part.name] for part, n in self.parts.items() if part.name in prices]
+        return round(sum(costs), 2) if costs else None
+
 
 def design_region(inputs: Inputs) -> Design:
     allocator = Allocator(inputs)
     network = build_network(inputs, allocator)
     check_risks(network)
-    return Design(network, plan_addresses(network, allocator), allocator.findings)
+    return Design(inputs, network, plan_addresses(network, allocator), allocator.findings)

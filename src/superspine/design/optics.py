@@ -3,8 +3,8 @@
 from superspine.base.arrays import ceil_div
 from superspine.base.units import show_length
 from superspine.spec.catalog.hardware import Fibre, Optic
-from superspine.spec.document import KeyPath
 from superspine.spec.inputs import Inputs
+from superspine.spec.origin import KeyPath
 
 GREY_PAIR_GBPS = 400
 MACSEC_BYTES = 32
@@ -20,7 +20,7 @@ def choose_optic(inputs: Inputs, length_m: float, path: KeyPath) -> str:
         if length_m <= optics[name].reach_m:
             return name
     longest = by_reach[-1]
-    raise inputs.document.refusal(
+    raise inputs.origin.refusal(
         path,
         "no-optic",
         f"no optic reaches {show_length(length_m)}; "

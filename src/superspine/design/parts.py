@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from superspine.design.fabrics import EXISTING_SWITCH
+from superspine.design.kinds import EXISTING_SWITCH
 from superspine.design.optics import fibre_pairs
 from superspine.network.network import Network, Span, Trunk
 

@@ -5,19 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from superspine.base.arrays import Bools, Ints, ceil_div, ordinals
-from superspine.design.fabrics import link_speed_gbps
-from superspine.design.wiring import Wires
+from superspine.design.kinds import link_speed_gbps
+from superspine.design.wiring import Ports, Wires
 from superspine.network.cages import dealing_order, links_per_cage
 from superspine.network.shape import Row, Shape, Tier
 from superspine.spec.catalog.hardware import Catalog, Optic, Switch
-
-
-@dataclass(frozen=True)
-class Ports:
-    """One end of each of some links."""
-
-    cage: Ints
-    lane: Ints
 
 
 def gpu_links(shape: Shape, catalog: Catalog) -> tuple[int, int]:
@@ -48,12 +40,9 @@ def tier_ports(
 
     So a port follows from the neighbour's position alone, and adding neighbours moves none.
     """
-    lower_faces_up = shape.rows.index(tier.lower) < shape.rows.index(tier.upper)
     ends = []
-    for row, switches, faces_up in (
-        (tier.lower, tier.ends[0], lower_faces_up),
-        (tier.upper, tier.ends[1], not lower_faces_up),
-    ):
+    for end, row in enumerate((tier.lower, tier.upper)):
+        switches, faces_up = tier.ends[end], end == shape.inner_end(tier)
         switch = catalog.switches[row.model]
         order = dealing_order(switch, cards[row])
         turn = ordinals(np.repeat(switches, tier.links))
@@ -72,8 +61,8 @@ class TrunkEnd:
 
     @classmethod
     def of(cls, wires: Wires, end: int) -> "TrunkEnd":
-        held = np.full((len(wires.a), 4), -1) if wires.held is None else wires.held
-        return cls((wires.a, wires.b)[end], Ports(held[:, 2 * end], held[:, 2 * end + 1]))
+        none = np.full(len(wires.a), -1)
+        return cls(wires.switches(end), wires.laid.ports[end] if wires.laid else Ports(none, none))
 
     def held_lanes(self, count: int, cages: int) -> Ints:
         """For each switch and cage, a bit for each lane that is held."""
@@ -83,9 +72,8 @@ class TrunkEnd:
 
     def cages_needed(self, count: int, lanes: int) -> Ints:
         held = (self.held_lanes(count, int(self.held.cage.max()) + 1) > 0).sum(axis=1)
-        return np.asarray(
-            np.maximum(held, -(-np.bincount(self.switches, minlength=count) // lanes))
-        )
+        links = np.bincount(self.switches, minlength=count)
+        return np.asarray(np.maximum(held, -(-links // lanes)))
 
 
 class CageAllocator:
@@ -93,10 +81,12 @@ class CageAllocator:
 
     def __init__(self, switch: Switch, order: Ints, taken: Bools, holes: Bools) -> None:
         """`taken` and `holes` have a row for each switch. Holes are used last of all."""
-        wanted = np.where(taken, 2, holes)[:, order]
+        # Each cage's class: 0 if it was never used, 1 if it is a hole, and 2 if it is taken.
+        cage_class = np.where(taken, 2, holes)[:, order]
         switches, card = np.arange(len(taken))[:, None], order // switch.cages
-        on_card = ordinals(((switches * 3 + wanted) * (card.max() + 1) + card).ravel())
-        turn = wanted * len(order) + on_card.reshape(wanted.shape)
+        group = np.ravel_multi_index((switches, cage_class, card), (len(taken), 3, card.max() + 1))
+        place_on_card = ordinals(group.ravel()).reshape(group.shape)
+        turn = cage_class * len(order) + place_on_card
         self.free = order[np.argsort(turn, axis=1, kind="stable")]
         self.dealt = np.zeros(len(taken), np.int64)
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from superspine.base.arrays import Bools, Ints
 from superspine.design.ports import TrunkEnd
-from superspine.design.wiring import Grid, Wires
-from superspine.network.shape import Row, Shape
-from superspine.spec.document import KeyPath
+from superspine.design.wiring import Wires
+from superspine.network.shape import Grid, Row, Shape
+from superspine.spec.origin import KeyPath
 from superspine.spec.region import Span
 
 

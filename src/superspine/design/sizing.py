@@ -6,26 +6,17 @@ import numpy as np
 
 from superspine.base.arrays import Ints
 from superspine.base.findings import Finding, InputError
-from superspine.design.fabrics import shape_of
+from superspine.design.kinds import shape_of
 from superspine.design.lock.allocator import Allocator
 from superspine.design.optics import choose_optic
 from superspine.design.ports import TrunkEnd, inner_cages
 from superspine.design.sized import SizedFabric, SizedSpan
-from superspine.design.wiring import (
-    Grid,
-    Wires,
-    count_uplinks,
-    facing_tops,
-    span_unit,
-    wire_span,
-    wire_uplinks,
-)
+from superspine.design.wiring import Wires, span_unit, wire_span
 from superspine.network.backbone import SPAN_GBPS, crossings, fibre_routes, span_links
 from superspine.network.cages import cards_for, dealing_order, links_per_cage
-from superspine.network.shape import Row, Shape
-from superspine.spec.document import KeyPath
-from superspine.spec.fabric_types import Existing
+from superspine.network.shape import Grid, Row, Shape
 from superspine.spec.lock import LockedFabric
+from superspine.spec.origin import KeyPath
 
 MAX_DEVICES = 500_000
 MAX_CABLES = 20_000_000
@@ -35,7 +26,7 @@ class Sizer:
     def __init__(self, allocator: Allocator) -> None:
         self.allocator, self.inputs = allocator, allocator.inputs
         self.region, self.catalog = self.inputs.region, self.inputs.catalog
-        self.document = self.inputs.document
+        self.origin = self.inputs.origin
         self.grids = {}
         for site in self.region.sites:
             bag = self.region.bag_at(site)
@@ -55,7 +46,7 @@ class Sizer:
             if count > limit:
                 message = f"the region has more than the limit of {limit:,} {what}"
                 hint = "The limits leave room for 4 million GPUs; check the counts."
-                raise self.document.refusal(path[:1], "limit", message, hint)
+                raise self.origin.refusal(path[:1], "limit", message, hint)
 
     def fabric(self, site: str, name: str) -> SizedFabric:
         path = ("sites", site, "fabrics", name)
@@ -67,17 +58,17 @@ class Sizer:
             shape = self.allocator.as_built(name, shape, locked, type_path)
         # Like fabrics share one shape, and with it the work of laying it out.
         shape = self.shapes.setdefault((fabric.type, shape.tiers, shape.borders), shape)
-        uplinks = count_uplinks(spec, shape, grid)
+        uplinks = shape.count_uplinks(grid)
         inner_cables = sum(tier.bundles * tier.links for tier in shape.tiers)
         self._reserve(path, shape.switches, inner_cables + uplinks)
 
         uplink_optic = choose_optic(self.inputs, fabric.distance_m, (*path, "distance"))
         inner_optic, cages = uplink_optic, {shape.tops: 0}
-        if isinstance(spec, Existing):
+        if shape.opaque:
             self._check_free_ports(type_path, shape, uplinks)
         else:
             inner_optic = choose_optic(
-                self.inputs, spec.cable_length_m, (*type_path, "cable_length")
+                self.inputs, shape.inner_length_m, (*type_path, "cable_length")
             )
             optic = self.catalog.optics[inner_optic]
             cages = {row: inner_cages(shape, row, self.catalog, optic) for row in shape.rows}
@@ -85,11 +76,12 @@ class Sizer:
         if any(problems):
             raise InputError(problem for problem in problems if problem)
 
-        fresh, inner = wire_uplinks(spec, shape, grid), cages[shape.tops]
+        fresh = Wires(*shape.uplink_ends(uplinks, grid), np.zeros(uplinks, np.int64))
+        inner = cages[shape.tops]
         form = self._form(shape.uplink_gbps, uplink_optic)
         wires = self._kept_uplinks(name, site, shape, form, fresh) if locked else fresh
         cages[shape.tops] += self._uplink_cages(type_path, shape, grid, wires, inner, uplink_optic)
-        cards = self._cards(name, type_path, cages, locked)
+        cards = self._cards(name, type_path, shape, cages, locked)
         order = dealing_order(self.catalog.switches[shape.tops.model], cards[shape.tops])
         if not np.isin(TrunkEnd.of(wires, 0).held.cage, [-1, *order[inner:]]).all():
             message = f"the top switches of {name} need ports that their uplinks are in"
@@ -108,20 +100,22 @@ class Sizer:
         grid = self.grids[site]
 
         def partners(_end: int, top: int) -> Ints:
-            if shape.kind != "nsf":
-                return grid.dealt(np.arange(grid.count))
-            first = top % shape.tops.size * grid.per_plane
-            return np.arange(first, first + grid.per_plane)
+            return shape.bag_partners(top, grid)
 
         names = (shape.names(name, shape.tops), grid.row().names(site))
         path = ("sites", site, "fabrics", name)
         return self.allocator.wires(name, form, fresh, names, (0,), partners, path)
 
     def _cards(
-        self, name: str, path: KeyPath, cages: dict[Row, int], locked: LockedFabric | None
+        self,
+        name: str,
+        path: KeyPath,
+        shape: Shape,
+        cages: dict[Row, int],
+        locked: LockedFabric | None,
     ) -> dict[Row, int]:
         cards = {row: cards_for(self.catalog.switches[row.model], cages[row]) for row in cages}
-        for row, (model, built, _) in zip(cages, locked.rows if locked else (), strict=False):
+        for row, (model, built, _) in zip(shape.rows, locked.rows if locked else (), strict=False):
             if model == row.model and cards[row] > built:
                 message = (
                     f"each {row.role.upper()} of {name} needs another card, which restripes it"
@@ -136,13 +130,13 @@ class Sizer:
         if not 0 < uplinks <= free:
             message = f"the border switches of {path[-1]} have only {free} free ports"
             hint = "List more ports, or ask for fewer uplinks."
-            raise self.document.refusal((*path, "uplinks"), "too-few-ports", message, hint)
+            raise self.origin.refusal((*path, "uplinks"), "too-few-ports", message, hint)
 
     def _too_few_ports(self, path: KeyPath, row: Row, cages: int) -> Finding | None:
         switch = self.catalog.switches[row.model]
         if cages <= switch.max_cages:
             return None
-        return self.document.finding(
+        return self.origin.finding(
             path,
             "too-few-ports",
             f"each {row.role.upper()} of {path[-1]} needs {cages} ports of {switch.cage_gbps:g}G "
@@ -160,7 +154,7 @@ class Sizer:
         total = self.catalog.switches[model].max_cages
         if inner + cages <= total:
             return cages
-        most = (total - inner) * lanes * facing_tops(shape, grid)
+        most = (total - inner) * lanes * shape.facing_tops(grid)
         hint = "No uplink fits, so no ratio is possible. Use more or larger spines."
         if most:
             ratio = math.ceil(shape.gpus * shape.gpu_gbps / (most * shape.uplink_gbps) * 100) / 100
@@ -172,16 +166,15 @@ class Sizer:
             f"each {shape.tops.role.upper()} of {path[-1]} needs {inner + cages} ports "
             f"({inner} down and {cages} up), and {model} has {total}"
         )
-        given = self.document.data["fabric_types"][path[-1]]
-        keys = [key for key in ("uplinks", "oversubscription", "uplinks_per_spine") if key in given]
-        raise self.document.refusal((*path, *keys[:1]), "too-few-ports", message, hint)
+        key = shape.spec.uplinks_key or ""
+        raise self.origin.refusal((*path, key), "too-few-ports", message, hint)
 
     def lanes(self, path: KeyPath, model: str, optic: str, gbps: int) -> int:
         switch = self.catalog.switches[model]
         if gbps > switch.cage_gbps:
             message = f"{model} has {switch.cage_gbps:g}G ports, and a link on it is {gbps}G"
             hint = "Choose a faster switch, or lower uplink_speed. Span links are always 800G."
-            raise self.document.refusal(path, "port-too-slow", message, hint)
+            raise self.origin.refusal(path, "port-too-slow", message, hint)
         return links_per_cage(switch, self.catalog.optics[optic], gbps)
 
     def span(self, index: int, site_numbers: dict[str, int]) -> SizedSpan:

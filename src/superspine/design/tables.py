@@ -97,7 +97,7 @@ def _ipv4_addresses(design: Design, trunk: Trunk, end: int) -> pl.Series | pl.Ex
 
 
 def _addresses(design: Design, trunk: Trunk, end: int) -> pl.Series | pl.Expr:
-    if not trunk.pfc:
+    if not trunk.is_routed:
         return pl.lit(None, pl.String)
     if link_families(design, trunk) == {4}:
         return _ipv4_addresses(design, trunk, end)
@@ -117,7 +117,7 @@ def _lengths_m(network: Network, trunk: Trunk) -> tuple[pl.Series, float | None]
     if span is None:
         return pl.Series(lengths), None
     second_m = span.backup_distance_m or span.distance_m
-    lengths = np.where(network.cables.route[trunk.cables] == 2, second_m, span.distance_m)
+    lengths = np.where(network.cables.fibre_route[trunk.cables] == 2, second_m, span.distance_m)
     return pl.Series(lengths), second_m if span.protection == "optical" else None
 
 
@@ -140,7 +140,7 @@ def trunk_frame(design: Design, trunk: Trunk) -> pl.DataFrame:
         gbps=trunk.gbps,
         length_m=lengths_m,
         optic=pl.lit(trunk.optic),
-        route=_from_one(network.cables.route[trunk.cables]),
+        route=_from_one(network.cables.fibre_route[trunk.cables]),
         macsec=trunk.macsec,
         a_address=_addresses(design, trunk, 0),
         b_address=_addresses(design, trunk, 1),
@@ -200,10 +200,10 @@ def prefixes_table(design: Design) -> pl.DataFrame:
     for fabric in network.fabrics:
         site, leaves = network.sites[fabric.site], fabric.shape.leaves
         where = (site.name, fabric.name)
-        kind = "existing" if fabric.shape.borders else "fabric"
+        kind = "existing" if fabric.shape.opaque else "fabric"
         rows += [(prefix, kind, *where, None, None) for prefix in plan.fabric_prefixes(fabric)]
         rows.append((plan.infrastructure_prefix(site, fabric), "links", *where, None, None))
-        if fabric.shape.borders:
+        if fabric.shape.opaque:
             if 4 in plan.families_of(fabric):
                 rows.append((plan.ipv4_links_prefix(fabric), "links", *where, None, None))
             continue

@@ -1,44 +1,28 @@
-"""Which switch each uplink and span link goes to.
+"""Which switch each span link goes to, and the lists of links that sizing hands on."""
 
-A site's BAG switches are numbered `plane * per_plane + index`. Links are dealt "planes first":
-one to each plane before any plane gets a second.
-"""
-
-import math
 from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
 
-from superspine.base.arrays import Ints, even_shares, ordinals
-from superspine.design.fabrics import uplinks_asked
-from superspine.network.shape import Row, Shape
-from superspine.spec.fabric_types import Dsf, Existing, FabricType, Nsf
+from superspine.base.arrays import Ints
+from superspine.network.shape import Grid
 
 
 @dataclass(frozen=True)
-class Grid:
-    planes: int
-    per_plane: int
+class Ports:
+    """One end of each of some links."""
 
-    @property
-    def count(self) -> int:
-        return self.planes * self.per_plane
+    cage: Ints
+    lane: Ints
 
-    def row(self, model: str = "") -> Row:
-        return Row("bag", self.planes, self.per_plane, model, "bag-{group}-{index}", "plane")
 
-    def dealt(self, turn: Ints) -> Ints:
-        """The switch that takes the `turn`-th of anything dealt planes first."""
-        index, plane = np.divmod(turn % self.count, self.planes)
-        return np.asarray(plane * self.per_plane + index)
+@dataclass(frozen=True)
+class Laid:
+    """What a lock holds of each link. A new link has -1 for its cages and lanes."""
 
-    def striped(self, parts: int) -> Ints:
-        """Each switch's hall or feed, from 1: even within each plane, and over the site."""
-        turn = np.arange(self.count)
-        part = np.empty(self.count, np.int64)
-        part[self.dealt(turn)] = (turn + turn // math.lcm(self.planes, parts)) % parts + 1
-        return part
+    ports: tuple[Ports, Ports]
+    number: Ints
 
 
 @dataclass(frozen=True)
@@ -47,46 +31,11 @@ class Wires:
 
     a: Ints
     b: Ints
-    route: Ints
-    held: Ints | None = None
-    """From a lock, one row a link: its cage and lane at a and at b, and its number. A new link
-    has -1 for the first four."""
+    fibre_route: Ints
+    laid: Laid | None = None
 
-
-def wire_uplinks(spec: FabricType, shape: Shape, grid: Grid) -> Wires:
-    total = count_uplinks(spec, shape, grid)
-    turn = np.arange(total)
-    tops = shape.tops
-    if not isinstance(spec, Nsf):
-        top = np.repeat(np.arange(tops.count), even_shares(total, tops.count))
-        if shape.borders:
-            # Each border gives a port in turn, while it has one.
-            ports = np.repeat(np.arange(tops.count), [len(b.ports) for b in shape.borders])
-            top = np.sort(ports[np.argsort(ordinals(ports), kind="stable")[:total]])
-        return Wires(top, grid.dealt(turn), np.zeros(total, np.int64))
-
-    # STSW k of every spine plane serves BAG plane k, and nothing else.
-    plane_links = even_shares(total, min(grid.planes, tops.size))
-    plane = np.repeat(np.arange(len(plane_links)), plane_links)
-    spine_links = np.concatenate([even_shares(links, tops.groups) for links in plane_links])
-    spine_plane = np.repeat(np.arange(len(spine_links)) % tops.groups, spine_links)
-    bag = plane * grid.per_plane + ordinals(plane) % grid.per_plane
-    return Wires(spine_plane * tops.size + plane, bag, np.zeros(total, np.int64))
-
-
-def facing_tops(shape: Shape, grid: Grid) -> int:
-    """How many of the fabric's top switches can have uplinks."""
-    if shape.kind == "nsf":
-        return shape.tops.groups * min(grid.planes, shape.tops.size)
-    return shape.tops.count
-
-
-def count_uplinks(spec: FabricType, shape: Shape, grid: Grid) -> int:
-    if isinstance(spec, Existing):
-        return spec.uplinks or sum(len(border.ports) for border in shape.borders)
-    asked = uplinks_asked(spec, shape.gpus * shape.gpu_gbps, shape.uplink_gbps)
-    each = spec.edge_pod.uplinks_per_edsw if isinstance(spec, Dsf) else spec.uplinks_per_spine
-    return asked or facing_tops(shape, grid) * (each or grid.per_plane)
+    def switches(self, end: int) -> Ints:
+        return self.b if end else self.a
 
 
 def span_unit(a: Grid, b: Grid, wiring: str, routes: int) -> int:

@@ -69,7 +69,10 @@ def site_group(network: Network, site: Site) -> Group:
 
 
 def _fabric_group(fabric: Fabric) -> Group:
-    selector, about = f"fabric:{fabric.name}", f"{fabric.shape.gpus:,} GPUs, {fabric.shape.kind}"
+    selector, about = (
+        f"fabric:{fabric.name}",
+        f"{fabric.shape.gpus:,} GPUs, {fabric.shape.spec.kind}",
+    )
     return Group(
         fabric.name, fabric.name, indices(fabric.uplinks.devices[0]), selector, selector, about
     )

@@ -7,7 +7,6 @@ import numpy as np
 
 from superspine.base.arrays import Floats
 from superspine.network.network import Trunk
-from superspine.routing.clos import Clos
 from superspine.routing.engine import EdgeFlow, Routed
 
 
@@ -39,7 +38,7 @@ class Loads:
         for members in endpoint.interior.classes:
             like[members - fabric.devices.start] = members[0] - fabric.devices.start
         if trunk is not fabric.tiers[0]:
-            if not isinstance(endpoint.interior, Clos):
+            if fabric.shape.one_router:
                 return load
             like = like[:: leaves.size] // leaves.size
         return load.reshape(2, len(like), -1)[:, like].reshape(2, -1)

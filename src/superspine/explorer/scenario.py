@@ -12,6 +12,7 @@ from superspine.analysis.whatif import WhatIf, explain
 from superspine.base.arrays import Bools
 from superspine.base.findings import for_each, refusal, suggest
 from superspine.explorer.loads import Loads
+from superspine.network.network import Fabric
 from superspine.network.selectors import select
 from superspine.routing.backbone import Direction
 from superspine.routing.engine import Routed
@@ -24,6 +25,11 @@ class Trace:
     loads: Loads
     hops: list[dict[str, Any]]
     dropped: float
+
+
+def _outward(fabric: Fabric) -> list[Direction]:
+    ends = [fabric.shape.inner_end(tier) for tier in fabric.shape.tiers]
+    return [*zip(fabric.tiers, ends, strict=True), (fabric.uplinks, 0)]
 
 
 class Scenario:
@@ -65,15 +71,8 @@ class Scenario:
             return Trace(source, target, Loads(routed, []), [], 1)
         flow = routed.engine.flow(routed.state, *ends)
         loads, (out, into) = Loads(routed, [flow]), (end.fabric for end in ends)
-        # A DSF's last two tiers are numbered from its edge pod.
-        directions = [(trunk, int(at >= 2)) for at, trunk in enumerate(out.tiers)] + [
-            (out.uplinks, 0)
-        ]
-        directions += self._in_order(list(flow.directions), loads, out.site)
-        directions += [
-            (into.uplinks, 1),
-            *[(t, int(at < 2)) for at, t in enumerate(into.tiers)][::-1],
-        ]
+        directions = _outward(out) + list(self._in_order(list(flow.directions), loads, out.site))
+        directions += [(trunk, 1 - end) for trunk, end in reversed(_outward(into))]
         hops = [hop for direction in directions if (hop := self._hop(direction, loads))["bundles"]]
         return Trace(
             source, target, loads, hops, float(sum(drop.share for drop in flow.tally.drops))

@@ -14,10 +14,10 @@ from superspine.base.findings import Finding, InputError
 from superspine.design.design import design_region
 from superspine.explorer.checker import Checker
 from superspine.explorer.scenario import Scenario
-from superspine.spec.inputs import load_inputs
+from superspine.spec.job_file import read_job
 from superspine.spec.region import Weights
+from superspine.workload.demand import load_inputs, with_job_demand
 from superspine.workload.on_region import PlacedJob
-from superspine.workload.step.workload import read_job
 
 SCENARIOS_KEPT = 4
 
@@ -46,8 +46,9 @@ class Loaded:
         self.studies, self.jobs = dict[str, Study](), dict[str, PlacedJob]()
         for weights in get_args(Weights):
             # Weights change no cable, so the network's tables are shared.
-            inputs = self.network.inputs.changed([f"routing.weights={weights}"])
-            study = Study(replace(design, network=replace(self.network, inputs=inputs)))
+            inputs = with_job_demand(design.inputs.changed([f"routing.weights={weights}"]))
+            network = replace(self.network, region=inputs.region, origin=inputs.origin)
+            study = Study(replace(design, inputs=inputs, network=network))
             study.what_if()
             self.studies[weights] = study
             if self.job_file:
@@ -73,7 +74,7 @@ class Session:
 
     def _stamps(self) -> dict[Path, tuple[int, int] | None]:
         """Of the design's files, and of any that is to blame for an error."""
-        sheets = [file for file, _ in self.loaded.network.inputs.document.sheet_lines.values()]
+        sheets = [file for file, _ in self.loaded.network.origin.sheet_lines.values()]
         blamed = [error.file for error in self.errors]
         files = (self.files.region, self.files.lock, self.loaded.job_file, *sheets, *blamed)
         stamps: dict[Path, tuple[int, int] | None] = {}

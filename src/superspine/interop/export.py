@@ -14,7 +14,7 @@ from superspine.base.files import InputFiles
 from superspine.base.findings import Finding, by_severity, refusal, suggest
 from superspine.base.outputs import write_files
 from superspine.design.design import Design
-from superspine.design.fabrics import EXISTING_SWITCH
+from superspine.design.kinds import EXISTING_SWITCH
 from superspine.platforms.context import Context, File
 from superspine.platforms.frr.arithmetic import FRR_MAX_PATHS, most_links
 from superspine.platforms.macsec import read_keys
@@ -111,7 +111,10 @@ def _chosen(design: Design, target: str, only: Sequence[str]) -> Bools:
 def _check_paths(context: Context) -> None:
     network = context.design.network
     for trunk in network.trunks:
-        if trunk.pfc and max(most_links(network, trunk, end) for end in (0, 1)) > FRR_MAX_PATHS:
+        if (
+            trunk.is_routed
+            and max(most_links(network, trunk, end) for end in (0, 1)) > FRR_MAX_PATHS
+        ):
             message = (
                 f"{trunk.name}: a switch has more than the {FRR_MAX_PATHS} paths that FRR can use"
             )

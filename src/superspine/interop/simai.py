@@ -42,7 +42,7 @@ def files(context: Context) -> Iterator[File]:
             speed = f"{count * trunk.gbps}Gbps {delay(trunk.length_m)}"
             links.append(f"{first_switch + a} {first_switch + b} {speed} 0")
 
-    gpu_type = network.region.fabric_types[network.fabrics[0].type].gpu.upper()
+    gpu_type = network.fabrics[0].shape.spec.gpu.upper()
     heading = (first_switch + network.size, per_host, hosts, network.size, len(links), gpu_type)
     switches = range(gpus, first_switch + network.size)
     lines = [" ".join(map(str, heading)), " ".join(map(str, switches)), *links, ""]
@@ -55,7 +55,7 @@ def files(context: Context) -> Iterator[File]:
 def _leaves_by_gpu(fabric: Fabric) -> Ints:
     """With rails, a host's GPUs go to the leaves of its group in turn."""
     leaves = np.repeat(indices(fabric.row(fabric.shape.leaves)), fabric.shape.leaf_gpus)
-    if fabric.shape.kind != "leaf-spine":
+    if fabric.shape.rails == 1:
         return leaves
     group = (leaves - fabric.devices.start) // fabric.shape.leaves.size
     return leaves[np.lexsort((leaves, ordinals(leaves), group))]

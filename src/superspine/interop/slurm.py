@@ -25,16 +25,15 @@ class Pod:
 
 
 def host_gpus(network: Network, fabric: Fabric) -> int:
-    spec = network.region.fabric_types[fabric.type]
-    rails: int = getattr(spec, "rails", 1)
-    return rails if rails > 1 else network.catalog.gpus[spec.gpu].per_host
+    rails = fabric.shape.rails
+    return rails if rails > 1 else network.catalog.gpus[fabric.shape.spec.gpu].per_host
 
 
 def _pods(network: Network, fabric: Fabric) -> list[Pod]:
-    spec, groups = network.region.fabric_types[fabric.type], fabric.shape.leaves.groups
+    spec, groups = fabric.shape.spec, fabric.shape.leaves.groups
     per_host, rack_nodes = host_gpus(network, fabric), 0
     if network.catalog.gpus[spec.gpu].rack_scale:
-        rack_nodes = ceil_div(getattr(spec, "gpus_per_rack", NVL_RACK_GPUS), per_host)
+        rack_nodes = ceil_div(fabric.shape.rack_gpus or NVL_RACK_GPUS, per_host)
     nodes = ceil_div(fabric.shape.gpus // groups, per_host)
     return [Pod(f"{fabric.name}-p{pod + 1}", nodes, rack_nodes) for pod in range(groups)]
 

@@ -39,7 +39,7 @@ def apply_procedure(lab: Lab, difference: Difference, steps: list[Step]) -> Iter
     by_id = {
         cable_id: tuple(grown.cable_ends(cable))
         for cable, cable_id in difference.cables_added.select("cable", "id").rows()
-        if network.trunk_of(cable).pfc
+        if network.trunk_of(cable).is_routed
     }
     laid = list(lab.topology.links)
     for step in steps:

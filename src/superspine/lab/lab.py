@@ -1,7 +1,6 @@
 """A running lab: its design, what is down in it, and the model of that state."""
 
 import json
-import re
 import shlex
 import shutil
 from collections import defaultdict
@@ -12,7 +11,6 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-import yaml
 
 from superspine.base.arrays import contains
 from superspine.base.findings import listed, refusal, suggest
@@ -39,11 +37,10 @@ from superspine.platforms.routers import (
     kernel_name,
     routed_devices,
 )
-from superspine.routing.dsf import Dsf
 from superspine.routing.engine import Engine, Routed
 from superspine.routing.policy import make_policy
-from superspine.spec.inputs import load_inputs
 from superspine.spec.lock import lock_text
+from superspine.workload.demand import load_inputs
 
 MOST_ROUTERS = 200
 
@@ -120,7 +117,7 @@ class Lab:
 
     def cable_ends(self, cable: int) -> list[End]:
         network = self.design.network
-        devices = [int(network.device_at(slice(cable, cable + 1), end)[0]) for end in (0, 1)]
+        devices = [int(network.device_at(cable, end)) for end in (0, 1)]
         ports = [kernel_name(network.port_name(cable, end)) for end in (0, 1)]
         return [(network.devices.name[d], port) for d, port in zip(devices, ports, strict=True)]
 
@@ -151,12 +148,12 @@ class Lab:
 
     def _down_ends(self) -> set[End]:
         network, model = self.design.network, self.model()
-        cables = [c for c in model.state.failed.tolist() if network.trunk_of(c).pfc]
+        cables = [c for c in model.state.failed.tolist() if network.trunk_of(c).is_routed]
         ends = {end for cable in cables for end in self.cable_ends(cable)}
         for endpoint in model.endpoints:
-            if isinstance(endpoint.interior, Dsf):
+            if core := endpoint.interior.core:
                 first = endpoint.fabric.uplinks.devices[0].start
-                for edsw in np.flatnonzero(endpoint.interior.core.live == 0).tolist():
+                for edsw in np.flatnonzero(core.arcs.live == 0).tolist():
                     ends.update(self.core_ends(first + edsw))
         return ends
 
@@ -175,12 +172,7 @@ class Lab:
         self.save()
 
     def save_design(self) -> None:
-        network = self.design.network
-        data = network.inputs.document.data
-        # A job file would not be found from here.
-        demand = data["demand"] | {"ring": f"{network.region.demand.ring_gbps:f}G", "job": None}
-        region = yaml.safe_dump(data | {"demand": demand}, sort_keys=False)
-        replace_file(self.folder / "region.yaml", re.sub(r" null$", "", region, flags=re.MULTILINE))
+        replace_file(self.folder / "region.yaml", self.design.inputs.as_yaml())
         replace_file(self.folder / "region.lock", lock_text(lock_of(self.design)))
 
     def save(self) -> None:
@@ -210,7 +202,7 @@ def bring_up(design: Design, name: str, full_size: bool, lldp: bool = False) -> 
     programs, folder = find_programs(lldp), lab_folder(name)
     notes: list[str] = []
     if not full_size and not fits(design.network):
-        inputs, notes = shrink(design.network)
+        inputs, notes = shrink(design)
         design = design_region(inputs)
     if any(fabric.shape.one_router for fabric in design.network.fabrics):
         notes.append(

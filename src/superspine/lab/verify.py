@@ -3,7 +3,7 @@
 import math
 import time
 from collections import defaultdict
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from ipaddress import ip_network
 from itertools import permutations
 from pathlib import Path
@@ -59,9 +59,6 @@ class Verification:
     mismatches: tuple[Mismatch, ...]
     traffic: Traffic | None
     findings: tuple[Finding, ...]
-
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self)
 
 
 def model_tables(lab: Lab) -> dict[str, Table]:

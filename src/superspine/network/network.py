@@ -11,12 +11,10 @@ from typing import Literal
 import numpy as np
 
 from superspine.base.arrays import Bools, Ints, joined, ranges
-from superspine.design.wiring import Grid
 from superspine.network.cages import first_lane, links_per_cage, port_name
-from superspine.network.shape import BorderSwitch, Row, Shape
+from superspine.network.shape import BorderSwitch, Grid, Row, Shape
 from superspine.spec.catalog.hardware import Catalog, Switch
-from superspine.spec.document import KeyPath
-from superspine.spec.inputs import Inputs
+from superspine.spec.origin import KeyPath, Origin
 from superspine.spec.region import Bag, Region
 from superspine.spec.region import Span as SpanSpec
 
@@ -57,7 +55,8 @@ class Cables:
     bundle: Ints
     number: Ints
     """From 1, within the bundle."""
-    route: Ints
+    fibre_route: Ints
+    """1 or 2 on a span, and 0 elsewhere."""
     cage: tuple[Ints, Ints]
     lane: tuple[Ints, Ints]
     """At ends a and b, from 0. `lane` counts links in the cage, not electrical lanes."""
@@ -79,7 +78,7 @@ class Trunk:
     path: KeyPath
     """Where the region file sets the length."""
     macsec: bool = False
-    pfc: bool = True
+    protocol: Literal["ethernet", "cells"] = "ethernet"
     form: str = ""
     asked: int = 0
     """With `form`, what the lock records of an uplink or span trunk."""
@@ -87,6 +86,19 @@ class Trunk:
     @property
     def links(self) -> int:
         return int(self.cables.stop - self.cables.start)
+
+    @property
+    def has_pfc(self) -> bool:
+        return self.protocol == "ethernet"
+
+    @property
+    def has_lldp(self) -> bool:
+        return self.protocol == "ethernet"
+
+    @property
+    def is_routed(self) -> bool:
+        """Whether its links have addresses and BGP sessions."""
+        return self.protocol == "ethernet"
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,7 +168,9 @@ class Span:
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    inputs: Inputs
+    region: Region
+    catalog: Catalog
+    origin: Origin
     sites: tuple[Site, ...]
     fabrics: tuple[Fabric, ...]
     """In ring order."""
@@ -165,14 +179,6 @@ class Network:
     devices: Devices
     bundles: Bundles
     cables: Cables
-
-    @property
-    def region(self) -> Region:
-        return self.inputs.region
-
-    @property
-    def catalog(self) -> Catalog:
-        return self.inputs.catalog
 
     @property
     def gpus(self) -> int:
@@ -203,7 +209,7 @@ class Network:
     def trunk_of(self, cable: int) -> Trunk:
         return self.trunks[int(self.bundles.trunk[self.cables.bundle[cable]])]
 
-    def device_at(self, cables: Ints | slice, end: int) -> Ints:
+    def device_at(self, cables: Ints | slice | int, end: int) -> Ints:
         return (self.bundles.a, self.bundles.b)[end][self.cables.bundle[cables]]
 
     def links_per_cage(self, trunk: Trunk, end: int) -> int:

@@ -11,7 +11,7 @@ import numpy as np
 from superspine.base.arrays import Ints, indices, joined, sorted_once
 from superspine.base.findings import for_each, listed, refusal, suggest
 from superspine.network.network import ID_SEPARATOR, Fabric, Network, Site, Span
-from superspine.spec.document import KeyPath
+from superspine.spec.origin import KeyPath
 from superspine.spec.ports import match_host, same_port
 
 FORMS = {
@@ -219,7 +219,7 @@ def _route(network: Network, target: str) -> Selection:
         routes = frozenset([(network.spans.index(span), route)])
         return Selection(joined([]), protected_routes=routes)
     cables = indices(span.trunk.cables)
-    return Selection(cables[network.cables.route[cables] == route])
+    return Selection(cables[network.cables.fibre_route[cables] == route])
 
 
 def _risk_members(network: Network, name: str) -> tuple[str, ...]:
@@ -242,21 +242,21 @@ def _risk(network: Network, target: str) -> Selection:
 
 def check_risks(network: Network) -> None:
     """Groups are checked in two steps, as following one that holds itself would never end."""
-    document, risks = network.inputs.document, network.region.risks
+    origin, risks = network.origin, network.region.risks
     shared = re.compile(r"\s*(hall|power)\s*:", re.IGNORECASE)
 
     def check_form(name: str) -> None:
         if ":" in name and not shared.match(name):
             hint = "Use a plain name, or hall:SITE/N or power:SITE/N to add to one of those."
-            raise document.refusal(("risks", name), "bad-value", f"{name!r} has a colon", hint)
+            raise origin.refusal(("risks", name), "bad-value", f"{name!r} has a colon", hint)
         for position, member in enumerate(risks[name]):
             if member.lower().startswith("risk") or (":" in name and shared.match(member)):
                 message = f"{name!r} cannot hold {member!r}"
                 hint = "List that group's members instead."
-                raise document.refusal(("risks", name, position), "bad-value", message, hint)
+                raise origin.refusal(("risks", name, position), "bad-value", message, hint)
 
     def check_match(place: tuple[KeyPath, str]) -> None:
-        with document.blaming(place[0]):
+        with origin.blaming(place[0]):
             _select_one(network, place[1])
 
     for_each(check_form, risks)

@@ -13,9 +13,9 @@ from superspine.ops.target import Target
 from superspine.platforms.driver import PLATFORMS
 from superspine.platforms.routers import routed_in
 from superspine.platforms.shell import Exit, NoAnswerError, Script
-from superspine.spec.document import Document
-from superspine.spec.inputs import load_inputs
 from superspine.spec.inventory import Inventory, read_inventory
+from superspine.spec.origin import Origin
+from superspine.workload.demand import load_inputs
 
 try:
     # Some versions warn, on import, of ciphers that are never used here.
@@ -66,18 +66,15 @@ class SshRouters:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.inventory, self.document = read_inventory(path)
-
-    def _beside(self, written: str) -> Path:
-        return self.path.parent / Path(written).expanduser()
+        self.inventory, self.origin = read_inventory(path)
 
     def design(self) -> Design:
-        lock = self._beside(self.inventory.lock) if self.inventory.lock else None
-        return design_region(load_inputs(self._beside(self.inventory.region), lock=lock))
+        lock = self.origin.beside(self.inventory.lock) if self.inventory.lock else None
+        return design_region(load_inputs(self.origin.beside(self.inventory.region), lock=lock))
 
     def target(self, design: Design) -> Target:
         inventory = self.inventory
-        addresses = _addresses(inventory, self.document, design)
+        addresses = _addresses(inventory, self.origin, design)
         shell = SshShell(addresses, self._options(), inventory.concurrency, inventory.timeout)
         platforms = {name: PLATFORMS[address.platform] for name, address in addresses.items()}
         path = self.path.resolve()
@@ -93,20 +90,20 @@ class SshRouters:
         options = {}
         for key, (option, read) in readers.items():
             if written := getattr(self.inventory, key):
-                InputFiles.current().add(self._beside(written))
+                InputFiles.current().add(self.origin.beside(written))
                 try:
-                    options[option] = read(self._beside(written))
+                    options[option] = read(self.origin.beside(written))
                 except (OSError, ValueError) as error:
                     hint = "Check the path. For a key with a passphrase, use the SSH agent."
                     message = f"cannot use {written}: {error}"
-                    raise self.document.refusal((key,), "unreadable", message, hint) from None
+                    raise self.origin.refusal((key,), "unreadable", message, hint) from None
         return options
 
 
-def _addresses(inventory: Inventory, document: Document, design: Design) -> dict[str, Address]:
+def _addresses(inventory: Inventory, origin: Origin, design: Design) -> dict[str, Address]:
     addresses: dict[str, Address] = {}
     for at, login in enumerate(inventory.routers):
-        with document.blaming(("routers", at, "select")):
+        with origin.blaming(("routers", at, "select")):
             devices = routed_in(design, login.select)
         given = login.model_dump(exclude={"select"}, exclude_none=True)
         for device in devices:

@@ -53,7 +53,7 @@ class _Fifos:
     def of(self, delay_ps: int) -> int:
         if delay_ps not in self.numbers and len(self.numbers) == MOST_FIFOS:
             message = f"the network has more than {MOST_FIFOS // 2} different lengths and speeds"
-            raise self.setup.document.refusal((), "limit", message, "Round some of them.")
+            raise self.setup.origin.refusal((), "limit", message, "Round some of them.")
         return self.numbers.setdefault(delay_ps, len(self.numbers) + 1)
 
 
@@ -84,7 +84,7 @@ def _links(setup: Setup, fifos: _Fifos) -> NDArray[Any]:
         xon, xoff, headroom = _thresholds(setup.scenario.pfc, link)
         if xon > xoff:
             message = f"xon, {show_bytes(xon)}, is above xoff, {show_bytes(xoff)}"
-            raise setup.document.refusal(("pfc", "xon"), "bad-value", message, "Lower it.")
+            raise setup.origin.refusal(("pfc", "xon"), "bad-value", message, "Lower it.")
         return ps_per_byte, size, xon, xoff, headroom, *map(fifos.of, delays_ps)
 
     rows = [
@@ -217,7 +217,7 @@ def assemble(setup: Setup) -> Sim:
     voqs = 2 * int(leaves_dsf.sum()) * int((nodes["dsf"] >= 0).sum())
     if voqs > MOST_VOQS:
         message = f"this needs {voqs:,} virtual output queues, and the limit is {MOST_VOQS:,}"
-        raise setup.document.refusal((), "limit", message, "Use fewer hosts.")
+        raise setup.origin.refusal((), "limit", message, "Use fewer hosts.")
     state["dsf_queues"], state["columns"] = leaves_dsf.sum(), len(routes["routes"]) // len(nodes)
     hosts = [(host.leaf, host.uplink) for host in wiring.hosts]
     sim = Sim(

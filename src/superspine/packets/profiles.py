@@ -2,17 +2,17 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass
 
 from superspine.base.findings import Finding
 from superspine.design.design import Design
 from superspine.design.profiles import MTU_BYTES, Profile
+from superspine.packets.results import PacketRun
 from superspine.packets.setup import Setup
 from superspine.packets.sweep import run_all
 from superspine.packets.traffic import Message
 from superspine.packets.wiring import Switch, Wiring
-from superspine.spec.document import Document
+from superspine.spec.origin import Origin
 from superspine.spec.scenario import Scenario
 
 # The receiver's speed, as a share of the link's: all but stopped, and a little too slow.
@@ -41,19 +41,17 @@ def _setup(profile: Profile, delay_s: float, share: float, size_bytes: int, **pf
     wiring.add_host("receiver", "", switch, profile.gbps * share, 0, profile)
     scenario = Scenario.model_validate({"version": "1", "pfc": pfc, "timeout": "1h"})
     messages = [Message(0, 1, size_bytes, 0, False, 0)]
-    return Setup(scenario, Document("", {}, {}), wiring, messages, MTU_BYTES - HEADER_BYTES)
+    return Setup(scenario, Origin(""), wiring, messages, MTU_BYTES - HEADER_BYTES)
 
 
-def _throughput(setup: Setup, result: dict[str, Any]) -> float:
+def _throughput(setup: Setup, result: PacketRun) -> float:
     sending, _, _, receiving = setup.wiring.links
     packets = setup.packets(setup.messages[0])
     busy_s = (setup.messages[0].size_bytes + packets * HEADER_BYTES) * 8e-9 / receiving.gbps
-    return round(busy_s / ((result["last_finish_us"] or math.inf) / 1e6 - 2 * sending.delay_s), 4)
+    return round(busy_s / ((result.last_finish_us or math.inf) / 1e6 - 2 * sending.delay_s), 4)
 
 
-def try_profiles(
-    design: Design, scheduler: str | None
-) -> tuple[list[dict[str, Any]], list[Finding]]:
+def try_profiles(design: Design, scheduler: str | None) -> tuple[list[ProfileTrial], list[Finding]]:
     network = design.network
     paths = {ports.profile: ports.trunk.path for ports in reversed(design.buffers.port_sets)}
     profiles, setups = sorted(paths), []
@@ -69,23 +67,20 @@ def try_profiles(
     results = run_all(setups, scheduler)
     trials, findings = [], []
     for at, profile in zip(range(0, len(setups), 4), profiles, strict=True):
-        drops = results[at]["drops"] + results[at + 2]["drops"], results[at + 1]["drops"]
+        drops = results[at].drops + results[at + 2].drops, results[at + 1].drops
         rates = [_throughput(setups[n], results[n]) for n in (at + 2, at + 3)]
         trials.append(ProfileTrial(profile.chip, profile.name, *drops, *rates))
         for code, message, hint in _faults(trials[-1]):
-            findings.append(network.inputs.document.finding(paths[profile], code, message, hint))
-    return [asdict(trial) for trial in trials], findings
+            findings.append(network.origin.finding(paths[profile], code, message, hint))
+    return trials, findings
 
 
 def _faults(trial: ProfileTrial) -> Iterator[tuple[str, str, str]]:
     name = f"profile {trial.profile} on {trial.chip}"
     if trial.drops:
         hint = "Check the chip's headroom figures under `catalog`."
-        yield (
-            "simulated-drops",
-            f"{name} dropped {trial.drops:,} packets in a simulated incast",
-            hint,
-        )
+        message = f"{name} dropped {trial.drops:,} packets in a simulated incast"
+        yield "simulated-drops", message, hint
     elif trial.throughput < LEAST_THROUGHPUT:
         message = f"{name} kept a simulated bottleneck only {trial.throughput:.0%} busy"
         yield "simulated-stall", message, "Its XON is below what the link holds."

@@ -8,9 +8,8 @@ from superspine.design.profiles import PAUSE_RESPONSE_S, WATCHDOG_DETECT_MS
 from superspine.packets import shapes
 from superspine.packets.traffic import Message, Traffic
 from superspine.packets.wiring import Wiring
-from superspine.spec.document import Document
-from superspine.spec.fields import validated
-from superspine.spec.scenario import Scenario
+from superspine.spec.origin import Origin
+from superspine.spec.scenario import Scenario, Variant
 
 USUAL_PAYLOAD_BYTES = 4096
 # Assumed, from the benchmark on one core: for estimates only.
@@ -23,7 +22,7 @@ class Setup:
     """With the defaults that depend on the kind of network filled in."""
 
     scenario: Scenario
-    document: Document
+    origin: Origin
     wiring: Wiring
     messages: list[Message]
     payload_bytes: int = USUAL_PAYLOAD_BYTES
@@ -57,36 +56,36 @@ class Setup:
         return round(total)
 
 
-def prepare(document: Document, most_hops: float) -> Setup:
-    scenario = validated(Scenario, document)
+def prepare(variant: Variant, most_hops: float) -> Setup:
+    scenario, origin = variant.scenario, variant.origin
     given = [key for key in ("fat_tree", "graph", "region") if getattr(scenario, key)]
     if len(given) != 1:
         message = "a scenario needs exactly one of fat_tree, graph and region"
-        raise document.refusal(tuple(given[1:2]), "bad-value", message, "Give one.")
+        raise origin.refusal(tuple(given[1:2]), "bad-value", message, "Give one.")
     scheduled, pfc = scenario.balancing == "dsf", scenario.pfc
     payload_bytes, balancing, control = USUAL_PAYLOAD_BYTES, "ecmp", "lossless"
     response_s, watchdog_s = PAUSE_RESPONSE_S, math.inf
     if scenario.fat_tree:
-        wiring, response_s = shapes.fat_tree(scenario.fat_tree, document, scheduled), 0
+        wiring, response_s = shapes.fat_tree(scenario.fat_tree, origin, scheduled), 0
     elif scenario.graph:
-        wiring = shapes.graph(scenario.graph, document, scheduled)
+        wiring = shapes.graph(scenario.graph, origin, scheduled)
     else:
         assert scenario.region is not None
         if scheduled:
             hint = "Its fabrics of kind dsf are scheduled anyway."
-            raise document.refusal(("balancing",), "bad-value", "a region cannot be all dsf", hint)
+            raise origin.refusal(("balancing",), "bad-value", "a region cannot be all dsf", hint)
         # Only a region needs the design and the routing, which take a while to import.
         from superspine.packets.slices import load_slice
 
-        wiring, design = load_slice(scenario.region, document)
+        wiring, design = load_slice(scenario.region, origin)
         lossless = design.network.region.lossless
         payload_bytes, balancing, control = lossless.payload_bytes, "dlb", lossless.control_queue
         watchdog_s = WATCHDOG_DETECT_MS / 1e3
     setup = Setup(
         scenario,
-        document,
+        origin,
         wiring,
-        Traffic(scenario, document, wiring).messages,
+        Traffic(scenario, origin, wiring).messages,
         scenario.packet.payload_bytes or payload_bytes,
         scenario.balancing or balancing,
         (scenario.control_queue or control) == "lossy",
@@ -107,4 +106,4 @@ def _check_length(setup: Setup, most_hops: float) -> None:
             f"the limit is {most_hops:.2g}"
         )
         path = ("flows" if setup.scenario.flows else "traffic",)
-        raise setup.document.refusal(path, "limit", message, "Send less, or raise --max-hops.")
+        raise setup.origin.refusal(path, "limit", message, "Send less, or raise --max-hops.")

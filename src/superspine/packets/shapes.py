@@ -1,26 +1,17 @@
 """Fat trees and written graphs as wiring."""
 
-from functools import cache
 from itertools import product
 
 from superspine.base.findings import suggest
 from superspine.design.profiles import ecn_bytes, make_profile
 from superspine.packets.wiring import MOST_LINKS, MOST_ROUTE_WORK, Switch, Wiring
-from superspine.spec.catalog.hardware import Catalog
-from superspine.spec.catalog.load import load_catalog
-from superspine.spec.document import Document
+from superspine.spec.catalog.load import built_in_catalog
+from superspine.spec.origin import Origin
 from superspine.spec.scenario import FatTree, Graph
 
 
-@cache
-def _catalog() -> Catalog:
-    catalog = load_catalog(Document("", {}, {}))
-    assert catalog is not None
-    return catalog
-
-
 def _check_size(
-    document: Document, key: str, hosts: int, links: int, leaves: int, switches: int
+    origin: Origin, key: str, hosts: int, links: int, leaves: int, switches: int
 ) -> None:
     if (
         hosts + links > MOST_LINKS
@@ -29,7 +20,7 @@ def _check_size(
     ):
         message = f"with {hosts:,} hosts, {leaves:,} leaves and {links:,} links this is too large"
         hint = "Packet level suits slices. `whatif` takes whole regions."
-        raise document.refusal((key,), "limit", message, hint)
+        raise origin.refusal((key,), "limit", message, hint)
 
 
 def _route(wiring: Wiring, scheduled: bool) -> Wiring:
@@ -45,12 +36,12 @@ def _route(wiring: Wiring, scheduled: bool) -> Wiring:
     return wiring
 
 
-def fat_tree(tree: FatTree, document: Document, scheduled: bool) -> Wiring:
+def fat_tree(tree: FatTree, origin: Origin, scheduled: bool) -> Wiring:
     leaf_count, agg_count = tree.pods * tree.leaves_per_pod, tree.pods * tree.aggs_per_pod
     links = leaf_count * tree.aggs_per_pod + agg_count * tree.uplinks_per_agg
     switches = leaf_count + agg_count + tree.aggs_per_pod * tree.uplinks_per_agg
-    _check_size(document, "fat_tree", leaf_count * tree.hosts_per_leaf, links, leaf_count, switches)
-    wiring, catalog, gbps = Wiring(), _catalog(), tree.link_gbps
+    _check_size(origin, "fat_tree", leaf_count * tree.hosts_per_leaf, links, leaf_count, switches)
+    wiring, catalog, gbps = Wiring(), built_in_catalog(), tree.link_gbps
     lengths_m = [delay_s * 1e9 / catalog.fibre.delay_ns_per_m for delay_s in tree.delays_s]
     chip = "jericho3" if scheduled else "tomahawk5"
     profiles = [make_profile(catalog, chip, gbps, length_m) for length_m in lengths_m]
@@ -79,11 +70,11 @@ def fat_tree(tree: FatTree, document: Document, scheduled: bool) -> Wiring:
     return _route(wiring, scheduled)
 
 
-def graph(spec: Graph, document: Document, scheduled: bool) -> Wiring:
+def graph(spec: Graph, origin: Origin, scheduled: bool) -> Wiring:
     hosts = [switch.hosts for switch in spec.switches.values()]
     links = sum(link.count for link in spec.links)
-    _check_size(document, "graph", sum(hosts), links, len(hosts) - hosts.count(0), len(hosts))
-    wiring, catalog, numbers = Wiring(), _catalog(), {}
+    _check_size(origin, "graph", sum(hosts), links, len(hosts) - hosts.count(0), len(hosts))
+    wiring, catalog, numbers = Wiring(), built_in_catalog(), {}
     s_per_m = catalog.fibre.delay_ns_per_m / 1e9
     for name, switch in spec.switches.items():
         chip_name = switch.chip.lower()
@@ -92,9 +83,7 @@ def graph(spec: Graph, document: Document, scheduled: bool) -> Wiring:
                 f"the catalogue has no chip {switch.chip!r}",
                 suggest(chip_name, catalog.chips),
             )
-            raise document.refusal(
-                ("graph", "switches", name, "chip"), "unknown-name", message, hint
-            )
+            raise origin.refusal(("graph", "switches", name, "chip"), "unknown-name", message, hint)
         chip = catalog.chips[chip_name]
         numbers[name] = wiring.add_switch(Switch(name, ecn_bytes(chip), chip.buffer_bytes, True))
         gbps, length_m = switch.host_link_gbps, switch.host_length_m
@@ -108,10 +97,10 @@ def graph(spec: Graph, document: Document, scheduled: bool) -> Wiring:
         for end in link.between:
             if end not in numbers:
                 message = f"there is no switch {end!r}"
-                raise document.refusal(path, "unknown-name", message, suggest(end, numbers))
+                raise origin.refusal(path, "unknown-name", message, suggest(end, numbers))
         a, b = (numbers[end] for end in link.between)
         if a == b:
-            raise document.refusal(path, "bad-value", "a link needs two switches", "Name another.")
+            raise origin.refusal(path, "bad-value", "a link needs two switches", "Name another.")
         length_m, chips = (
             link.length_m or spec.length_m,
             [spec.switches[e].chip for e in link.between],

@@ -14,41 +14,41 @@ from superspine.network.selectors import select
 from superspine.packets.wiring import NextHops, Switch, Wiring
 from superspine.routing.engine import Engine, Routed
 from superspine.routing.tables import Core, CoreLink, Router, forwarding_tables, longest_match
-from superspine.spec.document import Document
-from superspine.spec.inputs import load_inputs
+from superspine.spec.origin import Origin
 from superspine.spec.scenario import Slice
+from superspine.workload.demand import load_inputs
 
 USUAL_HOSTS = 16
 MOST_LEAVES = 256
 
 
-def load_slice(spec: Slice, document: Document) -> tuple[Wiring, Design]:
-    folder = Path(document.file).parent
+def load_slice(spec: Slice, origin: Origin) -> tuple[Wiring, Design]:
+    folder = Path(origin.file).parent
     lock = folder / spec.lock if spec.lock else None
     design = design_region(load_inputs(folder / spec.file, spec.set, lock))
     cables = []
     for key, selectors in (("fail", spec.fail), ("drain", spec.drain)):
-        with document.blaming(("region", key)):
+        with origin.blaming(("region", key)):
             cables.append(select(design.network, selectors).cables)
     routed = Engine(design.network).healthy.after(*cables)
-    return _Slicer(design, routed, _choose_hosts(routed, spec, document)).wiring, design
+    return _Slicer(design, routed, _choose_hosts(routed, spec, origin)).wiring, design
 
 
-def _choose_hosts(routed: Routed, spec: Slice, document: Document) -> dict[Fabric, list[int]]:
+def _choose_hosts(routed: Routed, spec: Slice, origin: Origin) -> dict[Fabric, list[int]]:
     """For each fabric, the leaf of each of its hosts."""
     network = routed.engine.network
     names = [fabric.name for fabric in network.fabrics]
     chosen = {}
-    for name in spec.hosts or [f.name for f in network.fabrics if not f.shape.borders]:
+    for name in spec.hosts or [f.name for f in network.fabrics if not f.shape.opaque]:
         path = ("region", "hosts", name)
         if name not in names:
-            raise document.refusal(
+            raise origin.refusal(
                 path, "unknown-name", f"there is no fabric {name!r}", suggest(name, names)
             )
         endpoint = routed.endpoints[names.index(name)]
-        if endpoint.fabric.shape.borders:
+        if endpoint.fabric.shape.opaque:
             message = f"the inside of {name}, an existing fabric, is not known"
-            raise document.refusal(path, "bad-value", message, "Leave it out.")
+            raise origin.refusal(path, "bad-value", message, "Leave it out.")
         classes = zip(endpoint.interior.classes, endpoint.live_classes, strict=True)
         live = np.sort(joined([members for members, is_live in classes if is_live]))
         gpus = network.devices.gpus[live]
@@ -56,7 +56,7 @@ def _choose_hosts(routed: Routed, spec: Slice, document: Document) -> dict[Fabri
         if wanted > gpus.sum() or min(wanted, len(live)) > MOST_LEAVES:
             message = f"{name} has {gpus.sum():,} GPUs that can reach BAG, on {len(live):,} leaves"
             hint = f"Ask for fewer; a slice takes up to {MOST_LEAVES} leaves of a fabric."
-            raise document.refusal(path, "limit", message, hint)
+            raise origin.refusal(path, "limit", message, hint)
         turns = [leaf for turn in range(gpus.max(initial=0)) for leaf in live[gpus > turn].tolist()]
         chosen[endpoint.fabric] = turns[:wanted]
     return chosen
@@ -88,7 +88,7 @@ class _Slicer:
         for leaf in self.leaves:
             self._route_to(leaf)
         for fabric in hosts:
-            if fabric.shape.kind == "dsf" and hosts[fabric]:
+            if fabric.shape.scheduled and hosts[fabric]:
                 self._add_cell_links(fabric)
 
     def _within_reach(self, hosts: dict[Fabric, list[int]]) -> Bools:

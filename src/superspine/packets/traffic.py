@@ -7,7 +7,7 @@ from itertools import permutations, product
 
 from superspine.base.findings import suggest
 from superspine.packets.wiring import Wiring
-from superspine.spec.document import Document, KeyPath
+from superspine.spec.origin import KeyPath, Origin
 from superspine.spec.scenario import Flow, Pattern, Scenario
 
 MOST_FLOWS = 1_000_000
@@ -30,8 +30,8 @@ class Message:
 
 
 class Traffic:
-    def __init__(self, scenario: Scenario, document: Document, wiring: Wiring) -> None:
-        self.document, self.count = document, len(wiring.hosts)
+    def __init__(self, scenario: Scenario, origin: Origin, wiring: Wiring) -> None:
+        self.origin, self.count = origin, len(wiring.hosts)
         self.messages: list[Message] = []
         self.groups: dict[str, list[int]] = {}
         for number, host in enumerate(wiring.hosts):
@@ -45,7 +45,7 @@ class Traffic:
         for at, pattern in enumerate(scenario.traffic):
             self._add_pattern(at, pattern)
         if not self.messages:
-            raise document.refusal(
+            raise origin.refusal(
                 (), "missing-key", "there is no traffic", "Add `flows` or `traffic`."
             )
 
@@ -56,13 +56,13 @@ class Traffic:
             group = self.groups.get(match[1] or "all" if match else name.strip().lower())
             if group is None:
                 hint = suggest(name.partition("/")[0], self.groups)
-                raise self.document.refusal(path, "unknown-name", f"{name!r} names no host", hint)
+                raise self.origin.refusal(path, "unknown-name", f"{name!r} names no host", hint)
             if match:
                 base = 1 if match[1] else 0
                 first, last = int(match[2]) - base, int(match[3] or match[2]) - base
                 if not 0 <= first <= last < len(group):
                     hint = f"They run from {base} to {len(group) - 1 + base}."
-                    raise self.document.refusal(path, "bad-value", f"there is no host {name}", hint)
+                    raise self.origin.refusal(path, "bad-value", f"there is no host {name}", hint)
                 group = group[first : last + 1]
             hosts += group
         return list(dict.fromkeys(hosts))
@@ -70,7 +70,7 @@ class Traffic:
     def _make_room(self, more: int, path: KeyPath) -> None:
         if (total := len(self.messages) + more) > MOST_FLOWS:
             message = f"this makes {total:,} flows, and the limit is {MOST_FLOWS:,}"
-            raise self.document.refusal(path, "limit", message, "Use fewer hosts.")
+            raise self.origin.refusal(path, "limit", message, "Use fewer hosts.")
 
     def _add(
         self,
@@ -83,7 +83,7 @@ class Traffic:
         pairs = [(src, dst) for src, dst in pairs if src != dst]
         if not pairs:
             message = "this needs two different hosts"
-            raise self.document.refusal(path, "bad-value", message, "Name another.")
+            raise self.origin.refusal(path, "bad-value", message, "Name another.")
         for src, dst in pairs:
             lossy, connection = spec.queue == "lossy", len(self.messages)
             self.messages.append(
@@ -95,7 +95,7 @@ class Traffic:
         hosts = self._hosts(spec.hosts, (*path, "hosts"))
         if (spec.kind == "incast") != (spec.to is not None):
             message = "an incast needs `to`, and nothing else takes it"
-            raise self.document.refusal(path, "bad-value", message, "Write it like `to: 0`.")
+            raise self.origin.refusal(path, "bad-value", message, "Write it like `to: 0`.")
         if spec.to is not None:
             receivers = self._hosts([spec.to], (*path, "to"))
             self._make_room(len(hosts) * len(receivers), path)

@@ -7,12 +7,12 @@ from functools import cached_property
 from superspine.base.arrays import Bools, Floats
 from superspine.base.findings import Finding, Severity
 from superspine.design.design import Design
-from superspine.design.fabrics import EXISTING_SWITCH
+from superspine.design.kinds import EXISTING_SWITCH
 from superspine.design.profiles import Profile, ecn_bytes
 from superspine.platforms.macsec import Keys
 from superspine.platforms.routers import Port, Router, routers
 from superspine.routing.peering import Peerings
-from superspine.spec.document import KeyPath
+from superspine.spec.origin import KeyPath
 
 File = tuple[str, str | bytes]
 """A path inside the output folder, and its content."""
@@ -47,8 +47,8 @@ class Context:
     def tell(self, severity: Severity, path: KeyPath, code: str, message: str, hint: str) -> None:
         """Add a finding, once."""
         if (code, message) not in self.findings:
-            document = self.design.network.inputs.document
-            self.findings[code, message] = document.finding(path, code, message, hint, severity)
+            origin = self.design.network.origin
+            self.findings[code, message] = origin.finding(path, code, message, hint, severity)
 
     @cached_property
     def lossless(self) -> list[int]:

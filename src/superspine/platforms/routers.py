@@ -168,7 +168,7 @@ def _ports(
         ends = [
             end
             for end, row in enumerate(trunk.devices)
-            if trunk.pfc and among.start <= row.start < among.stop and chosen[row].any()
+            if trunk.is_routed and among.start <= row.start < among.stop and chosen[row].any()
         ]
         if not ends:
             continue

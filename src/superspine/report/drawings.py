@@ -2,10 +2,10 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
+from superspine.analysis.study import Study
 from superspine.base.arrays import Ints
 from superspine.base.units import plural
 from superspine.network.network import Network, Span, Trunk
@@ -86,12 +86,12 @@ MOST_NINES = 6
 PLOT_LEFT, PLOT_WIDTH, PLOT_BOTTOM, PLOT_HEIGHT = 80, 870, 250, 220
 
 
-def availability_curve(summary: dict[str, Any]) -> Curve | None:
+def availability_curve(study: Study) -> Curve | None:
     """Rate across, and availability up, in nines."""
-    if not summary["availability"]:
+    if study.resilience is None:
         return None
-    curve = summary["availability"]["curve"]
-    top_gbps: float = curve[-1][0]
+    curve = study.resilience.availability.curve
+    top_gbps = curve[-1][0]
 
     def x(gbps: float) -> float:
         return round(PLOT_LEFT + PLOT_WIDTH * gbps / top_gbps, 1)
@@ -108,7 +108,7 @@ def availability_curve(summary: dict[str, Any]) -> Curve | None:
     rates = [top_gbps * quarter / 4 for quarter in range(5)]
     shares = [1 - 10**-nines for nines in range(MOST_NINES + 1)]
     x_ticks, y_ticks = [(x(gbps), gbps) for gbps in rates], [(y(s), s) for s in shares]
-    return Curve(" ".join(steps), x(summary["demand_gbps"]), x_ticks, y_ticks)
+    return Curve(" ".join(steps), x(study.network.region.demand.ring_gbps), x_ticks, y_ticks)
 
 
 @dataclass(frozen=True)
@@ -151,7 +151,10 @@ def _wiring(network: Network, trunk: Trunk, a: Ints, b: Ints) -> Wiring:
     planes = max(1, MOST_DRAWN // grid.per_plane)
     upper = np.unique(b[network.devices.plane[b] <= planes])[:MOST_DRAWN]
     lower = np.unique(a[np.isin(b, upper)])
-    if trunk.kind == "uplink" and network.devices.role[a[0]] == "stsw":
+    if (
+        trunk.kind == "uplink"
+        and network.fabrics[network.devices.fabric[a[0]]].shape.tops_serve_planes
+    ):
         lower = lower[np.argsort(network.devices.index[lower], kind="stable")]
     lower = lower[:MOST_DRAWN]
 

@@ -1,6 +1,5 @@
 """The files of a plan."""
 
-import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -8,34 +7,27 @@ import polars as pl
 
 from superspine.analysis.study import Study
 from superspine.base.outputs import Content, write_files
+from superspine.base.results import json_text
 from superspine.design import tables
 from superspine.report.page import render_report
 from superspine.report.summary import summarise
 
-PLAN_FILES = (
-    "summary.json",
-    "report.html",
-    "devices.csv",
-    "cables.csv",
-    "buffers.csv",
-    "bom.csv",
-    "prefixes.csv",
-)
+TABLES = ("devices", "cables", "buffers", "bom", "prefixes")
+PLAN_FILES = ("summary.json", "report.html", *(f"{name}.csv" for name in TABLES))
 
 
 def write_plan(study: Study, folder: Path, scope: tables.Scope) -> None:
-    write_files(folder, zip(PLAN_FILES, _contents(study, scope), strict=True))
-
-
-def _contents(study: Study, scope: tables.Scope) -> Iterator[Content]:
-    design, summary = study.design, summarise(study)
-    yield json.dumps(summary, indent=2) + "\n"
-    yield render_report(study, summary)
-    yield _csv([tables.devices_table(design)])
-    yield _csv(tables.cable_frames(design, scope))
-    yield _csv(tables.buffer_frames(design, scope))
-    yield _csv([tables.bom_table(design)])
-    yield _csv([tables.prefixes_table(design)])
+    design = study.design
+    files: dict[str, Content] = {
+        "summary.json": json_text(summarise(study)),
+        "report.html": render_report(study),
+        "devices.csv": _csv([tables.devices_table(design)]),
+        "cables.csv": _csv(tables.cable_frames(design, scope)),
+        "buffers.csv": _csv(tables.buffer_frames(design, scope)),
+        "bom.csv": _csv([tables.bom_table(design)]),
+        "prefixes.csv": _csv([tables.prefixes_table(design)]),
+    }
+    write_files(folder, files.items())
 
 
 def _csv(frames: Iterable[pl.DataFrame]) -> Iterator[bytes]:

@@ -1,50 +1,45 @@
 """The pages and JSON files of `train` and `power`."""
 
+from collections import defaultdict
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from superspine.base.units import show_bytes, show_gbps, show_length, show_power, show_time
-from superspine.report.charts import Chart, line_chart
+from superspine.report.charts import Points, line_chart
 from superspine.report.rendering import write_page
 
-
-def _ring_charts(summary: dict[str, Any]) -> list[Chart]:
-    charts = []
-    for title, key, label in (
-        ("Step time against the ring, by the length of each edge", "step_time_s", show_time),
-        ("Bytes in flight on one edge", "in_flight_bytes", show_bytes),
-    ):
-        series: dict[str, list[tuple[float, float]]] = {}
-        for point in summary["step_by_ring"]:
-            series.setdefault(show_length(point["length_m"]), []).append(
-                (point["ring_gbps"], point[key])
-            )
-        if series:
-            charts.append(line_chart(title, "ring", series, (show_gbps, label), log_x=True))
-    return charts
+if TYPE_CHECKING:
+    from superspine.workload.power.estimate import PowerEstimate
+    from superspine.workload.training import TrainingEstimate
 
 
-def write_training(name: str, summary: dict[str, Any], folder: Path) -> None:
-    write_page(folder, "training", name, summary, charts=_ring_charts(summary))
-
-
-def write_power(name: str, summary: dict[str, Any], folder: Path) -> None:
-    def minutes(series: dict[str, Any]) -> dict[str, Any]:
-        return {
-            name: [(time_s / 60, value) for time_s, value in own] for name, own in series.items()
-        }
-
-    labels, rating = ("{:g}".format, show_power), {"rating": summary["feed_rating_w"]}
-    site = max(summary["sites"], key=lambda site: site["peak_w"])
-    first_s = site["around_a_fault_w"]["load"][0][0]
-    near = {
-        key: [(t - first_s, w) for t, w in own] for key, own in site["around_a_fault_w"].items()
-    }
+def write_training(name: str, estimate: "TrainingEstimate", folder: Path) -> None:
+    steps, in_flight = defaultdict(list), defaultdict(list)
+    for point in estimate.step_by_ring:
+        steps[show_length(point.length_m)].append((point.ring_gbps, point.step_time_s))
+        in_flight[show_length(point.length_m)].append((point.ring_gbps, point.in_flight_bytes))
+    titles = "Step time against the ring, by the length of each edge", "Bytes in flight on one edge"
     charts = [
-        line_chart(
-            "One feed's load, averaged", "minutes", minutes(summary["feed_w"]), labels, rating
-        ),
-        line_chart("Each GPU's limit", "minutes", minutes(summary["gpu_limit_w"]), labels),
-        line_chart(f"{site['site']}: steps, then a fault", "seconds", near, labels),
+        line_chart(titles[0], "ring", steps, (show_gbps, show_time), log_x=True),
+        line_chart(titles[1], "ring", in_flight, (show_gbps, show_bytes), log_x=True),
     ]
-    write_page(folder, "power", name, summary, charts=charts)
+    write_page(folder, "training", name, estimate, charts=charts if steps else [])
+
+
+def _shifted(series: Mapping[str, Points], start_s: float, unit_s: float) -> dict[str, Points]:
+    return {name: [((s - start_s) / unit_s, w) for s, w in own] for name, own in series.items()}
+
+
+def write_power(name: str, estimate: "PowerEstimate", folder: Path) -> None:
+    labels, rating = ("{:g}".format, show_power), {"rating": estimate.feed_rating_w}
+    feed, limit = _shifted(estimate.feed_w, 0, 60), _shifted(estimate.gpu_limit_w, 0, 60)
+    site = max(estimate.sites, key=lambda site: site.peak_w)
+    first_s, _ = site.around_a_fault_w["load"][0]
+    near = _shifted(site.around_a_fault_w, first_s, 1)
+    charts = [
+        line_chart("One feed's load, averaged", "minutes", feed, labels, rating),
+        line_chart("Each GPU's limit", "minutes", limit, labels),
+        line_chart(f"{site.site}: steps, then a fault", "seconds", near, labels),
+    ]
+    write_page(folder, "power", name, estimate, charts=charts)

@@ -1,15 +1,15 @@
 """The templates that every page shares. Users' text is escaped."""
 
-import json
+from dataclasses import asdict
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from superspine.base import units
-from superspine.base.findings import Finding, listed
+from superspine.base.findings import listed
 from superspine.base.outputs import write_files
+from superspine.base.results import json_text
 
 
 @cache
@@ -31,6 +31,7 @@ def _templates() -> Environment:
         count=units.show_count,
         plural=units.plural,
         listed=listed,
+        parts=asdict,
         share=units.show_share,
         hours=lambda seconds: f"{seconds / 3600:,.0f} h",
         n=lambda number: f"{number:,.0f}",
@@ -39,13 +40,11 @@ def _templates() -> Environment:
     return environment
 
 
-def render(template: str, **values: Any) -> str:
+def render(template: str, **values: object) -> str:
     return _templates().get_template(template).render(**values)
 
 
-def write_page(folder: Path, kind: str, name: str, result: dict[str, Any], **values: Any) -> None:
+def write_page(folder: Path, kind: str, name: str, result: object, **values: object) -> None:
     """KIND.html from the template of that name, and the result beside it as KIND.json."""
-    findings = [Finding(**found) for found in result["findings"]]
-    page = render(f"{kind}.html", name=name, s=result, findings=findings, **values)
-    files = {f"{kind}.html": page, f"{kind}.json": json.dumps(result, indent=2) + "\n"}
-    write_files(folder, files.items())
+    page = render(f"{kind}.html", name=name, s=result, **values)
+    write_files(folder, [(f"{kind}.html", page), (f"{kind}.json", json_text(result))])

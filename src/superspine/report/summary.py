@@ -1,14 +1,12 @@
-"""summary.json, which the terminal summary and the report are also drawn from."""
+"""summary.json, which the report is also drawn from."""
 
-import json
-from dataclasses import asdict
 from typing import Any
 
 from superspine.analysis.checks.assumptions import sources_used
 from superspine.analysis.checks.healthy import trunk_margin_db
 from superspine.analysis.checks.latency import ring_latencies
 from superspine.analysis.study import Study
-from superspine.design.design import Design
+from superspine.base.results import to_json
 from superspine.design.optics import payload_share
 from superspine.design.parts import span_fibre_pairs
 from superspine.network.network import Fabric, Network, Site, Span
@@ -21,52 +19,42 @@ def summarise(study: Study) -> dict[str, Any]:
     encrypted = any(span.trunk.macsec for span in network.spans)
     share = payload_share(region.lossless.payload_bytes, encrypted)
     ring_gbps = study.healthy.ring_gbps
-    return {
+    summary = {
         "version": SUMMARY_VERSION,
         "name": region.name,
         "gpus": network.gpus,
         "switches": network.size,
         "cables": len(network.cables.bundle),
         "power_w": study.design.power_w,
-        "cost": total_cost(study.design),
+        "cost": study.design.cost,
         "demand_gbps": region.demand.ring_gbps,
         "ring_gbps": ring_gbps,
         "ring_payload_gbps": None if ring_gbps is None else round(ring_gbps * share, 1),
         "bound_gbps": study.healthy.bound_gbps,
-        "bottlenecks": [asdict(item) for item in study.healthy.bottlenecks],
-        "findings": [finding.to_json() for finding in study.findings],
+        "bottlenecks": study.healthy.bottlenecks,
+        "findings": study.findings,
         **_resilience(study),
         "sites": {site.name: _site(network, site) for site in network.sites},
         "fabrics": {fabric.name: _fabric(network, fabric) for fabric in network.fabrics},
         "spans": [_span(network, span) for span in network.spans],
-        "ring_edges": [asdict(edge) for edge in ring_latencies(network)],
-        "assumed": [asdict(source) for source in sources_used(network) if source.assumed],
+        "ring_edges": ring_latencies(network),
+        "assumed": [source for source in sources_used(network) if source.assumed],
     }
+    return to_json(summary)
 
 
 def _resilience(study: Study) -> dict[str, Any]:
     if study.resilience is None:
         nothing = dict.fromkeys(("maintenance", "doubles", "availability"))
         return {"failures": {}, **nothing, "platforms": {}}
-    # Through JSON, so that tuples are lists here as they are in the file.
-    parts: dict[str, Any] = json.loads(json.dumps(asdict(study.resilience)))
-    fixes = parts.pop("fixes")
+    parts = to_json(study.resilience)
     for kind, result in parts["failures"].items():
         result["must_survive"] = kind in study.network.region.demand.survive
-        result["fix"] = fixes.get(kind)
+        result["fix"] = study.resilience.fixes.get(kind)
     return parts
 
 
-def total_cost(design: Design) -> float | None:
-    """Of the parts that have a price."""
-    prices = design.network.region.prices
-    costs = [
-        count * prices[part.name] for part, count in design.parts.items() if part.name in prices
-    ]
-    return round(sum(costs), 2) if costs else None
-
-
-def _site(network: Network, site: Site) -> dict[str, Any]:
+def _site(network: Network, site: Site) -> dict[str, object]:
     fabrics = [fabric for fabric in network.fabrics if network.sites[fabric.site] is site]
     return {
         "gpus": sum(fabric.shape.gpus for fabric in fabrics),
@@ -80,11 +68,11 @@ def _site(network: Network, site: Site) -> dict[str, Any]:
     }
 
 
-def _fabric(network: Network, fabric: Fabric) -> dict[str, Any]:
+def _fabric(network: Network, fabric: Fabric) -> dict[str, object]:
     return {
         "site": network.sites[fabric.site].name,
         "type": fabric.type,
-        "kind": fabric.shape.kind,
+        "kind": fabric.shape.spec.kind,
         "gpus": fabric.shape.gpus,
         "switches": fabric.shape.switches,
         "uplinks": fabric.uplinks.links,
@@ -96,7 +84,7 @@ def _fabric(network: Network, fabric: Fabric) -> dict[str, Any]:
     }
 
 
-def _span(network: Network, span: Span) -> dict[str, Any]:
+def _span(network: Network, span: Span) -> dict[str, object]:
     trunk, payload_bytes = span.trunk, network.region.lossless.payload_bytes
     share, clear_share = (payload_share(payload_bytes, macsec) for macsec in (trunk.macsec, False))
     coherent = network.catalog.optics[trunk.optic].wavelengths_per_pair is not None

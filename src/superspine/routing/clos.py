@@ -15,6 +15,8 @@ from superspine.routing.tiers import TierPolicy
 
 
 class Clos:
+    core = None
+
     def __init__(self, bgp: TierPolicy, fabric: int, links: list[Links]) -> None:
         self.bgp = bgp
         self.id = fabric

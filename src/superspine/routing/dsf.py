@@ -10,19 +10,11 @@ from dataclasses import replace
 import numpy as np
 
 from superspine.base.arrays import Bools, Floats, Ints, alike, joined
-from superspine.routing.bgp import Arcs, Choice, Routes, ones
-from superspine.routing.interior import Drop, EdgeLoads, FlowGraph
+from superspine.routing.bgp import Arcs, Choice
+from superspine.routing.interior import Drop, EdgeLoads, FlowGraph, one_router
 from superspine.routing.kernels import NO_ROUTE, components
 from superspine.routing.state import Links
 from superspine.routing.tiers import TierPolicy
-
-
-def core_arcs(live: Bools, undrained: Bools) -> Arcs:
-    """From the one router that a DSF appears as to each of its EDSWs."""
-    count = len(live)
-    edsws = np.arange(count)
-    counts = live.astype(np.int64), undrained.astype(np.int64)
-    return Arcs(edsws * 0, edsws, 1, count, edsws, *counts, ones(count), 0)
 
 
 class Dsf:
@@ -52,9 +44,8 @@ class Dsf:
         if not reachable.all():
             self.component = components(*self._graph(live))
 
-        self.core = core_arcs(reachable.sum(axis=0) > 0, undrained_reach.sum(axis=0) > 0)
-        self.heard = bgp.in_fabric(fabric, self.core.reversed(), Routes.origin(1, 0))
-        self.aggregate = bgp.top_to_bag(fabric, self.heard, aggregate=True)
+        self.core = one_router(bgp, fabric, reachable.sum(0) > 0, undrained_reach.sum(0) > 0)
+        self.aggregate = bgp.top_to_bag(fabric, self.core.heard, aggregate=True)
         self.specifics = [self.aggregate] * len(members)
         self.outward = [self._arcs(tier) for tier in range(4)]
         self.inward = [replace(arcs, receiver_end=1 - arcs.receiver_end) for arcs in self.outward]
@@ -88,8 +79,7 @@ class Dsf:
         """Names the bundles whose loads `_spray` tallies. Cell links carry no routes."""
         links, none = self.links[tier], joined([])
         bundles = self.fabric.tiers[tier].bundles
-        # On its way out, traffic enters a zone's bundles at end a, and the edge pod's at end b.
-        end = int(tier >= 2)
+        end = self.fabric.shape.inner_end(self.fabric.shape.tiers[tier])
         all_bundles = np.arange(bundles.start, bundles.stop)
         if tier == 0:
             fan = self.fabric.shape.tiers[0].fan_up
@@ -103,7 +93,7 @@ class Dsf:
 
     def send(self, at_tops: Choice, shares: Floats, tally: EdgeLoads) -> Floats:
         routes = self.bgp.downward(self.id, 1, at_tops)
-        choice = self.bgp.in_core(self.id, self.core, routes)
+        choice = self.bgp.in_core(self.id, self.core.arcs, routes)
         if choice.rank[0] >= NO_ROUTE:
             leaves = joined([self.classes[at] for at in np.flatnonzero(shares)])
             tally.drops.append(Drop(leaves, None, shares.sum(), False))

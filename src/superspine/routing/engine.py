@@ -25,6 +25,8 @@ from superspine.routing.tiers import TierPolicy
 Edge = tuple[int, int]
 
 INTERIORS: dict[str, Callable[[TierPolicy, int, list[Links]], Interior]] = {
+    "nsf": Clos,
+    "leaf-spine": Clos,
     "dsf": Dsf,
     "existing": Opaque,
 }
@@ -106,7 +108,7 @@ class Engine:
         if same_inside is not None:
             uplinks = replace(same_inside.up, live=links.live, undrained=links.undrained)
             return Endpoint(self.bgp, at, same_inside.interior, uplinks)
-        kind = INTERIORS.get(fabric.shape.kind, Clos)
+        kind = INTERIORS[fabric.shape.spec.kind]
         interior = kind(self.bgp, at, [state.links[tier] for tier in fabric.tiers])
         return Endpoint(self.bgp, at, interior, trunk_arcs(self.network, fabric.uplinks, links))
 

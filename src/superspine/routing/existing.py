@@ -7,9 +7,8 @@ equally between the border switches that have a best route.
 import numpy as np
 
 from superspine.base.arrays import Bools, Floats, Ints, indices, joined
-from superspine.routing.bgp import Choice, Routes
-from superspine.routing.dsf import core_arcs
-from superspine.routing.interior import Drop, EdgeLoads, FlowGraph
+from superspine.routing.bgp import Choice
+from superspine.routing.interior import Drop, EdgeLoads, FlowGraph, one_router
 from superspine.routing.kernels import NO_ROUTE
 from superspine.routing.state import Links
 from superspine.routing.tiers import TierPolicy
@@ -21,16 +20,15 @@ class Opaque:
         self.fabric = bgp.network.fabrics[fabric]
         self.classes: list[Ints] = [indices(self.fabric.devices)]
         self.everywhere = np.ones(self.fabric.shape.tops.count, bool)
-        self.core = core_arcs(self.everywhere, self.everywhere)
-        self.heard = bgp.in_fabric(fabric, self.core.reversed(), Routes.origin(1, 0))
-        self.aggregate = bgp.top_to_bag(fabric, self.heard, aggregate=True)
+        self.core = one_router(bgp, fabric, self.everywhere, self.everywhere)
+        self.aggregate = bgp.top_to_bag(fabric, self.core.heard, aggregate=True)
         self.specifics = [self.aggregate]
 
     def attached(self, has_uplink: Bools) -> tuple[Bools, Bools]:
         return np.array([has_uplink.any()]), self.everywhere
 
     def send(self, at_tops: Choice, shares: Floats, tally: EdgeLoads) -> Floats:
-        choice = self.bgp.in_core(self.id, self.core, at_tops.advertise())
+        choice = self.bgp.in_core(self.id, self.core.arcs, at_tops.advertise())
         if choice.rank[0] >= NO_ROUTE:
             tally.drops.append(Drop(self.classes[0], None, shares[0], False))
         return choice.forward(shares)[1]

@@ -3,8 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Protocol
 
+import numpy as np
+
 from superspine.base.arrays import Bools, Floats, Ints
-from superspine.routing.bgp import Arcs, Choice, Routes
+from superspine.routing.bgp import Arcs, Choice, Routes, ones
+from superspine.routing.tiers import TierPolicy
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +48,22 @@ class FlowGraph:
     gbps: Ints
 
 
+@dataclass(frozen=True, eq=False)
+class OneRouter:
+    """The router that a DSF or an existing fabric appears as, behind its top switches."""
+
+    arcs: Arcs
+    """From it to each top switch."""
+    heard: Choice
+    """What the top switches make of its routes."""
+
+
+def one_router(bgp: TierPolicy, fabric: int, live: Bools, undrained: Bools) -> OneRouter:
+    tops, counts = np.arange(len(live)), (live.astype(np.int64), undrained.astype(np.int64))
+    arcs = Arcs(np.zeros_like(tops), tops, 1, len(tops), tops, *counts, ones(len(tops)), 0)
+    return OneRouter(arcs, bgp.in_fabric(fabric, arcs.reversed(), Routes.origin(1, 0)))
+
+
 class Interior(Protocol):
     """Leaves that routing cannot tell apart form one class."""
 
@@ -54,6 +73,9 @@ class Interior(Protocol):
     """What the top switches advertise for the aggregate."""
     specifics: list[Routes]
     """The same for one leaf of each class."""
+
+    @property
+    def core(self) -> OneRouter | None: ...
 
     def attached(self, has_uplink: Bools) -> tuple[Bools, Bools]:
         """The classes with a physical path to an uplink, and the tops with one to a leaf."""

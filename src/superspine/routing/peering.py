@@ -109,7 +109,7 @@ class Peerings:
         self.design, self.network, self.addresses = design, design.network, design.addresses
         self.policy = make_policy(self.network)
         self.scales = frr_scales(self.network, self.policy)
-        self.leaf_lengths = {v: self.addresses.lengths(v)[1] for v in self.addresses.families}
+        self.leaf_lengths = {v: self.addresses.leaf_length(v) for v in self.addresses.families}
         self._above = {fabric: self._remote([fabric]) for fabric in self.network.fabrics}
         self._own_leaves = {fabric: self._leaves(fabric) for fabric in self.network.fabrics}
         self._aggregates = {fabric: self._aggregate(fabric) for fabric in self.network.fabrics}
@@ -150,7 +150,7 @@ class Peerings:
         leaves = range(fabric.devices.start, fabric.devices.start + fabric.shape.leaves.count)
         own = (
             ()
-            if fabric.shape.borders
+            if fabric.shape.opaque
             else tuple(p for d in leaves for p in self.addresses.leaf_prefixes(d))
         )
         return self._origin(at, own, self._own_leaves[fabric])
@@ -161,12 +161,12 @@ class Peerings:
         return Peering((PeerGroup(DOWN, self._aggregates[fabric], _sending(self._above[fabric])),))
 
     def _aggregate(self, fabric: Fabric, name: str = "AGGREGATE") -> tuple[Prefixes, ...]:
-        if self.policy.aggregated or fabric.shape.borders:
+        if self.policy.aggregated or fabric.shape.opaque:
             return _named(name, self.addresses.fabric_prefixes(fabric))
         return ()
 
     def _leaves(self, fabric: Fabric, name: str = "LEAVES") -> tuple[Prefixes, ...]:
-        if fabric.shape.borders:
+        if fabric.shape.opaque:
             return ()
         return _named(name, self.addresses.fabric_prefixes(fabric), self.leaf_lengths)
 
@@ -180,15 +180,16 @@ class Peerings:
         pools, families = self.network.region.addressing, self.addresses.families
         if name != SITE_LIST:
             families = tuple(v for v in families if v in self.addresses.families_of(own[0]))
-        if any(fabric.shape.borders for fabric in self.network.fabrics):
+        if any(fabric.shape.opaque for fabric in self.network.fabrics):
             lists = [
                 replace(p, length=None) for p in _named(name, (EVERYTHING[v] for v in families))
             ]
         else:
-            lengths = {v: self.addresses.lengths(v)[not self.policy.aggregated] for v in families}
-            lists = list(
-                _named(name, (pools.ipv6 if v == 6 else pools.ipv4 for v in families), lengths)
-            )
+            lengths = self.leaf_lengths
+            if self.policy.aggregated:
+                lengths = {v: self.addresses.aggregate_length(v) for v in families}
+            pooled = [pools.ipv6 if v == 6 else pools.ipv4 for v in families]
+            lists = list(_named(name, pooled, lengths))
         blocks = [block for fabric in own for block in self.addresses.fabric_prefixes(fabric)]
         return tuple(
             replace(p, without=tuple(b for b in blocks if b.version == p.block.version))

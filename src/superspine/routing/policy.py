@@ -73,7 +73,7 @@ def _fabric_policy(network: Network, fabric: Fabric) -> FabricPolicy:
     routing, shape = network.region.routing, fabric.shape
     one_router = shape.one_router
     weighted = routing.weights == "bandwidth" or (routing.weights == "bag-only" and one_router)
-    weighted = weighted and not shape.borders
+    weighted = weighted and not shape.opaque
 
     gate = None
     if routing.aggregation == "conditional" and not one_router:

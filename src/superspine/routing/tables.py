@@ -14,9 +14,7 @@ from superspine.base.arrays import Bools, Ints, contains, indices
 from superspine.design.addresses import AddressPlan
 from superspine.routing.backbone import BackboneRouting
 from superspine.routing.bgp import Arcs, Choice, Routes, trunk_arcs
-from superspine.routing.dsf import Dsf
 from superspine.routing.engine import Routed
-from superspine.routing.existing import Opaque
 from superspine.routing.kernels import DRAINED, NO_ROUTE
 from superspine.spec.fabric_types import Prefix
 
@@ -54,11 +52,11 @@ def forwarding_tables(routed: Routed, addresses: AddressPlan, only: Bools | None
     for at, fabric in enumerate(addresses.network.fabrics):
         if not only[fabric.devices].any():
             continue
-        if routed.engine.bgp.policy.aggregated or fabric.shape.borders:
+        if routed.engine.bgp.policy.aggregated or fabric.shape.opaque:
             for prefix in addresses.fabric_prefixes(fabric):
                 writer.announce(at, prefix, None)
         leaves = np.flatnonzero(only[fabric.row(fabric.shape.leaves)]).tolist()
-        for leaf in [] if fabric.shape.borders else leaves:
+        for leaf in [] if fabric.shape.opaque else leaves:
             for prefix in addresses.leaf_prefixes(fabric.devices.start + leaf):
                 writer.announce(at, prefix, leaf)
     return dict(writer.tables)
@@ -83,7 +81,7 @@ class _Writer:
         self._install(prefix, at_bag, indices(own.uplinks.devices[1]))
         if leaf is not None and self.bgp.policy.aggregated:
             return
-        if leaf is None and not own.shape.borders:
+        if leaf is None and not own.shape.opaque:
             for top in indices(own.uplinks.devices[0]).tolist():
                 self.tables[top][prefix] = {}
 
@@ -103,14 +101,14 @@ class _Writer:
                 self._descend(at, prefix, choice)
 
     def _rise(self, at: int, prefix: Prefix, leaf: int | None) -> Choice:
-        fabric, interior = self.network.fabrics[at], self.routed.endpoints[at].interior
-        if isinstance(interior, Dsf | Opaque):
+        fabric, core = self.network.fabrics[at], self.routed.endpoints[at].interior.core
+        if core:
             first = fabric.uplinks.devices[0].start
-            for top in (first + np.flatnonzero(interior.heard.paths)).tolist():
+            for top in (first + np.flatnonzero(core.heard.paths)).tolist():
                 self.tables[top][prefix] = {CoreLink(top): 1}
             if leaf is None:
                 self.tables[Core(at)][prefix] = {}
-            return interior.heard
+            return core.heard
 
         leaves = fabric.shape.leaves
         routes = Routes.origin(leaves.count, slice(None) if leaf is None else leaf)
@@ -141,16 +139,14 @@ class _Writer:
             routes = choice.advertise()
             if tier:
                 risen = steps[tier - 1].advertise()
-                routes.rank[refuses], routes.value[refuses] = (
-                    risen.rank[refuses],
-                    risen.value[refuses],
-                )
+                routes.rank[refuses] = risen.rank[refuses]
+                routes.value[refuses] = risen.value[refuses]
 
     def _descend(self, at: int, prefix: Prefix, choice: Choice) -> None:
-        fabric, interior = self.network.fabrics[at], self.routed.endpoints[at].interior
-        if isinstance(interior, Dsf | Opaque):
+        fabric, core = self.network.fabrics[at], self.routed.endpoints[at].interior.core
+        if core:
             routes = self.bgp.downward(at, 1, choice)
-            choice = self.bgp.in_core(at, interior.core, routes)
+            choice = self.bgp.in_core(at, core.arcs, routes)
             first = fabric.uplinks.devices[0].start
             used = np.flatnonzero(choice.links).tolist()
             if used:

@@ -24,7 +24,7 @@ class TierPolicy:
 
     def in_core(self, fabric: int, arcs: Arcs, offered: Routes) -> Choice:
         """A fabric as one router. In a DSF, each EDSW's share is that of its uplinks together."""
-        weighted = self.network.fabrics[fabric].shape.kind == "dsf"
+        weighted = self.network.fabrics[fabric].shape.scheduled
         return choose(arcs, offered, weighted, self.arithmetic.core)
 
     def top_to_bag(self, fabric: int, choice: Choice, aggregate: bool) -> Routes:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,53 +9,31 @@ from typing import Any
 import yaml
 
 from superspine.base.files import read_text
-from superspine.base.findings import Finding, InputError, Severity, refusal
+from superspine.base.findings import Finding, InputError, refusal
+from superspine.spec.origin import KeyPath, Origin
 
 MAX_FILE_BYTES = 2_000_000
 MAX_DEPTH = 32
 MAX_NODES = 200_000
 
-KeyPath = tuple[str | int, ...]
-Lines = dict[KeyPath, int]
 
 _TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels"
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
-@dataclass
-class Document:
-    file: str
-    data: Any
-    lines: Lines
+@dataclass(frozen=True)
+class Document(Origin):
+    data: Any = None
     problems: list[Finding] = field(default_factory=list)
-    sheet_lines: dict[KeyPath, tuple[str, int]] = field(default_factory=dict)
     notes: list[Finding] = field(default_factory=list)
-    overrides: dict[KeyPath, str] = field(default_factory=dict)
 
-    def finding(
-        self, path: KeyPath, code: str, message: str, hint: str = "", severity: Severity = "error"
-    ) -> Finding:
-        """A finding at `path`, or at the nearest part of it that the user wrote."""
-        for end in range(len(path), 0, -1):
-            if path[:end] in self.overrides:
-                return Finding(code, severity, message, hint, self.overrides[path[:end]])
-            if path[:end] in self.sheet_lines:
-                return Finding(code, severity, message, hint, *self.sheet_lines[path[:end]])
-        while path and path not in self.lines:
-            path = path[:-1]
-        return Finding(code, severity, message, hint, self.file, self.lines.get(path, 1))
+    @property
+    def origin(self) -> Origin:
+        """All that may leave this package."""
+        return Origin(self.file, self.lines, self.sheet_lines, self.overrides)
 
-    def refusal(self, path: KeyPath, code: str, message: str, hint: str) -> InputError:
-        return InputError([self.finding(path, code, message, hint)])
-
-    @contextmanager
-    def blaming(self, path: KeyPath) -> Iterator[None]:
-        """Give a refusal from inside the block the file and line of `path`."""
-        try:
-            yield
-        except InputError as error:
-            first = error.findings[0]
-            raise self.refusal(path, first.code, first.message, first.hint) from None
+    def refused(self) -> InputError:
+        return InputError(sorted(dict.fromkeys(self.problems), key=lambda found: found.line or 0))
 
 
 def read_document(path: Path) -> Document:
@@ -101,9 +78,9 @@ class _Composer:
     """Builds data from parser events, so that limits apply before anything has grown large."""
 
     def __init__(self, text: str, file: str) -> None:
-        self.events: Iterator[Any] = yaml.parse(text, Loader=_LOADER)
+        self.events: Iterator[yaml.Event] = yaml.parse(text, Loader=_LOADER)
         self.file = file
-        self.lines: Lines = {}
+        self.lines: dict[KeyPath, int] = {}
         self.problems: list[Finding] = []
         self.anchors: dict[str, tuple[Any, KeyPath]] = {}
         self.nodes = 0
@@ -117,12 +94,12 @@ class _Composer:
                 raise self._refuse(event, "syntax", "a second document starts here", "Keep one.")
             if data is None:
                 data = self._node(event, ())
-        return Document(self.file, data, self.lines, self.problems)
+        return Document(self.file, self.lines, data=data, problems=self.problems)
 
-    def _refuse(self, event: Any, code: str, message: str, hint: str) -> InputError:
+    def _refuse(self, event: yaml.Event, code: str, message: str, hint: str) -> InputError:
         return refusal(code, message, hint, self.file, _line(event))
 
-    def _count(self, event: Any, path: KeyPath) -> None:
+    def _count(self, event: yaml.Event, path: KeyPath) -> None:
         self.nodes += 1
         if len(path) > MAX_DEPTH:
             raise self._refuse(event, "limit", _TOO_DEEP, "Check the brackets.")
@@ -130,7 +107,7 @@ class _Composer:
             message = f"more than the limit of {MAX_NODES:,} values, with aliases expanded"
             raise self._refuse(event, "limit", message, "Use fewer nested aliases.")
 
-    def _node(self, event: Any, path: KeyPath) -> Any:
+    def _node(self, event: yaml.Event, path: KeyPath) -> Any:
         self._count(event, path)
         self.lines.setdefault(path, _line(event))
         if isinstance(event, yaml.AliasEvent):
@@ -147,11 +124,11 @@ class _Composer:
                 value.append(self._node(item, (*path, len(value))))
         else:
             value = self._mapping(path)
-        if event.anchor:
+        if isinstance(event, yaml.NodeEvent) and event.anchor:
             self.anchors[event.anchor] = (value, path)
         return value
 
-    def _copy(self, event: Any, value: Any, origin: KeyPath, path: KeyPath) -> Any:
+    def _copy(self, event: yaml.Event, value: Any, origin: KeyPath, path: KeyPath) -> Any:
         self._count(event, path)
         self.lines.setdefault(path, self.lines.get(origin, _line(event)))
         if isinstance(value, dict):
@@ -162,7 +139,8 @@ class _Composer:
 
     def _mapping(self, path: KeyPath) -> dict[str, Any]:
         mapping: dict[str, Any] = {}
-        key, previous = "", None
+        key = ""
+        previous: yaml.Event | None = None
         while not isinstance(event := next(self.events), yaml.MappingEndEvent):
             if not isinstance(event, yaml.ScalarEvent):
                 raise self._refuse(event, "syntax", "a key must be plain text", "Check brackets.")
@@ -182,7 +160,7 @@ class _Composer:
             previous = value_event
         return self._merged(mapping, path, event)
 
-    def _merged(self, mapping: dict[str, Any], path: KeyPath, event: Any) -> dict[str, Any]:
+    def _merged(self, mapping: dict[str, Any], path: KeyPath, event: yaml.Event) -> dict[str, Any]:
         bases = mapping.pop("<<", [])
         for base in bases if isinstance(bases, list) else [bases]:
             if not isinstance(base, dict):
@@ -194,16 +172,15 @@ class _Composer:
         return mapping
 
 
-def _line(event: Any) -> int:
-    return int(event.start_mark.line) + 1
+def _line(event: yaml.Event) -> int:
+    return event.start_mark.line + 1 if event.start_mark else 1
 
 
-def _split_at_comma(previous: Any, key: Any, value: Any) -> bool:
+def _split_at_comma(previous: yaml.Event | None, key: yaml.ScalarEvent, value: yaml.Event) -> bool:
     """Inside braces, YAML reads `distance: 1,5 km` as `distance: 1` and a key `5 km`."""
     if not isinstance(previous, yaml.ScalarEvent) or not isinstance(value, yaml.ScalarEvent):
         return False
-    end: Any = previous.end_mark
-    touching = (key.start_mark.line, key.start_mark.column) == (end.line, end.column + 1)
-    return (
-        touching and not value.value and previous.value[-1:].isdigit() and key.value[:1].isdigit()
-    )
+    end, start = previous.end_mark, key.start_mark
+    touching = end and start and (start.line, start.column) == (end.line, end.column + 1)
+    digits = previous.value[-1:].isdigit() and key.value[:1].isdigit()
+    return bool(touching and digits and not value.value)

@@ -1,9 +1,11 @@
 """The kinds of fabric that a region file can describe."""
 
 import ipaddress
+import math
 import re
 from collections.abc import Callable
-from typing import Annotated, Any, Literal, Self
+from operator import attrgetter
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, model_validator
 
@@ -55,13 +57,34 @@ class _FabricType(Model):
     uplink_speed_gbps: LinkGbps | None = Field(None, alias="uplink_speed")
     """Default: the GPU's link speed up to 800G, and 800G for a DSF."""
 
-    def _check_uplinks(self, own_key: str, own_value: int | None, required: bool) -> Self:
-        given = [self.uplinks, self.oversubscription, own_value]
-        count = sum(value is not None for value in given)
-        hint = f"Give one of 'uplinks', 'oversubscription' and '{own_key}'."
-        if count > 1:
+    per_top_key: ClassVar[str] = "uplinks_per_spine"
+
+    @property
+    def uplinks_per_top(self) -> int | None:
+        count: int | None = attrgetter(self.per_top_key)(self)
+        return count
+
+    @property
+    def _uplink_keys(self) -> list[str]:
+        keys = ("uplinks", "oversubscription", self.per_top_key)
+        return [key for key in keys if attrgetter(key)(self) is not None]
+
+    @property
+    def uplinks_key(self) -> str | None:
+        """The key by which the file gives the uplinks."""
+        return next(iter(self._uplink_keys), None)
+
+    def uplinks_asked(self, gpus_gbps: float, uplink_gbps: int) -> int | None:
+        """The total, if the file gives it as a count or a ratio."""
+        if self.oversubscription is None:
+            return self.uplinks
+        return math.ceil(round(gpus_gbps / self.oversubscription / uplink_gbps, 9))
+
+    def _check_uplinks(self, required: bool) -> Self:
+        hint = f"Give one of 'uplinks', 'oversubscription' and '{self.per_top_key}'."
+        if len(self._uplink_keys) > 1:
             raise UnitError("the uplinks are given in more than one way", hint)
-        if count == 0 and required:
+        if required and not self._uplink_keys:
             raise UnitError("the uplinks are not given", hint)
         return self
 
@@ -82,7 +105,7 @@ class Nsf(_FabricType):
     def _check(self) -> Self:
         if self.leaves_per_pod > self.racks_per_pod * self.gpus_per_rack:
             raise UnitError("a pod has more leaves than GPUs", "Lower 'leaves_per_pod'.")
-        return self._check_uplinks("uplinks_per_spine", self.uplinks_per_spine, required=False)
+        return self._check_uplinks(required=False)
 
 
 class LeafSpine(_FabricType):
@@ -99,7 +122,7 @@ class LeafSpine(_FabricType):
         if self.leaves % self.rails:
             message = f"{self.leaves} leaves do not divide into groups of {self.rails} rails"
             raise UnitError(message, "Make 'leaves' a multiple of 'rails'.")
-        return self._check_uplinks("uplinks_per_spine", self.uplinks_per_spine, required=True)
+        return self._check_uplinks(required=True)
 
 
 class EdgePod(Model):
@@ -118,10 +141,11 @@ class Dsf(_FabricType):
     sdsw: Medium
     edge_pod: EdgePod
 
+    per_top_key: ClassVar[str] = "edge_pod.uplinks_per_edsw"
+
     @model_validator(mode="after")
     def _check(self) -> Self:
-        per_edsw = self.edge_pod.uplinks_per_edsw
-        return self._check_uplinks("edge_pod.uplinks_per_edsw", per_edsw, required=True)
+        return self._check_uplinks(required=True)
 
 
 Prefix = ipaddress.IPv4Network | ipaddress.IPv6Network
@@ -185,6 +209,10 @@ class Existing(Model):
     uplinks: Count | None = None
     """Default: every free port."""
     uplink_speed_gbps: LinkGbps | None = Field(None, alias="uplink_speed")
+
+    @property
+    def uplinks_key(self) -> str | None:
+        return "uplinks" if self.uplinks else None
 
 
 def _known_kind(data: Any) -> Any:

@@ -14,11 +14,13 @@ from pydantic import (
     WithJsonSchema,
     model_validator,
 )
+from pydantic_core import ErrorDetails
 
 from superspine.base import units
-from superspine.base.findings import Finding, InputError, nearest, suggest
+from superspine.base.findings import Finding, nearest, suggest
 from superspine.base.units import UnitError
-from superspine.spec.document import Document, KeyPath
+from superspine.spec.document import Document
+from superspine.spec.origin import KeyPath
 
 MAX_NAME_LENGTH = 40
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]*")
@@ -155,7 +157,7 @@ def validated(model: type[M], document: Document) -> M:
     """The whole document as that model, or a refusal with every cause."""
     result = validate(model, document.data, document)
     if result is None or document.problems:
-        raise InputError(sorted(document.problems, key=lambda found: found.line or 0))
+        raise document.refused()
     return result
 
 
@@ -174,7 +176,7 @@ def _written_path(data: Any, location: KeyPath) -> tuple[KeyPath, Any]:
     return path, parent
 
 
-def _explain(error: Any, path: KeyPath, keys: list[str]) -> tuple[str, str, str]:
+def _explain(error: ErrorDetails, path: KeyPath, keys: list[str]) -> tuple[str, str, str]:
     kind, value, context = error["type"], error["input"], error.get("ctx", {})
     where = ".".join(_printable(step) for step in path) or "the file"
     if kind == "extra_forbidden":

@@ -1,45 +1,78 @@
 """A region file, read and checked."""
 
 import copy
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from superspine.base.findings import InputError
+import yaml
+
+from superspine.base.findings import Finding, InputError
 from superspine.spec.borders import read_border_sheets
 from superspine.spec.catalog.hardware import Catalog
 from superspine.spec.catalog.load import load_catalog
 from superspine.spec.document import Document, read_document
 from superspine.spec.fields import validate
 from superspine.spec.lock import Lock, read_lock
+from superspine.spec.origin import KeyPath, Origin
 from superspine.spec.overrides import apply_override
 from superspine.spec.references import check_references, topology_of
 from superspine.spec.region import Region
 from superspine.spec.reshape import reshape_backbone
-from superspine.workload.demand import with_job_demand
+
+Edit = str | list["Edit"] | dict[str, "Edit"] | None
+"""A value as a user would write it. None removes the key."""
 
 
 @dataclass(frozen=True)
 class Inputs:
+    """If `demand.job` sets the ring, it is 0 here until the job's need has been put in."""
+
     region: Region
     catalog: Catalog
-    document: Document
+    notes: tuple[Finding, ...]
+    _document: Document
     lock: Lock = field(default_factory=Lock)
     lock_file: str = ""
     allow_moves: bool = False
     """Whether a change that the lock forbids is made anyway, with a warning."""
 
+    @property
+    def origin(self) -> Origin:
+        return self._document.origin
+
     def changed(self, settings: Iterable[str]) -> "Inputs":
-        new = inputs_from(copy.deepcopy(self.document), settings)
-        return replace(self, region=new.region, catalog=new.catalog, document=new.document)
+        new = _checked(copy.deepcopy(self._document), settings)
+        return replace(new, lock=self.lock, lock_file=self.lock_file, allow_moves=self.allow_moves)
+
+    def edited(self, edits: Mapping[KeyPath, Edit]) -> "Inputs":
+        """Another region, with no lock. It keeps this ring, and so needs no job file."""
+        document = copy.deepcopy(self._document)
+        document.data["demand"] |= {"ring": f"{self.region.demand.ring_gbps:f}G", "job": None}
+        for (*steps, key), value in edits.items():
+            node = document.data
+            for step in steps:
+                if isinstance(node, dict) and node.get(step) is None:
+                    node[step] = {}
+                node = node[step]
+            node[key] = value
+            if value is None:
+                del node[key]
+        return _checked(document, ())
+
+    def as_yaml(self) -> str:
+        """A region file that names no other file."""
+        text = yaml.safe_dump(self.edited({})._document.data, sort_keys=False)
+        return re.sub(r" null$", "", text, flags=re.MULTILINE)
 
 
-def load_inputs(path: Path, settings: Iterable[str] = (), lock: Path | None = None) -> Inputs:
-    inputs = inputs_from(read_document(path), settings)
+def read_inputs(path: Path, settings: Iterable[str] = (), lock: Path | None = None) -> Inputs:
+    inputs = _checked(read_document(path), settings)
     return inputs if lock is None else replace(inputs, lock=read_lock(lock), lock_file=str(lock))
 
 
-def inputs_from(document: Document, settings: Iterable[str] = ()) -> Inputs:
+def _checked(document: Document, settings: Iterable[str]) -> Inputs:
     if not isinstance(document.data, dict):
         hint = "`superspine init` prints one to start from."
         raise document.refusal((), "bad-value", "this is not a region file", hint)
@@ -59,9 +92,7 @@ def inputs_from(document: Document, settings: Iterable[str] = ()) -> Inputs:
         document.problems.append(
             document.finding(("demand",), "missing-key", "'demand.ring' is missing", hint)
         )
-    problems = [*document.problems, *check_references(document)]
-    if problems or region is None or catalog is None:
-        raise InputError(sorted(dict.fromkeys(problems), key=lambda found: found.line or 0))
-    if not region.demand.ring_gbps:
-        region = with_job_demand(region, catalog, document)
-    return Inputs(region, catalog, document)
+    document.problems.extend(check_references(document))
+    if document.problems or region is None or catalog is None:
+        raise document.refused()
+    return Inputs(region, catalog, tuple(document.notes), document)

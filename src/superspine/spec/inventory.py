@@ -5,8 +5,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from superspine.spec.document import Document, read_document
+from superspine.spec.document import read_document
 from superspine.spec.fields import Count, Folded, Model, Seconds, Text, Version, validated
+from superspine.spec.origin import Origin
 
 
 class Login(Model):
@@ -41,6 +42,6 @@ class Inventory(Model):
     routers: tuple[Login, ...] = Field(min_length=1)
 
 
-def read_inventory(path: Path) -> tuple[Inventory, Document]:
+def read_inventory(path: Path) -> tuple[Inventory, Origin]:
     document = read_document(path)
-    return validated(Inventory, document), document
+    return validated(Inventory, document), document.origin

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -43,6 +44,10 @@ class LockedFabric(_Part):
     borders: dict[str, list[str]] = {}
     """An existing fabric's switches and ports, in the order that numbers them."""
 
+    def row_size(self, row: int) -> int:
+        _model, _cards, size = self.rows[row]
+        return size
+
 
 class LockedTrunk(_Part):
     form: str
@@ -67,6 +72,12 @@ class Lock(_Part):
     fabrics: dict[str, LockedFabric] = {}
     trunks: dict[str, LockedTrunk] = {}
     """By the fabric's name for uplinks, and by `SITE,SITE` for a span."""
+
+    def cables_at(self, site: str) -> Iterator[LockedCable]:
+        for key, trunk in self.trunks.items():
+            sites = [self.fabrics[key].site] if key in self.fabrics else key.split(",")
+            if site in sites:
+                yield from trunk.cables
 
 
 def damaged(file: str, cause: str, line: int | None = None) -> InputError:
@@ -127,11 +138,12 @@ def _first_clash(lock: Lock) -> tuple[str, object] | None:
     seen: set[tuple[object, ...]] = set()
     for key, trunk in lock.trunks.items():
         for cable in trunk.cables:
-            for mark in (cable[:3], cable[3:6], (cable[0], cable[3], cable[6])):
+            a, a_cage, a_lane, b, b_cage, b_lane, number, _route = cable
+            for mark in ((a, a_cage, a_lane), (b, b_cage, b_lane), (a, b, number)):
                 if mark in seen:
                     return f"two cables share a port or a number on {mark[0]}", cable
                 seen.add(mark)
-            for cage in (cable[:2], cable[3:5]):
+            for cage in ((a, a_cage), (b, b_cage)):
                 if cages.setdefault(cage, key) != key:
                     return f"cage {cage[1]} of {cage[0]} serves two neighbours", cable
     return None

@@ -1,10 +1,31 @@
 """`--set PATH=VALUE`: changes to a document from the command line."""
 
+import copy
 import re
+from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
 from typing import Any
 
-from superspine.base.findings import InputError, refusal
-from superspine.spec.document import Document, KeyPath, parse_document
+from superspine.base.findings import InputError, for_each, refusal
+from superspine.spec.document import Document, parse_document, read_document
+from superspine.spec.origin import KeyPath
+
+
+def read_changed(path: Path, settings: Iterable[str], what: str, example: str) -> Document:
+    document = read_document(path)
+    if not isinstance(document.data, dict):
+        hint = f"`superspine init {example}` prints one to start from."
+        raise document.refusal((), "bad-value", f"this is not a {what} file", hint)
+    for_each(partial(apply_override, document), settings)
+    return document
+
+
+def changed_copy(document: Document, settings: Iterable[str]) -> Document:
+    document = copy.deepcopy(document)
+    for setting in settings:
+        apply_override(document, setting)
+    return document
 
 
 def apply_override(document: Document, setting: str) -> None:

@@ -9,7 +9,8 @@ from itertools import combinations
 from typing import Any
 
 from superspine.base.findings import Finding, listed, suggest
-from superspine.spec.document import Document, KeyPath
+from superspine.spec.document import Document
+from superspine.spec.origin import KeyPath
 from superspine.spec.region import MAX_FABRICS, MAX_SITES
 
 

@@ -2,12 +2,16 @@
 
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from itertools import product
+from pathlib import Path
+from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, WithJsonSchema
 
 from superspine.base import units
+from superspine.base.findings import for_each, refusal
 from superspine.spec.fields import (
     Bytes,
     Count,
@@ -24,7 +28,12 @@ from superspine.spec.fields import (
     Version,
     Whole,
     from_text,
+    validated,
 )
+from superspine.spec.origin import Origin
+from superspine.spec.overrides import alternatives, changed_copy, read_changed
+
+MOST_RUNS = 256
 
 
 @dataclass(frozen=True)
@@ -58,8 +67,8 @@ def _parse_delay(text: str) -> float:
 
 
 _TEXT = WithJsonSchema({"type": ["string", "number"]})
-Limit = Annotated[Any, from_text(_parse_threshold), _TEXT]
-"""A Threshold; None for the planned profile's."""
+Limit = Annotated[Threshold | None, from_text(_parse_threshold), _TEXT]
+"""None for the planned profile's."""
 Size = Annotated[float, from_text(_parse_size), _TEXT]
 Period = Annotated[float, Field(gt=0), from_text(_parse_delay), _TEXT]
 Delay = Annotated[float, Field(le=3600), from_text(_parse_delay), _TEXT]
@@ -213,3 +222,29 @@ class Scenario(Model):
     traffic: tuple[Pattern, ...] = ()
     vary: dict[str, Annotated[tuple[Text, ...], Field(min_length=1)]] = {}
     """Paths as for --set, each with values to try. Every combination is run."""
+
+
+@dataclass(frozen=True)
+class Variant:
+    set: tuple[str, ...]
+    """The varied values that this run has; empty if nothing is varied."""
+    scenario: Scenario
+    origin: Origin
+
+
+def read_variants(path: Path, settings: Sequence[str], vary: Sequence[str]) -> list[Variant]:
+    document = read_changed(path, settings, "scenario", "headroom")
+    written = validated(Scenario, document).vary if "vary" in document.data else {}
+    # What the command line sets or varies is not varied by the file.
+    fixed = {text.partition("=")[0].strip() for text in (*settings, *vary)}
+    choices = [[f"{key}={value}" for value in written[key]] for key in written if key not in fixed]
+    choices += map(alternatives, vary)
+    if (count := math.prod(map(len, choices))) > MOST_RUNS:
+        message = f"that is {count:,} runs, and the limit is {MOST_RUNS}"
+        raise refusal("limit", message, "Vary fewer values.", document.file, 1)
+
+    def variant(changes: tuple[str, ...]) -> Variant:
+        own = changed_copy(document, changes) if changes else document
+        return Variant(changes, validated(Scenario, own), own.origin)
+
+    return for_each(variant, product(*choices))

@@ -17,7 +17,7 @@ MAX_SHEET_BYTES = 50_000_000
 MAX_ROWS = 500_000
 HEADER_WITHIN = 30
 
-Grid = list[tuple[int, list[str]]]
+Cells = list[tuple[int, list[str]]]
 """Each row's line, and its cells."""
 
 
@@ -65,7 +65,7 @@ def _words(cell: str) -> str:
 
 
 def _rows(
-    path: Path, grid: Grid, header: list[str | None], headings: list[str]
+    path: Path, grid: Cells, header: list[str | None], headings: list[str]
 ) -> Iterator[SheetRow]:
     for line, cells in grid:
         if any(cells[len(header) :]):
@@ -86,7 +86,7 @@ def _clean(cell: str) -> str:
     return re.sub(r'^="(.*)"$', r"\1", cell).removeprefix("'")
 
 
-def _grids(path: Path) -> Iterator[Grid]:
+def _grids(path: Path) -> Iterator[Cells]:
     """Each worksheet, or the text split at each separator that it might use."""
     data = read_bytes(path, MAX_SHEET_BYTES)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
@@ -98,7 +98,7 @@ def _grids(path: Path) -> Iterator[Grid]:
     text = read_text(path, MAX_SHEET_BYTES)
     for separator in ",;\t|":
         reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-        grid: Grid = []
+        grid: Cells = []
         line = 1
         try:
             for cells in reader:
@@ -111,7 +111,7 @@ def _grids(path: Path) -> Iterator[Grid]:
         yield grid
 
 
-def _worksheets(path: Path, data: bytes) -> list[Grid]:
+def _worksheets(path: Path, data: bytes) -> list[Cells]:
     import openpyxl
 
     try:
@@ -129,7 +129,7 @@ def _worksheets(path: Path, data: bytes) -> list[Grid]:
     return [_grid(sheet) for sheet in book.worksheets if sheet.sheet_state == "visible"]
 
 
-def _grid(sheet: Any) -> Grid:
+def _grid(sheet: Any) -> Cells:
     rows = sheet.iter_rows(max_row=min(sheet.max_row, MAX_ROWS), max_col=min(sheet.max_column, 100))
     cells = [[_cell_text(cell.value) for cell in row] for row in rows]
     for merged in sheet.merged_cells.ranges:

@@ -1,7 +1,8 @@
 """A job placed on a region: its step with the ring as it is, or after a failure."""
 
 import math
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from itertools import permutations
 
@@ -14,8 +15,7 @@ from superspine.network.backbone import shortest_hops
 from superspine.network.network import Network
 from superspine.network.selectors import select
 from superspine.routing.engine import Engine, Routed
-from superspine.spec.document import Document
-from superspine.workload.demand import fabric_sizes
+from superspine.spec.job_file import JobFile
 from superspine.workload.step.crossing import Crossing
 from superspine.workload.step.placement import place
 from superspine.workload.step.timing import estimate_step
@@ -23,12 +23,26 @@ from superspine.workload.step.timing import estimate_step
 MOST_SITES_TRIED = 8
 
 
+@dataclass(frozen=True)
+class FabricShare:
+    fabric: str
+    site: str
+    replicas: int
+    gpus: int
+    fabric_gpus: int
+
+
+@dataclass(frozen=True)
+class JobEdge(RingEdge):
+    in_flight_bytes: int
+
+
 class PlacedJob:
-    def __init__(self, document: Document, design: Design, whole: Routed | None = None) -> None:
+    def __init__(self, file: JobFile, design: Design, whole: Routed | None = None) -> None:
         """`whole` is the healthy ring of all the fabrics, if that has been routed already."""
         self.whole = whole
         self.design, self.network = design, design.network
-        self.placement = place(document, fabric_sizes(self.network.region, self.network.catalog))
+        self.placement = place(file, design.inputs)
         self.workload, self.used = self.placement.workload, self.placement.used
         self.crossing = Crossing(self.workload, estimate_step(self.workload), len(self.used))
         self.senders = (
@@ -42,8 +56,18 @@ class PlacedJob:
         return Engine(self.network, ring=self.used).healthy
 
     @cached_property
-    def edges(self) -> list[RingEdge]:
-        return ring_latencies(self.network, self.used)
+    def edges(self) -> list[JobEdge]:
+        needed_gbps = self.crossing.needed_gbps
+        return [
+            JobEdge(**asdict(edge), in_flight_bytes=round(needed_gbps * edge.rtt_us * 1e3 / 8))
+            for edge in ring_latencies(self.network, self.used)
+        ]
+
+    def shares(self) -> Iterator[FabricShare]:
+        for at in self.used:
+            fabric, replicas = self.network.fabrics[at], self.placement.replicas[at]
+            site, gpus = self.network.sites[fabric.site], replicas * self.workload.job.replica_gpus
+            yield FabricShare(fabric.name, site.name, replicas, gpus, fabric.shape.gpus)
 
     def step_s(self, ring_gbps: float | None, fabrics: int | None = None) -> float:
         """With fewer fabrics, the ring is taken to be as long as it was."""
@@ -68,14 +92,14 @@ class PlacedJob:
         return replace(result, job=self.cost(self.healthy.after(*cables)))
 
     def findings(self) -> list[Finding]:
-        found, document = list(self.placement.findings), self.network.inputs.document
+        found, origin = list(self.placement.findings), self.network.origin
         ring_gbps, needed_gbps = self.healthy.ring_gbps, self.crossing.needed_gbps
         if ring_gbps is not None and ring_gbps < needed_gbps:
             message = (
                 f"the job needs a ring of {show_gbps(needed_gbps)}, and has {show_gbps(ring_gbps)}"
             )
             hint = "`demand: {job: FILE}` sizes the region for it."
-            found.append(document.finding(("demand",), "ring-short", message, hint))
+            found.append(origin.finding(("demand",), "ring-short", message, hint))
         rtt_s = max((edge.rtt_us for edge in self.edges), default=0) / 1e6
         each_bytes = needed_gbps * 1e9 / 8 * rtt_s / self.senders
         if each_bytes > self.workload.job.sync.in_flight_bytes:
@@ -86,7 +110,7 @@ class PlacedJob:
             )
             hint = "Raise sync.in_flight if they allow more."
             found.append(
-                self.workload.document.finding(("sync",), "in-flight", message, hint, "warning")
+                self.workload.origin.finding(("sync",), "in-flight", message, hint, "warning")
             )
         written = list(
             dict.fromkeys(
@@ -97,7 +121,7 @@ class PlacedJob:
         if spans < written_spans:
             message = f"the ring crosses {written_spans} spans as written, and {spans} would do"
             hint = f"Write the sites in the order {', '.join(best)}."
-            found.append(document.finding(("sites",), "ring-order", message, hint, "warning"))
+            found.append(origin.finding(("sites",), "ring-order", message, hint, "warning"))
         return found
 
 

@@ -1,28 +1,27 @@
-"""All that `train` works out, as its JSON."""
+"""All that `train` works out."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from superspine.base import progress
 from superspine.base.findings import Finding, by_severity
 from superspine.base.units import show_bytes
-from superspine.spec.document import Document
-from superspine.workload.constants import list_constants
-from superspine.workload.goodput.changes import try_changes
+from superspine.spec.job_file import Constant, JobFile
+from superspine.workload.goodput.changes import Alternative, try_changes
 from superspine.workload.goodput.estimate import Goodput, load_trace, simulate_goodput
 from superspine.workload.goodput.faults import NetworkFault
 from superspine.workload.step.calibration import calibrated
 from superspine.workload.step.crossing import Crossing
-from superspine.workload.step.memory import estimate_memory
-from superspine.workload.step.spares import provision
-from superspine.workload.step.timing import estimate_step
+from superspine.workload.step.memory import Memory, estimate_memory
+from superspine.workload.step.spares import Provision, provision
+from superspine.workload.step.timing import StepTime, estimate_step
 from superspine.workload.step.workload import Workload, make_workload
 
 if TYPE_CHECKING:
     from superspine.design.design import Design
-    from superspine.workload.on_region import PlacedJob
+    from superspine.workload.on_region import FabricShare, JobEdge
 
 SECTIONS = ("hardware", "efficiency", "sync", "faults", "spares", "recovery", "checkpoint", "run")
 DISTANCES_KM = (1, 100, 1000)
@@ -30,29 +29,62 @@ RING_STEPS = range(-8, 13)
 RTT_S_PER_KM = 1e-5
 
 
-def summarise_training(
-    document: Document, design: "Design | None", scheduler: str | None = None
-) -> dict[str, Any]:
-    on_region: dict[str, Any] = {"ring_gbps": None, "placement": [], "ring_edges": []}
+@dataclass(frozen=True)
+class RingPoint:
+    length_m: int
+    ring_gbps: float
+    step_time_s: float
+    in_flight_bytes: int
+
+
+@dataclass(frozen=True)
+class TrainingEstimate:
+    gpu: str
+    gpus: int
+    dp: int
+    replicas: int
+    parameters: int
+    active_parameters: int
+    step_time_s: float
+    step: StepTime
+    tokens_per_s: float
+    memory: Memory
+    ring_gbps_needed: float
+    ring_fabrics: int
+    ring_gbps: float | None
+    placement: "tuple[FabricShare, ...]"
+    ring_edges: "tuple[JobEdge, ...]"
+    step_by_ring: tuple[RingPoint, ...]
+    racks: int
+    gpus_provisioned: int
+    spares: Provision
+    goodput: float
+    simulation: Goodput
+    changes: tuple[Alternative, ...]
+    constants: tuple[Constant, ...]
+    findings: tuple[Finding, ...]
+
+
+def estimate_training(
+    file: JobFile, design: "Design | None", scheduler: str | None = None
+) -> TrainingEstimate:
+    placed = None
     network: list[NetworkFault] = []
     if design is None:
-        workload, findings = calibrated(make_workload(document))
+        workload, findings = calibrated(make_workload(file))
         # With no region, the ring is that of the job halved over two fabrics.
-        crossing = Crossing(
-            workload,
-            estimate_step(workload),
-            min(workload.job.gpus // workload.job.replica_gpus, 2),
-        )
+        fabrics = min(workload.job.gpus // workload.job.replica_gpus, 2)
+        crossing = Crossing(workload, estimate_step(workload), fabrics)
         step_s, senders = crossing.step.total_s, workload.job.gpus // 2
     else:
         # Only a region needs the routing, which takes a while to import.
         from superspine.workload.goodput.network_faults import network_faults
         from superspine.workload.on_region import PlacedJob
 
-        placed = PlacedJob(document, design)
+        placed = PlacedJob(file, design)
         workload, findings, crossing = placed.workload, placed.findings(), placed.crossing
         step_s, senders = placed.step_s(placed.healthy.ring_gbps), placed.senders
-        on_region, network = _on_region(placed), network_faults(placed, scheduler)
+        network = network_faults(placed, scheduler)
 
     progress.report("Simulating faults")
     simulate = partial(simulate_goodput, step_s=step_s, trace=load_trace(workload), network=network)
@@ -65,71 +97,46 @@ def summarise_training(
             f"{spares.domain_gpus}, and the region has {design.network.gpus:,}"
         )
         hint = "Set spares.domain, spares.active and spares.reserve to what you have."
-        findings.append(document.finding(("spares",), "no-spares", message, hint, "warning"))
-    return {
-        "gpu": workload.gpu,
-        "gpus": job.gpus,
-        "dp": job.dp,
-        "replicas": job.gpus // job.replica_gpus,
-        "parameters": workload.model.parameters,
-        "active_parameters": workload.model.active_parameters,
-        "step_time_s": step_s,
-        "step": asdict(crossing.step) | {"ring_s": step_s - crossing.step.total_s},
-        "tokens_per_s": job.global_batch * job.sequence / step_s,
-        "memory": asdict(memory)
-        | {"total_bytes": memory.total_bytes, "hbm_bytes": workload.hardware.memory_bytes},
-        "ring_gbps_needed": crossing.needed_gbps,
-        "ring_fabrics": crossing.fabrics,
-        **on_region,
-        "step_by_ring": list(_step_by_ring(crossing, senders)),
-        "racks": spares.racks,
-        "gpus_provisioned": spares.gpus,
-        "spares": asdict(spares),
-        "goodput": goodput.share,
-        "simulation": asdict(goodput) | {"duration_s": job.run.duration_s},
-        "changes": [asdict(change) for change in try_changes(workload, goodput, simulate)],
-        "constants": list_constants(workload, SECTIONS),
-        "findings": [finding.to_json() for finding in by_severity(findings)],
-    }
+        findings.append(file.origin.finding(("spares",), "no-spares", message, hint, "warning"))
+    return TrainingEstimate(
+        gpu=workload.gpu,
+        gpus=job.gpus,
+        dp=job.dp,
+        replicas=job.gpus // job.replica_gpus,
+        parameters=workload.model.parameters,
+        active_parameters=workload.model.active_parameters,
+        step_time_s=step_s,
+        step=replace(crossing.step, ring_s=step_s - crossing.step.total_s),
+        tokens_per_s=job.global_batch * job.sequence / step_s,
+        memory=memory,
+        ring_gbps_needed=crossing.needed_gbps,
+        ring_fabrics=crossing.fabrics,
+        ring_gbps=placed.healthy.ring_gbps if placed else None,
+        placement=tuple(placed.shares()) if placed else (),
+        ring_edges=tuple(placed.edges) if placed else (),
+        step_by_ring=tuple(_step_by_ring(crossing, senders)),
+        racks=spares.racks,
+        gpus_provisioned=spares.gpus,
+        spares=spares,
+        goodput=goodput.share,
+        simulation=goodput,
+        changes=tuple(try_changes(workload, goodput, simulate)),
+        constants=workload.constants(SECTIONS),
+        findings=by_severity(findings),
+    )
 
 
-def _on_region(placed: "PlacedJob") -> dict[str, Any]:
-    network, replicas = placed.network, placed.placement.replicas
-    return {
-        "ring_gbps": placed.healthy.ring_gbps,
-        "placement": [
-            {
-                "fabric": network.fabrics[at].name,
-                "site": network.sites[network.fabrics[at].site].name,
-                "replicas": replicas[at],
-                "gpus": replicas[at] * placed.workload.job.replica_gpus,
-                "fabric_gpus": network.fabrics[at].shape.gpus,
-            }
-            for at in placed.used
-        ],
-        "ring_edges": [
-            asdict(edge)
-            | {"in_flight_bytes": round(placed.crossing.needed_gbps * edge.rtt_us * 1e3 / 8)}
-            for edge in placed.edges
-        ],
-    }
-
-
-def _step_by_ring(crossing: Crossing, senders: int) -> Iterator[dict[str, float]]:
+def _step_by_ring(crossing: Crossing, senders: int) -> Iterator[RingPoint]:
     """With every ring edge at each of a few distances, at rates around the need."""
     for km in DISTANCES_KM if crossing.fabrics > 1 else ():
         for power in RING_STEPS:
             gbps, rtt_s = crossing.needed_gbps * 10 ** (power / 8), km * RTT_S_PER_KM
-            yield {
-                "length_m": km * 1000,
-                "ring_gbps": gbps,
-                "step_time_s": crossing.step_s(gbps, [rtt_s] * crossing.fabrics, senders),
-                "in_flight_bytes": round(gbps * 1e9 * rtt_s / 8),
-            }
+            step_s = crossing.step_s(gbps, [rtt_s] * crossing.fabrics, senders)
+            yield RingPoint(km * 1000, gbps, step_s, round(gbps * 1e9 * rtt_s / 8))
 
 
 def _findings(workload: Workload, memory_bytes: int, goodput: Goodput) -> Iterator[Finding]:
-    finding, spares = workload.document.finding, provision(workload)
+    finding, spares = workload.origin.finding, provision(workload)
     if memory_bytes > workload.hardware.memory_bytes:
         message = (
             f"the job seems to need {show_bytes(memory_bytes)} on a GPU that has "

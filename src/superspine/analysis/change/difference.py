@@ -31,7 +31,7 @@ PLACE_COLUMNS = {
 
 def design_over(old: Design, inputs: Inputs) -> Design:
     """The new region on the old one's allocations. What cannot be kept moves, with a finding."""
-    lock_file = old.network.inputs.lock_file or old.network.inputs.document.file
+    lock_file = old.inputs.lock_file or old.network.origin.file
     return design_region(replace(inputs, lock=lock_of(old), lock_file=lock_file, allow_moves=True))
 
 
@@ -60,6 +60,10 @@ class Difference:
     moves: list[Move]
     sites_touched: list[str]
     """Of the old design."""
+
+    @property
+    def moved(self) -> int:
+        return len({move.name for move in self.moves})
 
 
 def compare(old: Design, new: Design) -> Difference:

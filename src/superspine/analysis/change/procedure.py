@@ -1,7 +1,7 @@
 """The order in which to make a change to a live region, with the ring at each step."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -11,6 +11,7 @@ from superspine.analysis.change.difference import Difference
 from superspine.base import progress
 from superspine.base.arrays import Ints, joined, sorted_once
 from superspine.base.findings import listed
+from superspine.base.results import NOT_IN_JSON
 from superspine.base.units import plural
 from superspine.design.design import Design
 from superspine.network.selectors import select
@@ -28,9 +29,9 @@ class Step:
     """Among the fabrics that are in both designs; None if those are fewer than two."""
     holds: bool
     cut_off: tuple[str, ...]
-    configure: tuple[str, ...] = ()
-    connect: tuple[str, ...] = ()
-    disconnect: tuple[str, ...] = ()
+    configure: tuple[str, ...] = field(default=(), metadata=NOT_IN_JSON)
+    connect: tuple[str, ...] = field(default=(), metadata=NOT_IN_JSON)
+    disconnect: tuple[str, ...] = field(default=(), metadata=NOT_IN_JSON)
 
 
 Proof = tuple[float | None, bool, tuple[str, ...]]

@@ -1,8 +1,9 @@
 """The catalogue figures that a design uses, and where each comes from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from superspine.design.fabrics import EXISTING_SWITCH
+from superspine.base.results import NOT_IN_JSON
+from superspine.design.kinds import EXISTING_SWITCH
 from superspine.network.network import Network
 from superspine.spec.catalog.hardware import Entry
 
@@ -12,17 +13,14 @@ class Source:
     item: str
     figure: str
     source: str
-
-    @property
-    def assumed(self) -> bool:
-        return self.source.startswith("assumed")
+    assumed: bool = field(metadata=NOT_IN_JSON)
 
 
 def sources_used(network: Network) -> list[Source]:
     catalog = network.catalog
     entries: dict[str, Entry] = {}
     for fabric in network.fabrics:
-        spec = network.region.fabric_types[fabric.type]
+        spec = fabric.shape.spec
         if spec.gpu_link_gbps is None:
             entries[spec.gpu] = catalog.gpus[spec.gpu]
     for model in sorted(set(network.devices.model) - {EXISTING_SWITCH}):
@@ -32,7 +30,7 @@ def sources_used(network: Network) -> list[Source]:
         entries[optic] = catalog.optics[optic]
     entries["fibre"] = catalog.fibre
     return [
-        Source(item, figure, source)
+        Source(item, figure, source, entry.is_assumed(figure))
         for item, entry in entries.items()
         for figure, source in entry.sources.items()
     ]

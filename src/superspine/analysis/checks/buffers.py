@@ -48,7 +48,7 @@ def chip_budgets(plan: BufferPlan) -> list[ChipBudget]:
 
 
 def check_buffers(design: Design) -> Iterator[Finding]:
-    plan, document = design.buffers, design.network.inputs.document
+    plan, origin = design.buffers, design.network.origin
     overflowing = plan.overflowing(plan.port_sets)
     for budget in chip_budgets(plan):
         culprits = [ports for ports in budget.port_sets if ports in overflowing]
@@ -57,7 +57,7 @@ def check_buffers(design: Design) -> Iterator[Finding]:
         if culprits:
             safe_m = _longest_safe_m(plan, budget, largest)
             safe = f"the longest safe length is {safe_m:,} m" if safe_m else "no length is safe"
-            yield document.finding(
+            yield origin.finding(
                 largest.trunk.path,
                 "buffer-overflow",
                 f"{budget.device} cannot be lossless over {show_length(largest.trunk.length_m)}: "
@@ -66,7 +66,7 @@ def check_buffers(design: Design) -> Iterator[Finding]:
                 "Shorten the link, put fewer such links on each chip, or use a deep-buffer switch.",
             )
         elif budget.headroom_bytes + budget.xoff_bytes > budget.memory_bytes:
-            yield document.finding(
+            yield origin.finding(
                 largest.trunk.path,
                 "buffer-tight",
                 f"{budget.device} needs {show_bytes(budget.headroom_bytes + budget.xoff_bytes)} "

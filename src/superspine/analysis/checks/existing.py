@@ -14,15 +14,14 @@ UNKNOWN_INSIDE = (
 
 
 def check_existing(design: Design) -> Iterator[Finding]:
-    network, document = design.network, design.network.inputs.document
-    specs = {fabric: network.region.fabric_types[fabric.type] for fabric in network.fabrics}
-    halls = {fabric: spec for fabric, spec in specs.items() if isinstance(spec, Existing)}
+    network, origin = design.network, design.network.origin
+    halls = {f: f.shape.spec for f in network.fabrics if isinstance(f.shape.spec, Existing)}
     if not halls:
         return
     yield from _check_asns(design, halls)
     yield from _check_prefixes(design, halls)
     for fabric in halls:
-        yield document.finding(
+        yield origin.finding(
             ("fabric_types", fabric.type),
             "not-checked",
             f"inside {fabric.name} nothing was checked: {UNKNOWN_INSIDE}",
@@ -34,7 +33,7 @@ def check_existing(design: Design) -> Iterator[Finding]:
             if not border.ports:
                 path = ("fabric_types", fabric.type, "borders", position)
                 message = f"{border.name} lists no free port, so it gets no new uplink"
-                yield document.finding(path, "no-ports", message, "List its free ports.", "warning")
+                yield origin.finding(path, "no-ports", message, "List its free ports.", "warning")
 
 
 def _check_asns(design: Design, halls: dict[Fabric, Existing]) -> Iterator[Finding]:
@@ -51,7 +50,7 @@ def _check_asns(design: Design, halls: dict[Fabric, Existing]) -> Iterator[Findi
     clashes += [(fabric, "the new switches", asns & ours) for fabric, asns in owners.items()]
     for fabric, other, shared in clashes:
         if shared:
-            yield network.inputs.document.finding(
+            yield network.origin.finding(
                 ("fabric_types", fabric.type, "borders"),
                 "asn-clash",
                 f"{fabric.name} and {other} both use AS {listed(map(str, sorted(shared)))}, so "
@@ -75,7 +74,7 @@ def _check_prefixes(design: Design, halls: dict[Fabric, Existing]) -> Iterator[F
             if own.version == prefix.version and own.overlaps(prefix)
         ]
         if shared:
-            yield design.network.inputs.document.finding(
+            yield design.network.origin.finding(
                 ("fabric_types", fabric.type, "prefixes"),
                 "prefix-clash",
                 f"{fabric.name} overlaps {other}: {listed(shared)}; the figures assume that this "

@@ -33,20 +33,20 @@ def check_design(design: Design) -> list[Finding]:
         *_check_prices(design),
         *check_existing(design),
         *design.lock_findings,
-        *network.inputs.document.notes,
+        *design.inputs.notes,
     ]
 
 
 def _check_capacity(network: Network) -> Iterator[Finding]:
-    document, needed_gbps = network.inputs.document, network.region.demand.buffered_gbps
+    origin, needed_gbps = network.origin, network.region.demand.buffered_gbps
     if len(network.fabrics) == 1:
         hint = "Add a second fabric to have the ring checked."
-        yield document.finding(("sites",), "no-ring", "one fabric makes no ring", hint, "note")
+        yield origin.finding(("sites",), "no-ring", "one fabric makes no ring", hint, "note")
     for fabric in network.fabrics:
         if fabric.uplink_gbps < needed_gbps:
             links = math.ceil(needed_gbps / fabric.uplinks.gbps)
-            what = "free ports for uplinks" if fabric.shape.borders else "uplinks"
-            yield document.finding(
+            what = "free ports for uplinks" if fabric.shape.opaque else "uplinks"
+            yield origin.finding(
                 fabric.path,
                 "uplinks-short",
                 f"{fabric.name} has {show_gbps(fabric.uplink_gbps)} of uplink, and the ring with "
@@ -57,7 +57,7 @@ def _check_capacity(network: Network) -> Iterator[Finding]:
     for span in network.spans:
         if span.ring_edges and span.gbps < span.needed_gbps:
             twice = ", twice over for two routes," if span.spec.protection == "none" else ""
-            yield document.finding(
+            yield origin.finding(
                 (*span.path, "capacity"),
                 "span-short",
                 f"span {span.name} has {show_gbps(span.gbps)}, and it needs "
@@ -74,19 +74,19 @@ def _unused_bags(network: Network, trunk: Trunk, end: int) -> int:
 
 
 def _check_wiring(network: Network) -> Iterator[Finding]:
-    document = network.inputs.document
+    origin = network.origin
     for fabric in network.fabrics:
         unused, site = _unused_bags(network, fabric.uplinks, 1), network.sites[fabric.site]
         if unused:
             hint = "Give it at least one uplink for each BAG switch, or use fewer of those."
-            if fabric.shape.kind == "nsf" and fabric.shape.tops.size < site.grid.planes:
+            if fabric.shape.tops_serve_planes and fabric.shape.tops.size < site.grid.planes:
                 hint = "STSW k serves BAG plane k, so use no more planes than spines_per_plane."
             message = f"{fabric.name} has no link to {unused} of the BAG switches at {site.name}"
-            yield document.finding(fabric.path, "bag-unused", message, hint, "warning")
+            yield origin.finding(fabric.path, "bag-unused", message, hint, "warning")
     for span in network.spans:
         unused = sum(_unused_bags(network, span.trunk, end) for end in (0, 1))
         if unused:
-            yield document.finding(
+            yield origin.finding(
                 span.path,
                 "no-partner",
                 f"planar wiring leaves {plural(unused, 'BAG switch')} with no link on {span.name}",
@@ -99,7 +99,7 @@ def _check_latency(network: Network) -> Iterator[Finding]:
     limit_s = network.region.demand.max_rtt_s
     for edge in ring_latencies(network):
         if limit_s is not None and edge.rtt_us > limit_s * 1e6:
-            yield network.inputs.document.finding(
+            yield network.origin.finding(
                 ("demand", "max_rtt"),
                 "rtt",
                 f"the round trip from {edge.source} to {edge.target} is {show_us(edge.rtt_us)} "
@@ -123,7 +123,7 @@ def _check_optics(network: Network) -> Iterator[Finding]:
             left = (
                 f"{margin_db:g} dB to spare" if margin_db >= 0 else f"{-margin_db:g} dB too little"
             )
-            yield network.inputs.document.finding(
+            yield network.origin.finding(
                 trunk.path,
                 "loss-budget",
                 f"{trunk.name}: the loss budget of {trunk.optic} is thin over "
@@ -134,10 +134,10 @@ def _check_optics(network: Network) -> Iterator[Finding]:
 
 
 def _check_routing(network: Network) -> Iterator[Finding]:
-    document, routing = network.inputs.document, network.region.routing
-    sprayed = any(fabric.shape.kind == "nsf" for fabric in network.fabrics)
+    origin, routing = network.origin, network.region.routing
+    sprayed = any(fabric.shape.sprays for fabric in network.fabrics)
     if routing.weights == "bag-only":
-        yield document.finding(
+        yield origin.finding(
             ("routing", "weights"),
             "static-splits",
             "with bag-only weights the figures are pessimistic: the model splits evenly inside a "
@@ -146,7 +146,7 @@ def _check_routing(network: Network) -> Iterator[Finding]:
             "note",
         )
     elif routing.weights == "bandwidth" and sprayed:
-        yield document.finding(
+        yield origin.finding(
             ("routing", "weights"),
             "weighted-dlb",
             "the figures assume that NSF switches honour BGP weights in their DLB groups",
@@ -157,7 +157,7 @@ def _check_routing(network: Network) -> Iterator[Finding]:
     gated = [f for f, own in zip(network.fabrics, policy.fabrics, strict=True) if own.gate]
     tops = {network.catalog.switches[fabric.shape.tops.model].os for fabric in gated}
     if unable := sorted(tops - {"frr", "sonic"}):
-        yield document.finding(
+        yield origin.finding(
             ("routing", "aggregation"),
             "not-expressible",
             f"the figures assume the graded gate, for which {listed(unable)} has no public syntax",
@@ -180,18 +180,18 @@ def _check_routing(network: Network) -> Iterator[Finding]:
         )
         message = f"'bottleneck' is not applied to {listed(summed)}: {cause}"
         hint = "It needs planar wiring, no loop of spans, and oversubscribed fabrics."
-        yield document.finding(path, "rule-not-applied", message, hint, "warning")
+        yield origin.finding(path, "rule-not-applied", message, hint, "warning")
     systems = {network.catalog.switches[site.model].os for site in network.sites}
     if len(summed) < len(network.fabrics) and (unable := sorted(systems - {"frr", "sonic"})):
         message = f"{listed(unable)} on the BAG switches cannot express 'bottleneck'"
         hint = "These figures hold only on FRR or SONiC. Use 'sum' for this hardware."
-        yield document.finding(path, "not-expressible", message, hint, "warning")
+        yield origin.finding(path, "not-expressible", message, hint, "warning")
 
 
 def _check_choices(network: Network) -> Iterator[Finding]:
-    document, region = network.inputs.document, network.region
+    origin, region = network.origin, network.region
     if region.lossless.control_queue == "lossy":
-        yield document.finding(
+        yield origin.finding(
             ("lossless", "control_queue"),
             "lossy-control",
             "RoCE control packets (ACK, CNP) ride a lossy queue, and each one lost stalls a flow",
@@ -200,30 +200,28 @@ def _check_choices(network: Network) -> Iterator[Finding]:
         )
     if "risk" in region.demand.survive and not risk_names(network):
         message = "'survive' has risk, and no shared risk is declared"
-        yield document.finding(
-            ("demand", "survive"), "no-risks", message, "Add 'risks'.", "warning"
-        )
+        yield origin.finding(("demand", "survive"), "no-risks", message, "Add 'risks'.", "warning")
     first, last = region.addressing.asn
     if not any(low <= first and last <= high for low, high in PRIVATE_ASNS):
         message = f"the AS numbers {first} to {last} are not all private"
         hint = "Private ranges are 64512-65534 and 4200000000-4294967294."
-        yield document.finding(("addressing", "asn"), "public-asn", message, hint, "warning")
+        yield origin.finding(("addressing", "asn"), "public-asn", message, hint, "warning")
     assumed = sum(source.assumed for source in sources_used(network))
     if assumed:
         message = f"{plural(assumed, 'hardware figure')} in use are assumed, not sourced"
         hint = "The report lists them. Override them under 'catalog'."
-        yield document.finding(("catalog",), "assumed", message, hint, "note")
+        yield origin.finding(("catalog",), "assumed", message, hint, "note")
 
 
 def _check_prices(design: Design) -> Iterator[Finding]:
-    document, prices = design.network.inputs.document, design.network.region.prices
+    origin, prices = design.network.origin, design.network.region.prices
     parts = sorted({part.name for part in design.parts})
     for name in prices:
         if name not in parts:
             message = f"the design has no part called {name!r}"
             hint = suggest(name, parts)
-            yield document.finding(("prices", name), "unused-price", message, hint, "warning")
+            yield origin.finding(("prices", name), "unused-price", message, hint, "warning")
     unpriced = [part for part in parts if part not in prices]
     if prices and unpriced:
         message = f"the cost leaves out {listed(unpriced)}"
-        yield document.finding(("prices",), "unpriced", message, "Add their prices.", "note")
+        yield origin.finding(("prices",), "unpriced", message, "Add their prices.", "note")

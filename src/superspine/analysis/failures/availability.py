@@ -96,7 +96,7 @@ class AvailabilityStudy:
         population = np.bincount(scenarios.kind, scenarios.count, len(FAILURE_KINDS))
         self.open_faults = population * self.down_share
         if self.open_faults.sum() > MOST_OPEN_FAULTS:
-            raise self.network.inputs.document.refusal(
+            raise self.network.origin.refusal(
                 ("availability", "rates"),
                 "bad-value",
                 f"these rates keep {self.open_faults.sum():,.0f} things down at once",

@@ -206,7 +206,7 @@ class Classifier:
 
     def _across_bag(self, state: State, scenarios: Scenarios) -> Ints:
         # Inside a DSF it matters which EDSW has which uplinks, and BAG symmetries ignore that.
-        cell_links = [trunk for trunk in self._inner_trunks if not trunk.pfc]
+        cell_links = [trunk for trunk in self._inner_trunks if trunk.protocol == "cells"]
         pinned = self._touches(scenarios, cell_links)
         node = routers(state)
         leader = np.zeros(len(scenarios), np.int64)

@@ -31,21 +31,24 @@ def find_fix(design: Design, kind: FailureKind, result: KindResult, workers: Wor
     """Changes are tried on the failing scenario, and the cheapest on all failures of the kind."""
     network, demand_gbps = design.network, design.network.region.demand.ring_gbps
     hopeful: list[tuple[float, int, Settings]] = []
+
+    def design_with(settings: Settings) -> Design:
+        # No change that is tried alters what a job needs.
+        return design_region(design.inputs.changed([*settings, f"demand.ring={demand_gbps}G"]))
+
     for settings in dict.fromkeys(_candidates(network, kind, result)):
         progress.report(f"Looking for a fix for {kind} failures")
         try:
-            changed = design_region(network.inputs.changed(settings))
+            changed = design_with(settings)
         except InputError:
             continue
-        healthy = Engine(changed.network).healthy
-        if _holds(healthy, result.first_short or "", demand_gbps):
+        if _holds(Engine(changed.network).healthy, result.first_short or "", demand_gbps):
             hopeful.append((changed.power_w, len(hopeful), settings))
-            if changed.power_w <= design.power_w and _confirmed(healthy, kind, workers):
+            if changed.power_w <= design.power_w and _confirmed(changed, kind, workers):
                 return _fix(settings, 0)
 
     for power_w, _, settings in sorted(hopeful)[:MOST_CONFIRMED]:
-        healthy = Engine(design_region(network.inputs.changed(settings)).network).healthy
-        if _confirmed(healthy, kind, workers):
+        if _confirmed(design_with(settings), kind, workers):
             return _fix(settings, power_w / design.power_w - 1)
     if result.worst_ring_gbps and not result.cutting_off:
         most = show_gbps(result.worst_ring_gbps)
@@ -69,10 +72,11 @@ def _holds(healthy: Routed, selector: str, demand_gbps: float) -> bool:
     return not routed.cut_off and (routed.ring_gbps or 0) >= demand_gbps
 
 
-def _confirmed(healthy: Routed, kind: FailureKind, workers: Workers) -> bool:
-    network = healthy.engine.network
+def _confirmed(design: Design, kind: FailureKind, workers: Workers) -> bool:
+    network = design.network
+    runner = Runner(design.inputs, Engine(network).healthy, workers)
     classes = Classifier(network).classes(Base(), [FAILURE_KINDS.index(kind)])
-    (outcomes,) = Runner(healthy, workers).run_classes(f"Confirming a fix for {kind}", [classes])
+    (outcomes,) = runner.run_classes(f"Confirming a fix for {kind}", [classes])
     return bool(outcomes.holds(network.region.demand.ring_gbps).all())
 
 
@@ -119,15 +123,11 @@ def _more_uplinks(network: Network, factor: float) -> Settings:
     wanted_gbps = factor * min(fabric.uplink_gbps for fabric in network.fabrics)
     settings = []
     for fabric in {fabric.type: fabric for fabric in network.fabrics}.values():
-        if fabric.uplink_gbps >= wanted_gbps or fabric.shape.borders:
+        if fabric.uplink_gbps >= wanted_gbps or fabric.shape.opaque:
             continue
         path = f"fabric_types.{fabric.type}"
-        given = network.inputs.document.data["fabric_types"][fabric.type]
-        settings += [
-            f"{path}.{k}=" for k in ("oversubscription", "uplinks_per_spine") if given.get(k)
-        ]
-        if given.get("edge_pod", {}).get("uplinks_per_edsw"):
-            settings.append(f"{path}.edge_pod.uplinks_per_edsw=")
+        if fabric.shape.spec.uplinks_key not in (None, "uplinks"):
+            settings.append(f"{path}.{fabric.shape.spec.uplinks_key}=")
         each = network.sites[fabric.site].grid.count
         uplinks = math.ceil(wanted_gbps / fabric.uplinks.gbps / each) * each
         settings.append(f"{path}.uplinks={uplinks}")

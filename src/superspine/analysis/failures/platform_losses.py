@@ -112,7 +112,7 @@ def table_needs(network: Network) -> list[TableNeed]:
             TableNeed(site.devices.start, routes if aggregated else all_leaves, paths, members)
         )
     for fabric in fabrics:
-        if fabric.shape.borders:
+        if fabric.shape.opaque:
             continue
         leaves = fabric.shape.leaves
         routes = len(fabrics) + leaves.count if aggregated else all_leaves
@@ -120,7 +120,7 @@ def table_needs(network: Network) -> list[TableNeed]:
             (t.devices[0].start, most_links(network, t, 0)) for t in (*fabric.tiers, fabric.uplinks)
         ]
         groups = len(fabrics) + leaves.groups
-        if fabric.shape.kind == "dsf":
+        if fabric.shape.scheduled:
             # As one router, each RDSW holds all the uplinks. Its own prefixes need no group.
             rows, groups = [(fabric.devices.start, fabric.uplinks.links)], len(fabrics) - 1
         needs += [TableNeed(device, routes, paths, groups * paths) for device, paths in rows]
@@ -142,8 +142,8 @@ def check_tables(network: Network) -> Iterator[Finding]:
             key = (network.devices.role[need.device], switch.chip, figure)
             if needed > getattr(chip, figure) and key not in seen:
                 seen.add(key)
-                assumed = chip.sources.get(figure, "").startswith("assumed")
-                yield network.inputs.document.finding(
+                assumed = chip.is_assumed(figure)
+                yield network.origin.finding(
                     ("routing",),
                     "table-size",
                     f"{network.devices.name[need.device]} needs up to {needed:,} {what}, and "

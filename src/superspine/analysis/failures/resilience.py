@@ -1,7 +1,7 @@
 """The whole failure analysis of a design, and its findings."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from superspine.analysis.failures.availability import Availability, AvailabilityStudy
 from superspine.analysis.failures.classes import Base, Classifier
@@ -12,6 +12,7 @@ from superspine.analysis.failures.platform_losses import AS_BUILT, PlatformLoss,
 from superspine.analysis.failures.runner import LARGE_CABLES, Runner
 from superspine.analysis.failures.singles import KindResult, Sweep
 from superspine.base.findings import Finding
+from superspine.base.results import NOT_IN_JSON
 from superspine.base.units import show_gbps
 from superspine.base.workers import Workers
 from superspine.design.design import Design
@@ -41,7 +42,7 @@ def _effort(cables: int, exhaustive: bool) -> Effort:
 @dataclass(frozen=True)
 class Resilience:
     failures: dict[str, KindResult]
-    fixes: dict[str, Fix]
+    fixes: dict[str, Fix] = field(metadata=NOT_IN_JSON)
     maintenance: Maintenance
     doubles: Doubles
     availability: Availability
@@ -52,7 +53,7 @@ def study_resilience(
     design: Design, bound: Bound, workers: Workers, exhaustive: bool
 ) -> Resilience:
     network, healthy = design.network, bound.routed
-    runner = Runner(healthy, workers)
+    runner = Runner(design.inputs, healthy, workers)
     effort = _effort(len(network.cables.bundle), exhaustive)
     classifier = Classifier(network)
     classes = classifier.classes(Base())
@@ -74,7 +75,7 @@ def study_resilience(
 
 
 def resilience_findings(design: Design, resilience: Resilience) -> Iterator[Finding]:
-    document, demand = design.network.inputs.document, design.network.region.demand
+    origin, demand = design.network.origin, design.network.region.demand
     needed = f"the demand of {show_gbps(demand.ring_gbps)}"
     for kind, fix in resilience.fixes.items():
         result = resilience.failures[kind]
@@ -89,14 +90,14 @@ def resilience_findings(design: Design, resilience: Resilience) -> Iterator[Find
             f"{kind} failures that are not survived: {result.short:,} of {result.scenarios:,}; "
             f"with {result.first_short} down, {effect}"
         )
-        yield document.finding(("demand", "survive"), "not-survived", message, fix.text)
+        yield origin.finding(("demand", "survive"), "not-survived", message, fix.text)
 
     case = resilience.maintenance.worst
     if case and not case.holds and not resilience.fixes:
         effect = f"leaves {show_gbps(case.ring_gbps)}, below {needed}"
         if (case.ring_gbps or 0) >= demand.ring_gbps:
             effect = "cuts a fabric off"
-        yield document.finding(
+        yield origin.finding(
             ("demand", "maintenance_buffer"),
             "maintenance-risk",
             f"while {case.drain} is drained, losing {case.fail} {effect}",
@@ -104,7 +105,7 @@ def resilience_findings(design: Design, resilience: Resilience) -> Iterator[Find
             "warning",
         )
     for pair in resilience.doubles.blackholes[:1]:
-        yield document.finding(
+        yield origin.finding(
             ("routing", "aggregation"),
             "double-blackhole",
             f"two failures can drop traffic, such as {pair.fail[0]} with {pair.fail[1]}",
@@ -115,7 +116,7 @@ def resilience_findings(design: Design, resilience: Resilience) -> Iterator[Find
     for kind, result in resilience.failures.items():
         ring_gbps = built.ring_gbps.get(result.worst or "", demand.ring_gbps)
         if kind in demand.survive and not result.short and ring_gbps < demand.ring_gbps:
-            yield document.finding(
+            yield origin.finding(
                 ("routing", "weights"),
                 "rounding-short",
                 f"with {result.worst} down, the switches' own rounding and group width leave "
@@ -126,7 +127,7 @@ def resilience_findings(design: Design, resilience: Resilience) -> Iterator[Find
     maintenance, doubles = resilience.maintenance, resilience.doubles
     all_pairs = doubles.pairs_covered == doubles.pairs and doubles.search_complete
     if maintenance.scenarios_covered < maintenance.scenarios or not all_pairs:
-        yield document.finding(
+        yield origin.finding(
             ("demand",),
             "sampled",
             "single failures are all covered, but those during maintenance or in pairs are sampled",

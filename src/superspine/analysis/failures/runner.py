@@ -16,6 +16,7 @@ from superspine.base.workers import TaskGroup, Workers
 from superspine.design.build import build_network
 from superspine.network.selectors import select
 from superspine.routing.engine import Engine, Routed
+from superspine.spec.inputs import Inputs
 
 # Starting workers takes about as long as routing this many scenarios.
 WORTH_WORKERS = 1500
@@ -94,10 +95,10 @@ def _route_on_worker(task: _Task) -> Floats:
 
 
 class Runner:
-    def __init__(self, healthy: Routed, workers: Workers) -> None:
+    def __init__(self, inputs: Inputs, healthy: Routed, workers: Workers) -> None:
         self.healthy, self.workers = healthy, workers
         network = healthy.engine.network
-        self.inputs = zlib.compress(pickle.dumps(network.inputs), 1)
+        self.inputs = zlib.compress(pickle.dumps(inputs), 1)
         self.large = len(network.cables.bundle) > LARGE_CABLES
         if self.large and not workers.ready:
             # Workers build the network while this process sorts the scenarios into classes.

@@ -166,7 +166,7 @@ def selector_for(network: Network, named: Sequence[str], kind: int, subject: int
     if subject < 0:
         return named[~subject]
     cable, end = divmod(subject, 2)
-    device = int(network.device_at(slice(cable, cable + 1), end)[0])
+    device = int(network.device_at(cable, end))
     name = network.devices.name[device]
     if kind == CABLE:
         return f"cable:{network.cable_id(cable)}"

@@ -94,7 +94,7 @@ def fabric_symmetries(state: State, fabric: Fabric) -> list[Ints]:
     ]
     axes = [across(*((row, group, index) for row in pod_rows))] if pod_rows else []
     axes.append(across((rows[0], index, group)))
-    if fabric.shape.kind == "nsf":
+    if fabric.shape.tops_serve_planes:
         axes.append(across((rows[1], index, group), (rows[2], group, index)))
     else:
         axes += [across((row, index, group)) for row in rows[1:]]
@@ -111,7 +111,7 @@ def routers(state: State) -> Ints:
     uplinks do, so from outside it does not matter which EDSW a link is on."""
     node = np.arange(state.network.size)
     for fabric in state.network.fabrics:
-        if fabric.shape.kind == "dsf" and is_whole(state, fabric):
+        if fabric.shape.scheduled and is_whole(state, fabric):
             edsws = fabric.uplinks.devices[0]
             node[edsws] = edsws.start
     return node
@@ -125,7 +125,7 @@ def bag_symmetries(state: State, node: Ints) -> list[Ints]:
     devices = network.devices
     bags = np.arange(network.sites[-1].devices.stop)
     stsws = joined(
-        [indices(f.uplinks.devices[0]) for f in network.fabrics if f.shape.kind == "nsf"]
+        [indices(f.uplinks.devices[0]) for f in network.fabrics if f.shape.tops_serve_planes]
     )
     # A whole fabric is the same under any reordering of its STSWs, so its inside is left out.
     trunks = [trunk for trunk in network.trunks if trunk.kind != "inside"]

@@ -7,17 +7,17 @@ import numpy as np
 
 from superspine.base.arrays import Bools, Ints
 from superspine.base.findings import Finding, listed
+from superspine.design.kinds import KINDS
 from superspine.design.lock.rewiring import Partners, Rewiring
-from superspine.design.wiring import Grid, Wires
+from superspine.design.wiring import Laid, Ports, Wires
 from superspine.network.network import Network
-from superspine.network.shape import Shape
-from superspine.spec.document import KeyPath
+from superspine.network.shape import Grid, Shape
 from superspine.spec.inputs import Inputs
 from superspine.spec.lock import LockedFabric, LockedSite, damaged
+from superspine.spec.origin import KeyPath
 
 HIGHEST_SITE = 255
 HIGHEST_FABRIC = 1016
-ROWS_OF = {"nsf": 3, "dsf": 5, "leaf-spine": 2, "existing": 1}
 
 
 class Allocator:
@@ -27,11 +27,11 @@ class Allocator:
 
     def conflict(self, path: KeyPath, message: str, options: str) -> None:
         """Refuse, unless moves are allowed; the caller then sets that part of the lock aside."""
-        document = self.inputs.document
+        origin = self.inputs.origin
         if not self.inputs.allow_moves:
             hint = f"{options} Or give --allow-moves; `superspine diff` shows what would move."
-            raise document.refusal(path, "locked", message, hint)
-        self.findings.append(document.finding(path, "moved", message, options, "warning"))
+            raise origin.refusal(path, "locked", message, hint)
+        self.findings.append(origin.finding(path, "moved", message, options, "warning"))
 
     def check_region(self) -> None:
         if self.lock.sites and self.lock.sites.keys().isdisjoint(self.inputs.region.sites):
@@ -51,7 +51,7 @@ class Allocator:
             message = f"cables of {listed(fewer)} that are in the lock are not in this design"
             hint = "`superspine diff` lists them. A renamed site or fabric counts as a new one."
             self.findings.append(
-                self.inputs.document.finding(("sites",), "removed", message, hint, "warning")
+                self.inputs.origin.finding(("sites",), "removed", message, hint, "warning")
             )
 
     def numbers(self, names: Iterable[str], held: dict[str, int], highest: int) -> dict[str, int]:
@@ -61,17 +61,15 @@ class Allocator:
         if max(numbers.values()) > highest:
             message = f"all {highest} numbers have been used, counting those since removed"
             hint = "Give a new name one of the unused numbers in the lock, by hand."
-            raise self.inputs.document.refusal(("sites",), "locked", message, hint)
+            raise self.inputs.origin.refusal(("sites",), "locked", message, hint)
         return numbers
 
     def fabric(self, name: str, site: str, kind: str, path: KeyPath) -> LockedFabric | None:
         locked = self.lock.fabrics.get(name)
         if locked is None:
             return None
-        if (
-            len(locked.rows) != ROWS_OF.get(locked.kind)
-            or len(locked.tiers) != len(locked.rows) - 1
-        ):
+        rows = KINDS[locked.kind].row_count if locked.kind in KINDS else None
+        if len(locked.rows) != rows or len(locked.tiers) != len(locked.rows) - 1:
             raise damaged(self.inputs.lock_file, f"{name} has the wrong number of tiers")
         if (locked.site, locked.kind) == (site, kind):
             return locked
@@ -82,15 +80,14 @@ class Allocator:
     def as_built(self, name: str, shape: Shape, locked: LockedFabric, path: KeyPath) -> Shape:
         """The shape with the bundles that were laid, as changing those would move every port."""
         models = [row.model for row in shape.rows]
-        # Rails, and a DSF's FDSWs in a zone, set where each neighbour's ports start.
-        fixed = {"leaf-spine": 0, "dsf": 1}.get(shape.kind)
+
         if models != [model for model, _, _ in locked.rows]:
             self.conflict(path, f"{name} was built of other switches", "Add a new fabric instead.")
             return shape
-        if fixed is not None and shape.rows[fixed].size != locked.rows[fixed][2]:
-            key = "fdsw_per_zone" if fixed else "rails"
-            self.conflict(path, f"changing '{key}' rewires {name}", "Add a new fabric instead.")
-            return shape
+        for row, key in shape.fixed_rows.items():
+            if shape.rows[row].size != locked.row_size(row):
+                self.conflict(path, f"changing '{key}' rewires {name}", "Add a new fabric instead.")
+                return shape
         tiers = []
         for tier, (links, gbps) in zip(shape.tiers, locked.tiers, strict=True):
             tiers.append(replace(tier, links=links, gbps=gbps))
@@ -101,7 +98,7 @@ class Allocator:
                     f"{tier.links} x {tier.gbps}G to be non-blocking"
                 )
                 hint = "Add spines to make up for it."
-                finding = self.inputs.document.finding(path, "blocking", message, hint, "warning")
+                finding = self.inputs.origin.finding(path, "blocking", message, hint, "warning")
                 self.findings.append(finding)
         return replace(shape, tiers=tuple(tiers))
 
@@ -125,22 +122,20 @@ class Allocator:
             return fresh
         a_of, b_of = ({name: at for at, name in enumerate(row)} for row in names)
         rows = [
-            (a_of[a], b_of[b], route, a_cage - 1, a_lane - 1, b_cage - 1, b_lane - 1, number)
+            (a_of[a], b_of[b], route, number, a_cage - 1, a_lane - 1, b_cage - 1, b_lane - 1)
             for a, a_cage, a_lane, b, b_cage, b_lane, number, route in locked.cables
             if a in a_of and b in b_of
         ]
         if not rows:
             return fresh
-        table = np.array(rows)
-        laid = Wires(table[:, 0], table[:, 1], table[:, 2], table[:, 3:])
+        a_ids, b_ids, routes, numbers, a_cages, a_lanes, b_cages, b_lanes = np.array(rows).T
+        ports = (Ports(a_cages, a_lanes), Ports(b_cages, b_lanes))
+        laid = Wires(a_ids, b_ids, routes, Laid(ports, numbers))
         rewiring = Rewiring(laid, fresh, (len(a_of), len(b_of)))
         if len(fresh.a) < locked.asked:
             rewiring.remove(len(rows) - len(fresh.a), ends[0])
-        if (
-            len(fresh.a) != locked.asked
-            or len(rows) != len(locked.cables)
-            or _has_idle(rewiring, ends)
-        ):
+        resized = len(fresh.a) != locked.asked or len(rows) != len(locked.cables)
+        if resized or _has_idle(rewiring, ends):
             for end in ends:
                 rewiring.fill(end, partners)
         return rewiring.wires()
@@ -170,10 +165,8 @@ class Allocator:
             return laid, holes
         position = {name: at for at, name in enumerate(grid.row().names(site))}
         marks = [(holes, name, cage) for name, own in locked.holes.items() for cage in own]
-        for key, trunk in self.lock.trunks.items():
-            if site in key.split(",") or getattr(self.lock.fabrics.get(key), "site", None) == site:
-                marks += [(laid, cable[0], cable[1]) for cable in trunk.cables]
-                marks += [(laid, cable[3], cable[4]) for cable in trunk.cables]
+        for a, a_cage, _, b, b_cage, *_ in self.lock.cables_at(site):
+            marks += [(laid, a, a_cage), (laid, b, b_cage)]
         for table, name, cage in marks:
             if name in position and cage <= cages:
                 table[position[name], cage - 1] = True

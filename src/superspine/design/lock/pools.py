@@ -43,7 +43,7 @@ def split_pool(
         allocator.conflict(path, message, options)
 
     if math.prod(needs) > room:
-        raise allocator.inputs.document.refusal(
+        raise allocator.inputs.origin.refusal(
             path, "pool-too-small", f"the {kind} pool {pool} is too small", _larger(kind, needs)
         )
     sizes = [max(need, field.readable) for need, field in zip(needs, fields, strict=True)]

@@ -22,7 +22,7 @@ from superspine.spec.lock import (
 
 
 def lock_of(design: Design) -> Lock:
-    network, before = design.network, design.network.inputs.lock
+    network, before = design.network, design.inputs.lock
     sites = sorted(network.sites, key=lambda site: site.number)
     fabrics = sorted(network.fabrics, key=lambda fabric: fabric.number)
     trunks = {fabric.name: fabric.uplinks for fabric in fabrics}
@@ -33,7 +33,7 @@ def lock_of(design: Design) -> Lock:
         site_numbers=before.site_numbers | {site.name: site.number for site in sites},
         fabric_numbers=before.fabric_numbers | {fabric.name: fabric.number for fabric in fabrics},
         sites={site.name: _site(network, site) for site in sites},
-        fabrics={fabric.name: _fabric(network, fabric) for fabric in fabrics},
+        fabrics={fabric.name: _fabric(design, fabric) for fabric in fabrics},
         trunks={
             key: LockedTrunk(form=trunk.form, asked=trunk.asked, cables=_cables(network, trunk))
             for key, trunk in trunks.items()
@@ -44,7 +44,7 @@ def lock_of(design: Design) -> Lock:
 @contextmanager
 def writing_lock(design: Design, path: Path) -> Iterator[None]:
     """The block writes what follows from the lock, and is not run if the lock is refused."""
-    seen, new = design.network.inputs.lock, lock_of(design)
+    seen, new = design.inputs.lock, lock_of(design)
 
     def check_unchanged() -> None:
         if path.exists() and read_lock(path) not in (seen, new):
@@ -83,13 +83,14 @@ def _site(network: Network, site: Site) -> LockedSite:
     )
 
 
-def _fabric(network: Network, fabric: Fabric) -> LockedFabric:
-    shape, before = fabric.shape, network.inputs.lock.fabrics.get(fabric.name)
-    borders = dict(before.borders) if before and shape.borders else {}
+def _fabric(design: Design, fabric: Fabric) -> LockedFabric:
+    network = design.network
+    shape, before = fabric.shape, design.inputs.lock.fabrics.get(fabric.name)
+    borders = dict(before.borders) if before and shape.opaque else {}
     return LockedFabric.model_validate(
         {
             "site": network.sites[fabric.site].name,
-            "kind": shape.kind,
+            "kind": shape.spec.kind,
             "rows": [
                 (row.model, int(network.devices.cards[fabric.row(row).start]), row.size)
                 for row in shape.rows
@@ -106,4 +107,6 @@ def _cables(network: Network, trunk: Trunk) -> list[LockedCable]:
     for end in (0, 1):
         columns.append([names[device] for device in network.device_at(at, end).tolist()])
         columns += [(cables.cage[end][at] + 1).tolist(), (cables.lane[end][at] + 1).tolist()]
-    return list(zip(*columns, cables.number[at].tolist(), cables.route[at].tolist(), strict=True))
+    return list(
+        zip(*columns, cables.number[at].tolist(), cables.fibre_route[at].tolist(), strict=True)
+    )

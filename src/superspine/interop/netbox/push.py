@@ -1,6 +1,7 @@
 """Creating a design's records in NetBox. Nothing that is there is changed or deleted."""
 
 from collections.abc import Callable, Hashable
+from dataclasses import dataclass
 from typing import Any
 
 from superspine.base import progress
@@ -9,7 +10,14 @@ from superspine.design.design import Design
 from superspine.interop.netbox.client import batches, connected, matching
 from superspine.interop.netbox.rows import Row, records
 
-Counts = dict[str, dict[str, int]]
+
+@dataclass(frozen=True)
+class Found:
+    present: int
+    missing: int
+
+
+Counts = dict[str, Found]
 
 
 def push_design(design: Design, url: str, apply: bool) -> tuple[Counts, tuple[Finding, ...]]:
@@ -47,7 +55,7 @@ class _Push:
         payload: Callable[[Row], Row],
     ) -> None:
         missing = [key for key in wanted if key not in present]
-        self.counts[kind] = {"present": len(wanted) - len(missing), "missing": len(missing)}
+        self.counts[kind] = Found(len(wanted) - len(missing), len(missing))
         self.known[kind] = present
         for batch in batches(missing if self.apply else []):
             progress.report(f"Creating {kind}", len(present), len(wanted))

@@ -10,7 +10,7 @@ import polars as pl
 
 from superspine.design import tables
 from superspine.design.design import Design
-from superspine.design.fabrics import EXISTING_SWITCH
+from superspine.design.kinds import EXISTING_SWITCH
 from superspine.platforms.context import PORT_MTU_BYTES, Context, File
 
 Row = dict[str, Any]

@@ -7,13 +7,19 @@ from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import asdict
-from typing import Any
+from typing import Literal
 
 from superspine.base import progress
 from superspine.base.findings import Finding, MachineError
 from superspine.lab.drill.processes import Launcher, Process
-from superspine.lab.drill.record import Record
-from superspine.lab.drill.script import COLLECTIVE_TIMEOUT_S, START_TIMEOUT_S, DrillSettings, Event
+from superspine.lab.drill.record import Played, Record
+from superspine.lab.drill.script import (
+    COLLECTIVE_TIMEOUT_S,
+    START_TIMEOUT_S,
+    DrillSettings,
+    Event,
+    Report,
+)
 from superspine.lab.drill.stage import Stage
 
 # With no step for this long, the quorum is lost.
@@ -60,9 +66,10 @@ class Director:
 
     def _play_next(self) -> None:
         def play(event: Event) -> list[Finding]:
-            first = self.record.step
+            record, first = self.record, self.record.step
             findings = self.stage.play(event)
-            self.record.note("failed" if findings else "event", str(event), began_at_step=first)
+            kind: Literal["failed", "event"] = "failed" if findings else "event"
+            record.notes.append(Played(record.now_s, kind, record.step, str(event), first))
             return findings
 
         self.playing.append(self.player.submit(play, self.waiting.pop(0)))
@@ -112,10 +119,10 @@ class Director:
             self.replicas[number] = self._launch(number, host, "peer")
             self.record.note("start", f"replica {number + 1}, on the spare {host}")
 
-    def _hear(self, process: Process, report: dict[str, Any]) -> None:
+    def _hear(self, process: Process, report: Report) -> None:
         if process not in self.launcher.running:
             return
-        event = report["event"]
+        event = report.event
         if event == "exited":
             if not self.record.step or process not in self.replicas:
                 last = "".join(process.log.read_text(errors="replace").strip().splitlines()[-1:])
@@ -130,17 +137,17 @@ class Director:
             for replica in [process] if running else together:
                 replica.tell()
         elif event == "step":
-            process.step, self.heard_at, self.fruitless = report["step"], time.monotonic(), 0
+            process.step, self.heard_at, self.fruitless = report.step, time.monotonic(), 0
             self.record.took(report)
             progress.report("Training", self.record.step, self.plan.steps)
         elif event == "failed" and not self.plan.paft:
             self._restart("a collective failed")
-        elif event == "failed" and report["step"] > self.record.step:
+        elif event == "failed" and report.step > self.record.step:
             self.record.interrupt(restart=False, cause="a collective failed")
         elif event == "saved":
             self.record.saved(report)
         elif event == "done":
-            process.weights = report["weights"]
+            process.weights = report.weights
 
     def _watch(self) -> None:
         while self.waiting and self.waiting[0].step <= self.record.step:

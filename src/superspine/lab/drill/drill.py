@@ -2,16 +2,36 @@
 
 import shutil
 from collections.abc import Sequence
+from dataclasses import dataclass
 from importlib.util import find_spec
-from typing import Any
 
 from superspine.base.findings import Finding, MachineError
 from superspine.lab.drill.director import Director, GaveUpError
 from superspine.lab.drill.outcome import Outcome
 from superspine.lab.drill.processes import Launcher
+from superspine.lab.drill.record import Note, Saved
 from superspine.lab.drill.script import DrillSettings, Event
 from superspine.lab.drill.stage import Stage
 from superspine.lab.lab import Lab
+
+
+@dataclass(frozen=True)
+class Drill:
+    recovery: str
+    replicas: int
+    steps: int
+    steps_repeated: int
+    step_s: float
+    stalls_s: tuple[float, ...]
+    goodput: float | None
+    predicted_goodput: float | None
+    weights_equal: bool
+    losses: tuple[float, ...]
+    gradient_bytes: int
+    bag_bytes: int
+    checkpoints: tuple[Saved, ...]
+    timeline: tuple[Note, ...]
+    findings: tuple[Finding, ...]
 
 
 def need_torch() -> None:
@@ -24,32 +44,21 @@ def need_torch() -> None:
 
 def run_drill(
     lab: Lab, events: Sequence[Event], paft: bool, steps: int, step_s: float, checkpoint_every: int
-) -> tuple[dict[str, Any], list[Finding]]:
+) -> Drill:
     """The lab is left as it was found."""
     stage, folder, findings = Stage(lab, events), lab.folder / "drill", []
-    plan = DrillSettings(
-        paft,
-        len(lab.design.network.fabrics),
-        steps,
-        step_s,
-        checkpoint_every,
-        str(folder / "checkpoints"),
-    )
+    replicas, checkpoints = len(lab.design.network.fabrics), str(folder / "checkpoints")
+    plan = DrillSettings(paft, replicas, steps, step_s, checkpoint_every, checkpoints)
     with lab.target.alone():
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir()
-        director, before_bytes = (
-            Director(stage, Launcher(lab, folder), plan, events),
-            stage.bag_bytes(),
-        )
+        director = Director(stage, Launcher(lab, folder), plan, events)
+        before_bytes = stage.bag_bytes()
         try:
             director.run()
         except GaveUpError as error:
-            findings.append(
-                Finding(
-                    "job-stopped", "error", f"the job stopped: {error}", f"Logs are in {folder}."
-                )
-            )
+            message = f"the job stopped: {error}"
+            findings.append(Finding("job-stopped", "error", message, f"Logs are in {folder}."))
         finally:
             stage.put_back()
         bag_bytes = stage.bag_bytes() - before_bytes
@@ -58,32 +67,28 @@ def run_drill(
     findings += director.findings
     equal = len(set(record.weights)) == 1
     if record.weights and not equal:
-        findings.append(
-            Finding("weights-differ", "error", "the replicas ended with different weights")
-        )
+        message = "the replicas ended with different weights"
+        findings.append(Finding("weights-differ", "error", message))
     if late := [
-        note["text"]
-        for note in record.notes
-        if note["kind"] == "event" and note["step"] >= steps - 1
+        note.text for note in record.notes if note.kind == "event" and note.step >= steps - 1
     ]:
         message = f"the job was at its last step before `{late[0]}` was done, so that proves little"
         findings.append(Finding("short-drill", "warning", message, "Raise --steps."))
-    result = {
-        "recovery": "paft" if paft else "restart",
-        "replicas": plan.replicas,
-        "steps": record.step,
-        "steps_repeated": len(record.taken)
-        - len({taken.step for taken in record.taken})
-        + sum(stall.repeats for stall in record.stalls),
-        "step_s": outcome.step_s,
-        "stalls_s": [outcome.stall_s(stall.after) for stall in outcome.stalls],
-        "goodput": outcome.goodput() if outcome.timed else None,
-        "predicted_goodput": outcome.predicted_goodput() if outcome.timed else None,
-        "weights_equal": equal,
-        "losses": [taken.loss for taken in record.taken],
-        "gradient_bytes": record.gradient_bytes,
-        "bag_bytes": bag_bytes,
-        "checkpoints": record.checkpoints,
-        "timeline": outcome.timeline(),
-    }
-    return result, findings
+    taken_again = len(record.taken) - len({taken.step for taken in record.taken})
+    return Drill(
+        recovery="paft" if paft else "restart",
+        replicas=plan.replicas,
+        steps=record.step,
+        steps_repeated=taken_again + sum(stall.repeats for stall in record.stalls),
+        step_s=outcome.step_s,
+        stalls_s=tuple(outcome.stall_s(stall.after) for stall in outcome.stalls),
+        goodput=outcome.goodput() if outcome.timed else None,
+        predicted_goodput=outcome.predicted_goodput() if outcome.timed else None,
+        weights_equal=equal,
+        losses=tuple(taken.loss for taken in record.taken),
+        gradient_bytes=record.gradient_bytes,
+        bag_bytes=bag_bytes,
+        checkpoints=tuple(record.checkpoints),
+        timeline=tuple(outcome.timeline()),
+        findings=tuple(findings),
+    )

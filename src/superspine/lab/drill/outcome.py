@@ -1,16 +1,23 @@
 """A drill's measured goodput, beside what the goodput model makes of the same stalls."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import groupby, pairwise
 from statistics import fmean, median
-from typing import Any
 
 import numpy as np
 
-from superspine.lab.drill.record import Record, Taken
+from superspine.lab.drill.record import Note, Record, Taken
 from superspine.lab.drill.script import DrillSettings
 from superspine.workload.goodput import events
 from superspine.workload.goodput.faults import FAULT, NOTHING, REPLICA, WIDE
+
+
+@dataclass(frozen=True)
+class Stretch(Note):
+    last_step: int
+    members: int
+    loss: float
 
 
 class Outcome:
@@ -74,35 +81,27 @@ class Outcome:
             planned_s=0,
             interval_s=self.plan.checkpoint_every * self.step_s,
             block_s=0,
-            near_s=_mean([saved["write_s"] for saved in self.record.checkpoints]),
+            near_s=_mean([saved.write_s for saved in self.record.checkpoints]),
             far_every_s=0,
             far_s=0,
         )
         return float(events.simulate_run(rules, faults)[events.USEFUL] / self.duration_s)
 
-    def timeline(self) -> list[dict[str, Any]]:
-        return sorted([*self._stretches(), *self.record.notes], key=lambda row: row["time_s"])
+    def timeline(self) -> list[Note]:
+        return sorted([*self._stretches(), *self.record.notes], key=lambda row: row.time_s)
 
-    def _stretches(self) -> Iterator[dict[str, Any]]:
+    def _stretches(self) -> Iterator[Stretch]:
         """Runs of steps with the same members and nothing else between them."""
 
-        def stretch(pair: tuple[int, Taken]) -> tuple[int, int]:
-            return pair[1].members, sum(note["time_s"] < pair[1].at_s for note in self.record.notes)
+        def stretch(taken: Taken) -> tuple[int, int]:
+            return taken.members, sum(note.time_s < taken.at_s for note in self.record.notes)
 
-        for (members, _), pairs in groupby(enumerate(self.record.taken), stretch):
-            own = [taken for _, taken in pairs]
-            text = (
-                f"steps {own[0].step} to {own[-1].step}, "
-                f"with {members} of {self.plan.replicas} replicas"
-            )
-            facts = {"last_step": own[-1].step, "members": members, "loss": own[-1].loss}
-            yield {
-                "time_s": own[0].at_s,
-                "kind": "steps",
-                "step": own[0].step,
-                "text": text,
-                **facts,
-            }
+        for (members, _), run in groupby(self.record.taken, stretch):
+            own = list(run)
+            first, last = own[0], own[-1]
+            present = f"{members} of {self.plan.replicas} replicas"
+            text = f"steps {first.step} to {last.step}, with {present}"
+            yield Stretch(first.at_s, "steps", first.step, text, last.step, members, last.loss)
 
 
 def _mean(values: list[float]) -> float:

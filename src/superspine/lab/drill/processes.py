@@ -10,8 +10,8 @@ import threading
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
+from superspine.lab.drill.script import Report
 from superspine.lab.lab import Lab
 from superspine.platforms.frr.topology import HOST_PORT
 
@@ -57,7 +57,7 @@ class Process:
 class Launcher:
     def __init__(self, lab: Lab, folder: Path) -> None:
         self.lab, self.folder = lab, folder
-        self.reports: queue.Queue[tuple[Process, dict[str, Any]]] = queue.Queue()
+        self.reports: queue.Queue[tuple[Process, Report]] = queue.Queue()
         self.running: list[Process] = []
         rows = [f"{own[0].address} {own[0].name}\n" for own in lab.topology.hosts.values()]
         (folder / "hosts").write_text("".join(["127.0.0.1 localhost\n", *rows]))
@@ -85,8 +85,8 @@ class Launcher:
         with process.popen.stdout as lines:
             for line in lines:
                 if line.startswith('{"event"') and line.endswith("\n"):
-                    self.reports.put((process, json.loads(line)))
-        self.reports.put((process, {"event": "exited"}))
+                    self.reports.put((process, Report(**json.loads(line))))
+        self.reports.put((process, Report("exited")))
 
     def kill(self, processes: list[Process]) -> None:
         for process in list(processes):

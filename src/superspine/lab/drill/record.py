@@ -2,7 +2,9 @@
 
 import time
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Literal
+
+from superspine.lab.drill.script import Report
 
 
 @dataclass(frozen=True)
@@ -22,13 +24,33 @@ class Stall:
     """False if a replica was lost between two steps, so that none was under way."""
 
 
+@dataclass(frozen=True)
+class Note:
+    time_s: float
+    kind: Literal["start", "stall", "event", "failed", "steps"]
+    step: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Played(Note):
+    began_at_step: int
+
+
+@dataclass(frozen=True)
+class Saved:
+    step: int
+    size_bytes: int
+    write_s: float
+
+
 @dataclass
 class Record:
     started_at_s: float = field(default_factory=time.monotonic)
     taken: list[Taken] = field(default_factory=list)
     stalls: list[Stall] = field(default_factory=list)
-    notes: list[dict[str, Any]] = field(default_factory=list)
-    checkpoints: list[dict[str, Any]] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
+    checkpoints: list[Saved] = field(default_factory=list)
     weights: list[str] = field(default_factory=list)
     gradient_bytes: int = 0
     rewinding: bool = False
@@ -37,20 +59,21 @@ class Record:
     def step(self) -> int:
         return self.taken[-1].step if self.taken else 0
 
-    def note(self, kind: str, text: str, **facts: Any) -> None:
-        time_s = time.monotonic() - self.started_at_s
-        self.notes.append(
-            {"time_s": time_s, "kind": kind, "step": self.step, "text": text, **facts}
-        )
+    @property
+    def now_s(self) -> float:
+        return time.monotonic() - self.started_at_s
 
-    def took(self, report: dict[str, Any]) -> None:
+    def note(self, kind: Literal["start", "stall"], text: str) -> None:
+        self.notes.append(Note(self.now_s, kind, self.step, text))
+
+    def took(self, report: Report) -> None:
         """Each step counts once, from the first replica to report it."""
-        if report["step"] > self.step or self.rewinding:
-            at_s = report["at_s"] - self.started_at_s
-            if self.taken and report["members"] < self.taken[-1].members:
+        if report.step > self.step or self.rewinding:
+            at_s = report.at_s - self.started_at_s
+            if self.taken and report.members < self.taken[-1].members:
                 self.interrupt(restart=False, cause="a replica went quiet", repeats=False)
-            self.taken.append(Taken(report["step"], at_s, report["members"], report["loss"]))
-            self.gradient_bytes, self.rewinding = report["gradient_bytes"], False
+            self.taken.append(Taken(report.step, at_s, report.members, report.loss))
+            self.gradient_bytes, self.rewinding = report.size_bytes, False
 
     def interrupt(self, restart: bool, cause: str, repeats: bool = True) -> None:
         """Failures with no step between them are one stall."""
@@ -62,9 +85,7 @@ class Record:
         self.stalls[-1].restart |= restart
         self.rewinding |= restart
 
-    def saved(self, report: dict[str, Any]) -> None:
-        own = [taken.at_s for taken in self.taken if taken.step == report["step"]]
-        late_s = report["at_s"] - self.started_at_s - own[-1] if own else 0
-        self.checkpoints.append(
-            {"step": report["step"], "size_bytes": report["size_bytes"], "write_s": max(late_s, 0)}
-        )
+    def saved(self, report: Report) -> None:
+        own = [taken.at_s for taken in self.taken if taken.step == report.step]
+        late_s = report.at_s - self.started_at_s - own[-1] if own else 0
+        self.checkpoints.append(Saved(report.step, report.size_bytes, max(late_s, 0)))

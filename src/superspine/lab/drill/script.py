@@ -1,7 +1,9 @@
 """What a drill is to do."""
 
 import re
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, field
+from typing import Literal
 
 from superspine.base.findings import refusal, suggest
 
@@ -56,3 +58,17 @@ def parse_event(text: str, steps: int) -> Event:
         message = f"events can follow steps 1 to {steps - 1}"
         raise refusal("bad-value", message, "Raise --steps.", origin)
     return event
+
+
+@dataclass(frozen=True)
+class Report:
+    """What a replica tells the director, as one line of JSON."""
+
+    event: Literal["ready", "step", "failed", "saved", "done", "exited"]
+    step: int = 0
+    members: int = 0
+    loss: float = 0
+    size_bytes: int = 0
+    """Of the step's gradient, or of the checkpoint."""
+    weights: str | None = None
+    at_s: float = field(default_factory=time.monotonic)

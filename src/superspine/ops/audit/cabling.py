@@ -1,10 +1,11 @@
 """LLDP against the plan: which cables are wrong, and the moves that put them right."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 
 from superspine.base.findings import Finding, listed
+from superspine.base.results import NOT_IN_JSON
 from superspine.base.units import plural
 from superspine.network.cages import first_lane, port_name
 from superspine.network.network import Network
@@ -24,6 +25,7 @@ class Miswire:
     planned: str | None
     seen: str | None
     fix: str
+    silent: bool = field(default=False, metadata=NOT_IN_JSON)
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ class _Plan:
         for cable, end, cage in zip(*ports_of(network, device), strict=True):
             trunk = network.trunk_of(cable)
             # A DSF's cell links carry no Ethernet, and so no LLDP.
-            if trunk.pfc:
+            if trunk.has_lldp:
                 peer = network.devices.name[int(network.device_at(cable, 1 - end))]
                 lane = first_lane(switch, trunk.gbps, network.cables.lane[end][cable])
                 sonic = (
@@ -120,7 +122,7 @@ def audit_cabling(network: Network, heard: Mapping[str, list[Neighbour]]) -> Cab
             named.add(cable)
             planned_end = _show(plan.far(end) or end)
             fix = f"check the fibre and optics from {_show(end)} to {planned_end}"
-            miswires.append(Miswire(*end, cable, planned_end, None, fix))
+            miswires.append(Miswire(*end, cable, planned_end, None, fix, silent=True))
     findings = list(_findings(miswires))
     if unsure := sorted(_show(end) for end in vague if plan.far(end) and end not in seen):
         message = f"{plural(len(unsure), 'port')} hear only a MAC address: {listed(unsure)}"
@@ -166,5 +168,5 @@ def _findings(miswires: list[Miswire]) -> Iterator[Finding]:
     for wrong in miswires:
         sees = f"sees {wrong.seen}" if wrong.seen else "sees no neighbour"
         message = f"{wrong.device} {wrong.port} {sees}, where the plan has {wrong.planned}"
-        code = "cable-silent" if wrong.fix.startswith("check") else "miswire"
+        code = "cable-silent" if wrong.silent else "miswire"
         yield Finding(code, "error", message, f"Cable {wrong.cable}: {wrong.fix}.")

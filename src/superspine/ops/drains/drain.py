@@ -2,8 +2,8 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import Literal
 
 from superspine.base import progress
 from superspine.base.findings import Finding, MachineError, by_severity, listed
@@ -29,9 +29,6 @@ class Drain:
     demand_gbps: float
     waited_s: float
     findings: tuple[Finding, ...]
-
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self)
 
 
 def change_drains(

@@ -5,7 +5,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from superspine.base import progress
@@ -31,9 +31,6 @@ class Rollout:
     batches: tuple[Batch, ...]
     batches_passed: int
     findings: tuple[Finding, ...]
-
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self)
 
 
 class _UnhealthyError(Exception):

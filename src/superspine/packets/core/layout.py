@@ -73,11 +73,17 @@ FLOW = _record(
 )
 FIFO = _record(i4="head tail")
 TIMER = _record(i8="time order", i4="packet")
+# The run's result reports these under the same names.
+COUNTERS = (
+    "data_packet_hops sent_bytes delivered_bytes dropped_bytes discarded_bytes control_bytes"
+    " retransmitted_packets timeouts reordered_packets most_reorder_packets pauses ecn_marks cnps"
+    " watchdog_trips"
+)
+
 STATE = _record(
     f8="lossy_alpha ecn_probability",
-    i8="version now order moving paused unfinished hops most_hops sent_bytes delivered_bytes"
-    " dropped_bytes discarded_bytes control_bytes retransmitted timeouts reordered reorder_depth"
-    " pauses marked cnps watchdog_trips timeout_ps watchdog_ps restore_ps flowlet_ps response_ps",
+    i8=f"{COUNTERS} version now order moving paused unfinished most_hops timeout_ps watchdog_ps"
+    " restore_ps flowlet_ps response_ps",
     u8="seed random",
     i4="free spare timers payload header ack_size ack_every cell columns dsf_queues",
     u1="balancing dcqcn reorders control_lossy pause_on_full has_lossy told_stall",

@@ -31,7 +31,7 @@ def _sent(sim: Sim, at: int) -> int:
     link = int(packet.link)
     own = sim.links[link]
     own.busy = 0
-    sim.state[0].hops += packet.kind == c.DATA
+    sim.state[0].data_packet_hops += packet.kind == c.DATA
     if packet.ingress >= 0:
         ports.leave_buffer(sim, packet)
     elif not own.from_host and sim.voq_column[link] >= 0:
@@ -126,7 +126,7 @@ def _run(sim: Sim, until_ps: int) -> int:
             return c.AT_TIME
         if state.spare < SPARE_PACKETS:
             return c.NEEDS_ROOM
-        if state.hops > state.most_hops:
+        if state.data_packet_hops > state.most_hops:
             return c.SPENT
         state.now = time
         at = take(sim, fifo)

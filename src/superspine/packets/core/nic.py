@@ -58,7 +58,7 @@ def _data_packet(sim: Sim, number: int) -> int:
     packet.size, packet.lossy, packet.marked = payload + state.header, flow.lossy, 0
     packet.ingress = -1
     state.sent_bytes += payload
-    state.retransmitted += flow.next_seq < flow.highest
+    state.retransmitted_packets += flow.next_seq < flow.highest
     if flow.next_seq == flow.acked:
         flow.progress_at = state.now
     flow.next_seq += 1
@@ -122,8 +122,8 @@ def _receive_any(sim: Sim, number: int, seq: int, payload: int) -> None:
         _reply(sim, number, ACK)
     elif state.reorders:
         sim.received[flow.marks + seq] = 1
-        state.reordered += seq > flow.expected
-        state.reorder_depth = max(state.reorder_depth, seq - flow.expected)
+        state.reordered_packets += seq > flow.expected
+        state.most_reorder_packets = max(state.most_reorder_packets, seq - flow.expected)
         while flow.expected < flow.packets and sim.received[flow.marks + flow.expected]:
             flow.expected += 1
         _accept(sim, number, payload)

@@ -56,7 +56,7 @@ def mark(sim: Sim, node: Any, packet: Any, depth_bytes: int) -> None:
         ramp = (depth_bytes - node.ecn_min) / max(node.ecn_max - node.ecn_min, 1)
         if not packet.marked and (ramp > 1 or chance(sim) < ramp * sim.state[0].ecn_probability):
             packet.marked = 1
-            sim.state[0].marked += 1
+            sim.state[0].ecn_marks += 1
 
 
 @compiled

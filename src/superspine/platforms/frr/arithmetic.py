@@ -29,7 +29,7 @@ def frr_arithmetic(network: Network, policy: Policy, rule: Rule) -> Arithmetic:
 def built_arithmetic(network: Network, policy: Policy) -> Arithmetic:
     """For the switches in the design. Where a tier has several kinds, the coarsest counts."""
     bag_models = {site.model for site in network.sites}
-    tops = [fabric.shape.tops.model for fabric in network.fabrics if fabric.shape.kind == "dsf"]
+    tops = [fabric.shape.tops.model for fabric in network.fabrics if fabric.shape.scheduled]
     rows = [row for f in network.fabrics if not f.shape.one_router for row in f.shape.rows]
     fabric_models = {row.model for row in rows}
     on_frr = any(
@@ -105,9 +105,7 @@ class _Scaler:
         fabric = self.network.fabrics[at]
         if not self.policy.fabrics[at].weighted:
             return []
-        trunks = (
-            [fabric.uplinks] if fabric.shape.kind == "dsf" else [*fabric.tiers[1:], fabric.uplinks]
-        )
+        trunks = [fabric.uplinks] if fabric.shape.scheduled else [*fabric.tiers[1:], fabric.uplinks]
         return [(row, most_links(self.network, t, 0)) for row, t in enumerate(trunks, 1)][::-1]
 
     def _limit(self, speaker: Speaker, fan: int, value: int, next_fan: int) -> int:

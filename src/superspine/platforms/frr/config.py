@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from superspine.design.fabrics import EXISTING_SWITCH
+from superspine.design.kinds import EXISTING_SWITCH
 from superspine.platforms.context import BFD_INTERVAL_MS, BFD_MULTIPLIER, Context, File
 from superspine.platforms.frr.arithmetic import FRR_MAX_PATHS
 from superspine.platforms.frr.policy import IP, ORIGIN_MAP, policy_text

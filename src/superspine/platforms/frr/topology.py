@@ -80,12 +80,12 @@ def build_topology(context: Context) -> Topology:
     addresses = context.design.addresses
     for fabric in network.fabrics:
         leaves = indices(fabric.row(fabric.shape.leaves)).tolist()
-        for position, leaf in enumerate(leaves[:1] if fabric.shape.borders else leaves):
+        for position, leaf in enumerate(leaves[:1] if fabric.shape.opaque else leaves):
             name = router_name = network.devices.name[leaf]
             port_name = "hosts"
             if fabric.shape.one_router:
                 router_name, port_name = core_name(fabric.name), f"hosts{position + 1}"
-            if fabric.shape.borders:
+            if fabric.shape.opaque:
                 # One small subnet of the first prefix of each family.
                 first = {p.version: p for p in reversed(addresses.fabric_prefixes(fabric))}
                 name = fabric.name

@@ -2,12 +2,12 @@
 
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import Field
 
 from superspine.spec.document import read_document
-from superspine.spec.fields import Bytes, Count, Gbps, Watts
+from superspine.spec.fields import Bytes, Count, Gbps, Model, Watts, validated
 from superspine.spec.job import Part, Positive, Section, Time, usual
 
 Efficient = Annotated[Part, Field(gt=0)]
@@ -60,7 +60,18 @@ class Efficiency(Section):
     """Assumed: the latency of one step of a collective inside a fabric."""
 
 
+class Figures(Model):
+    source: str = ""
+    figures: dict[str, str] = {}
+    """As a job file would write them."""
+    generation: str = ""
+
+
+class Accelerators(Model):
+    gpus: dict[str, Figures]
+    generations: dict[str, Figures]
+
+
 @cache
-def accelerators() -> dict[str, Any]:
-    data: dict[str, Any] = read_document(Path(__file__).with_name("accelerators.yaml")).data
-    return data
+def accelerators() -> Accelerators:
+    return validated(Accelerators, read_document(Path(__file__).with_name("accelerators.yaml")))

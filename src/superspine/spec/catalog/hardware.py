@@ -25,6 +25,9 @@ class Entry(Model):
     sources: dict[str, str] = {}
     """Where each figure comes from. One that starts with "assumed" is shown as such."""
 
+    def is_assumed(self, figure: str) -> bool:
+        return self.sources.get(figure, "").startswith("assumed")
+
 
 class Gpu(Entry):
     link_gbps: GpuGbps = Field(alias="link")

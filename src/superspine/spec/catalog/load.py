@@ -7,8 +7,9 @@ from typing import Any
 
 from superspine.base.findings import Finding, suggest
 from superspine.spec.catalog.hardware import Catalog
-from superspine.spec.document import Document, KeyPath, read_document
+from superspine.spec.document import Document, read_document
 from superspine.spec.fields import validate
+from superspine.spec.origin import KeyPath
 from superspine.spec.references import section
 
 USER_SOURCE = "the region file"
@@ -29,6 +30,11 @@ def load_catalog(document: Document) -> Catalog | None:
     _credit_user(data["fibre"], additions.get("fibre"))
     document.problems.extend(_check_names(document, data))
     return validate(Catalog, data, document, at=("catalog",))
+
+
+@cache
+def built_in_catalog() -> Catalog:
+    return Catalog.model_validate(built_in())
 
 
 def _overlaid(base: Any, changes: Any) -> Any:

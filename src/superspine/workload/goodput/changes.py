@@ -12,7 +12,7 @@ Option = tuple[str, list[str]]
 
 
 @dataclass(frozen=True)
-class Change:
+class Alternative:
     change: str
     set: tuple[str, ...]
     goodput: float
@@ -74,14 +74,14 @@ def _alternatives(workload: Workload) -> Iterator[Option]:
 
 def try_changes(
     workload: Workload, base: Goodput, simulate: Callable[[Workload], Goodput]
-) -> list[Change]:
+) -> list[Alternative]:
     """The greatest gain first."""
-    options, changes = [*_cures(workload, base), *_alternatives(workload)], list[Change]()
+    options, changes = [*_cures(workload, base), *_alternatives(workload)], list[Alternative]()
     for name, settings in options:
         progress.report("Trying changes", len(changes), len(options))
         changed = workload.changed(settings)
         share = simulate(changed).share
         changes.append(
-            Change(name, tuple(settings), share, share - base.share, provision(changed).gpus)
+            Alternative(name, tuple(settings), share, share - base.share, provision(changed).gpus)
         )
     return sorted(changes, key=lambda change: -change.gain)

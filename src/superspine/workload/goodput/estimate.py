@@ -37,13 +37,14 @@ class Goodput:
     restart_s: float
     checkpoints: Checkpoints
     runs: tuple[float, ...]
+    duration_s: float
 
 
 def load_trace(workload: Workload) -> Trace | None:
-    faults, refusal = workload.job.faults, workload.document.refusal
+    faults, refusal = workload.job.faults, workload.origin.refusal
     if not faults.trace:
         return None
-    trace = read_trace(workload.beside(faults.trace))
+    trace = read_trace(workload.origin.beside(faults.trace))
     if (faults.trace_hosts or 0) < trace.hosts_seen:
         message = (
             f"'trace_hosts' must be given, and be at least the {trace.hosts_seen:,} that fail in it"
@@ -54,7 +55,7 @@ def load_trace(workload: Workload) -> Trace | None:
 
 
 def _check(workload: Workload, count: float) -> None:
-    job, faults, refusal = workload.job, workload.job.faults, workload.document.refusal
+    job, faults, refusal = workload.job, workload.job.faults, workload.origin.refusal
     if count > MOST_FAULTS_A_RUN or count * job.run.runs > MOST_FAULTS:
         message = (
             f"that is {count:,.0f} faults in each of {job.run.runs:,} runs, too many to simulate"
@@ -131,4 +132,5 @@ def simulate_goodput(
         restart_s=restart_s,
         checkpoints=checkpoints,
         runs=tuple(shares.tolist()),
+        duration_s=duration_s,
     )

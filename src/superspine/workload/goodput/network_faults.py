@@ -23,7 +23,8 @@ def network_faults(job: PlacedJob, scheduler: str | None) -> list[NetworkFault]:
         return []
     healthy, classes = Engine(network).healthy, Classifier(network).classes(Base())
     with Workers(scheduler) as workers:
-        outcomes = Runner(healthy, workers).run_classes("The region's failures", [classes])[0]
+        runner = Runner(job.design.inputs, healthy, workers)
+        (outcomes,) = runner.run_classes("The region's failures", [classes])
     rates, scenarios = failure_rates(network), classes.scenarios
     healthy_s, merged = job.step_s(healthy.ring_gbps), dict[tuple[float, float, bool], float]()
     for at, kind in enumerate(scenarios.kind):

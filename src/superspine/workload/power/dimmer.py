@@ -1,6 +1,6 @@
 """The Dimmer: a pure function from meter readings to GPU power limits.
 
-Meta has not published its control law, so this one is our own, after the three bands of its Dynamo.
+Meta's control law is not available to us. This one follows the three bands of its Dynamo.
 """
 
 from collections.abc import Sequence

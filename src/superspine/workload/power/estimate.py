@@ -1,29 +1,67 @@
-"""All that `power` works out, as its JSON."""
+"""All that `power` works out."""
 
 import math
 from collections.abc import Iterator
-from dataclasses import asdict
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from superspine.base import progress
-from superspine.base.findings import Finding, by_severity
+from superspine.base.findings import Finding, Severity, by_severity
 from superspine.base.units import show_delay, show_power
 from superspine.design.design import Design
-from superspine.spec.document import Document
-from superspine.workload.constants import list_constants
+from superspine.spec.job_file import Constant, JobFile
 from superspine.workload.goodput.checkpoints import plan_checkpoints
 from superspine.workload.on_region import PlacedJob
 from superspine.workload.power.dimmer import full_load_w
-from superspine.workload.power.halls import check_halls
+from superspine.workload.power.halls import HallLoad, check_halls
 from superspine.workload.power.hierarchy import Hierarchy, build_hierarchy
-from superspine.workload.power.ramps import breaker_load_w, site_ramps, thinned
+from superspine.workload.power.ramps import Series, SiteRamps, breaker_load_w, site_ramps, thinned
 from superspine.workload.power.timeline import LoadProfile, Timeline, play, safe_limits_w
 
 LEAST_QUIET = 0.1
 HIGHEST_FLOOR = 0.9
 NEARLY_FULL = 0.8
+
+
+@dataclass(frozen=True)
+class PowerPolicy:
+    policy: str
+    provisioned_w: float
+    gpu_limit_w: float
+    throughput: float
+    tokens_per_s_per_mw: float
+    gain_per_mw: float
+    hottest_breaker: float | None = None
+    tripped: str | None = None
+    tripped_at_s: float | None = None
+
+
+@dataclass(frozen=True)
+class BreakerLoad:
+    name: str
+    rating_w: float
+    full_load_w: float
+
+
+@dataclass(frozen=True)
+class PowerEstimate:
+    gpu: str
+    step_time_s: float
+    quiet_share: float
+    peak_w: float
+    network_w: float
+    network_share: float
+    policies: tuple[PowerPolicy, ...]
+    breakers: tuple[BreakerLoad, ...]
+    sites: tuple[SiteRamps, ...]
+    halls: tuple[HallLoad, ...]
+    feed_rating_w: float
+    feed_w: dict[str, Series]
+    gpu_limit_w: dict[str, Series]
+    constants: tuple[Constant, ...]
+    findings: tuple[Finding, ...]
 
 
 def _load_profile(job: PlacedJob) -> LoadProfile:
@@ -37,62 +75,56 @@ def _load_profile(job: PlacedJob) -> LoadProfile:
     return LoadProfile(step_s, quiet, every_s, checkpoints.block_s, stall_s)
 
 
-def summarise_power(document: Document, design: Design) -> dict[str, Any]:
-    job = PlacedJob(document, design)
+def estimate_power(file: JobFile, design: Design) -> PowerEstimate:
+    job = PlacedJob(file, design)
     halls, findings = check_halls(job)
     workload, hierarchy, profile = job.workload, build_hierarchy(job), _load_profile(job)
     settings = workload.job.power
     full, safe = tuple(tenant.most_w for tenant in hierarchy.tenants), safe_limits_w(hierarchy)
     progress.report("Playing the job's load")
+    run = partial(play, workload, hierarchy, profile)
+    dimmed = run(safe, dimmed=True, floor=settings.floor)
     timelines = {
-        name: play(workload, hierarchy, profile, limits_w, name == "dimmer", settings.floor)
-        for name, limits_w in (("no control", full), ("static cap", safe), ("dimmer", safe))
+        "no control": run(full, dimmed=False, floor=settings.floor),
+        "static cap": run(safe, dimmed=False, floor=settings.floor),
+        "dimmer": dimmed,
     }
     floors = {
-        floor: play(workload, hierarchy, profile, safe, True, floor)
-        for floor in (0, settings.floor or HIGHEST_FLOOR)
+        own: run(safe, dimmed=True, floor=own) for own in (0, settings.floor or HIGHEST_FLOOR)
     }
-    sites = [
-        site_ramps(job, hierarchy, name, timelines["dimmer"], floors) for name in hierarchy.sites
-    ]
+    sites = [site_ramps(job, hierarchy, name, dimmed, floors) for name in hierarchy.sites]
     peak_w = sum(full_load_w(site, full) for site in hierarchy.sites.values())
     network_w = sum(hierarchy.network_w.values())
-    feed = next(breaker for breaker in hierarchy.breakers if breaker.name == "a feed")
-    findings += [*job.placement.findings, *_findings(job, timelines["dimmer"], sites)]
+    feed = hierarchy.feed
+    loads = [BreakerLoad(b.name, b.rating_w, full_load_w(b, full)) for b in hierarchy.breakers]
+    findings += [*job.placement.findings, *_findings(job, dimmed, sites)]
     if (filled := min(hierarchy.filled.values())) < NEARLY_FULL:
         share = f"as little as {filled:.0%}" if filled >= 0.01 else "under 1%"
         message = f"the job takes {share} of a site, and the rest is not counted"
         hint = "power.neighbours adds other jobs to the same breakers."
-        findings.append(document.finding(("gpus",), "not-checked", message, hint, "note"))
-    return {
-        "gpu": workload.gpu,
-        "step_time_s": profile.step_s,
-        "quiet_share": profile.quiet,
-        "peak_w": peak_w,
-        "network_w": network_w,
-        "network_share": network_w / peak_w,
-        "policies": list(_policies(job, hierarchy, timelines, peak_w)),
-        "breakers": [
-            {
-                "name": breaker.name,
-                "rating_w": breaker.rating_w,
-                "full_load_w": full_load_w(breaker, full),
-            }
-            for breaker in hierarchy.breakers
-        ],
-        "sites": sites,
-        "halls": [asdict(hall) for hall in halls],
-        "feed_rating_w": feed.rating_w,
-        "feed_w": {name: thinned(breaker_load_w(feed, own)) for name, own in timelines.items()},
-        "gpu_limit_w": {name: thinned(own.limits_w[:, 0]) for name, own in timelines.items()},
-        "constants": list_constants(workload, ("power", "hardware")),
-        "findings": [finding.to_json() for finding in by_severity(findings)],
-    }
+        findings.append(file.origin.finding(("gpus",), "not-checked", message, hint, "note"))
+    return PowerEstimate(
+        gpu=workload.gpu,
+        step_time_s=profile.step_s,
+        quiet_share=profile.quiet,
+        peak_w=peak_w,
+        network_w=network_w,
+        network_share=network_w / peak_w,
+        policies=tuple(_policies(job, hierarchy, timelines, peak_w)),
+        breakers=tuple(loads),
+        sites=tuple(sites),
+        halls=tuple(halls),
+        feed_rating_w=feed.rating_w,
+        feed_w={name: thinned(breaker_load_w(feed, own)) for name, own in timelines.items()},
+        gpu_limit_w={name: thinned(own.limits_w[:, 0]) for name, own in timelines.items()},
+        constants=workload.constants(("power", "hardware")),
+        findings=by_severity(findings),
+    )
 
 
 def _policies(
     job: PlacedJob, hierarchy: Hierarchy, timelines: dict[str, Timeline], peak_w: float
-) -> Iterator[dict[str, Any]]:
+) -> Iterator[PowerPolicy]:
     """The same racks, on feeds built for their full power or on the oversubscribed ones."""
     workload, over = job.workload, job.workload.job.power.oversubscription
     built_w, full = 0.0, [tenant.most_w for tenant in hierarchy.tenants]
@@ -102,45 +134,32 @@ def _policies(
     tokens = workload.job.global_batch * workload.job.sequence
     tokens_per_s = tokens / job.step_s(job.healthy.ring_gbps)
 
-    def row(name: str, provisioned_w: float, limit_w: float, throughput: float) -> dict[str, Any]:
-        return {
-            "policy": name,
-            "provisioned_w": provisioned_w,
-            "gpu_limit_w": limit_w,
-            "throughput": throughput,
-            "tokens_per_s_per_mw": throughput * tokens_per_s / provisioned_w * 1e6,
-            "gain_per_mw": throughput * peak_w / provisioned_w - 1,
-            "hottest_breaker": None,
-            "tripped": None,
-            "tripped_at_s": None,
-        }
+    def row(name: str, provisioned_w: float, limit_w: float, throughput: float) -> PowerPolicy:
+        per_mw = throughput * tokens_per_s / provisioned_w * 1e6
+        gain = throughput * peak_w / provisioned_w - 1
+        return PowerPolicy(name, provisioned_w, limit_w, throughput, per_mw, gain)
 
     yield row("full power", peak_w, workload.hardware.power_w, 1)
     for name, own in timelines.items():
         limit_w = float(np.median(own.limits_w[:, 0]))
-        yield row(name, built_w, limit_w, 0 if own.tripped else own.throughput) | {
-            "hottest_breaker": own.hottest,
-            "tripped": own.tripped,
-            "tripped_at_s": own.tripped_at_s,
-        }
+        policy = row(name, built_w, limit_w, 0 if own.tripped else own.throughput)
+        yield replace(
+            policy, hottest_breaker=own.hottest, tripped=own.tripped, tripped_at_s=own.tripped_at_s
+        )
 
 
-def _findings(job: PlacedJob, dimmed: Timeline, sites: list[dict[str, Any]]) -> Iterator[Finding]:
+def _findings(job: PlacedJob, dimmed: Timeline, sites: list[SiteRamps]) -> Iterator[Finding]:
     if dimmed.tripped:
         message = (
             f"{dimmed.tripped} trips {show_delay(dimmed.tripped_at_s or 0)}, even with the Dimmer"
         )
         hint = "It is rated too low for these racks at their least limit."
-        yield job.workload.document.finding(("power",), "breaker-trips", message, hint)
+        yield job.workload.origin.finding(("power",), "breaker-trips", message, hint)
     for site in sites:
-        if site["ramp_w"] > site["ramp_limit_w"]:
-            assumed = site["ramp_limit_assumed"]
-            message = (
-                f"{site['site']} changes its load by {show_power(site['ramp_w'])} in a "
-                "second, over "
-                f"{'an assumed' if assumed else 'its'} limit of {show_power(site['ramp_limit_w'])}"
-            )
-            path, hint = ("sites", site["site"], "facility", "ramp"), "Add a site battery."
-            yield job.network.inputs.document.finding(
-                path, "ramp", message, hint, "warning" if assumed else "error"
-            )
+        if site.ramp_w > site.ramp_limit_w:
+            whose, limit = "an assumed" if site.ramp_limit_assumed else "its", site.ramp_limit_w
+            change = f"{site.site} changes its load by {show_power(site.ramp_w)} in a second"
+            message = f"{change}, over {whose} limit of {show_power(limit)}"
+            path, hint = ("sites", site.site, "facility", "ramp"), "Add a site battery."
+            severity: Severity = "warning" if site.ramp_limit_assumed else "error"
+            yield job.network.origin.finding(path, "ramp", message, hint, severity)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from superspine.base.findings import Finding, listed, suggest
 from superspine.base.units import show_power
-from superspine.spec.document import KeyPath
 from superspine.spec.facility import Hall
+from superspine.spec.origin import KeyPath
 from superspine.workload.on_region import PlacedJob
 from superspine.workload.power.hierarchy import halls_of, network_power_w
 from superspine.workload.step.workload import make_workload
@@ -32,12 +32,10 @@ class HallLoad:
 
 def check_halls(job: PlacedJob) -> tuple[list[HallLoad], list[Finding]]:
     network, network_w = job.network, network_power_w(job)
-    region, document = network.region, network.inputs.document
+    region, origin = network.region, network.origin
     gpus = {fabric.name: fabric.shape.gpus for fabric in network.fabrics}
-    names = {fabric.name: region.fabric_types[fabric.type].gpu for fabric in network.fabrics}
-    kinds = {
-        name: make_workload(job.workload.document, name).hardware for name in set(names.values())
-    }
+    names = {fabric.name: fabric.shape.spec.gpu for fabric in network.fabrics}
+    kinds = {name: make_workload(job.workload.file, name).hardware for name in set(names.values())}
     loads, findings, unhoused = [], list[Finding](), []
     for site_name, site in region.sites.items():
         unhoused += [fabric for fabric in site.fabrics if not halls_of(job, site_name, fabric)]
@@ -45,7 +43,7 @@ def check_halls(job: PlacedJob) -> tuple[list[HallLoad], list[Finding]]:
             path = ("sites", site_name, "facility", "halls", name)
             for fabric in set(hall.fabrics) - set(site.fabrics):
                 message = f"{site_name} has no fabric {fabric!r}"
-                raise document.refusal(
+                raise origin.refusal(
                     (*path, "fabrics"), "unknown-name", message, suggest(fabric, site.fabrics)
                 )
             inside = {
@@ -75,14 +73,14 @@ def check_halls(job: PlacedJob) -> tuple[list[HallLoad], list[Finding]]:
     if unhoused:
         message = f"cooling and hall power were not checked for {listed(unhoused)}"
         hint = "Describe their halls under sites.NAME.facility.halls."
-        findings.append(document.finding(("sites",), "not-checked", message, hint, "note"))
+        findings.append(origin.finding(("sites",), "not-checked", message, hint, "note"))
     return loads, findings
 
 
 def _faults(
     job: PlacedJob, path: KeyPath, hall: Hall, load: HallLoad, liquid_only: bool
 ) -> Iterator[Finding]:
-    finding, full = job.network.inputs.document.finding, show_power(load.load_w)
+    finding, full = job.network.origin.finding, show_power(load.load_w)
     rack_heat_w = hall.rack_heat_w or (AALC_RACK_W if hall.cooling == "aalc" else math.inf)
     if liquid_only and hall.cooling == "aalc":
         message = f"hall {load.hall} has AALC, and {listed(load.gpus)} needs facility liquid"

@@ -13,6 +13,7 @@ class Hierarchy:
 
     tenants: list[Tenant]
     breakers: list[Breaker]
+    feed: Breaker
     overload_s: list[float]
     """How long each bears 10% too much."""
     sites: dict[str, Breaker]
@@ -38,12 +39,9 @@ def build_hierarchy(job: PlacedJob) -> Hierarchy:
     shares = [neighbour.share for neighbour in settings.neighbours]
     others_w = hardware.rack_power_w - hardware.rack * hardware.power_w
     if sum(shares) >= 1 or others_w < 0:
-        message = (
-            "the neighbours leave this job no racks"
-            if others_w >= 0
-            else "a rack draws less than its GPUs"
-        )
-        raise workload.document.refusal(("power",), "bad-value", message, "Check the figures.")
+        crowded = "the neighbours leave this job no racks"
+        message = crowded if others_w >= 0 else "a rack draws less than its GPUs"
+        raise workload.origin.refusal(("power",), "bad-value", message, "Check the figures.")
     priorities = [settings.priority, *(neighbour.priority for neighbour in settings.neighbours)]
     tenants = [
         Tenant(p, settings.least_limit * hardware.power_w, hardware.power_w) for p in priorities
@@ -58,21 +56,15 @@ def build_hierarchy(job: PlacedJob) -> Hierarchy:
         return Breaker(name, rating_w or 0, total * fixed_w + extra_w, gpus)
 
     rack_w = settings.rack_limit_w or hardware.rack_power_w
-    breakers = [
-        Breaker(
-            f"a rack of {name}",
-            rack_w,
-            fixed_w,
-            tuple(active * (at == own) for at in range(len(tenants))),
-        )
-        for own, name in enumerate(
-            ["the job", *(neighbour.name for neighbour in settings.neighbours)]
-        )
-    ]
+    breakers = []
+    for own, name in enumerate(["the job", *(other.name for other in settings.neighbours)]):
+        gpus = tuple(active * (at == own) for at in range(len(tenants)))
+        breakers.append(Breaker(f"a rack of {name}", rack_w, fixed_w, gpus))
     overload_s = [settings.rack_overload_s] * len(breakers)
     own_racks = settings.racks_per_feed * (1 - sum(shares))
     peak_w = full_load_w(over("", 0, own_racks), [hardware.power_w] * len(tenants))
-    breakers.append(over("a feed", peak_w / settings.oversubscription, own_racks))
+    feed = over("a feed", peak_w / settings.oversubscription, own_racks)
+    breakers.append(feed)
 
     gpus_each = workload.job.replica_gpus
     racks = {
@@ -84,34 +76,19 @@ def build_hierarchy(job: PlacedJob) -> Hierarchy:
         if not (count := sum(racks[fabric] for fabric in site.fabrics)):
             continue
         site_racks[name] = count
-        installed = (
-            sum(f.shape.gpus for f in network.fabrics if f.name in site.fabrics) / hardware.rack
-        )
-        filled[name] = min(count / (1 - sum(shares)) / installed, 1)
+        installed_gpus = sum(f.shape.gpus for f in network.fabrics if f.name in site.fabrics)
+        filled[name] = min(count / (1 - sum(shares)) / (installed_gpus / hardware.rack), 1)
         network_w[name] *= filled[name]
         sites[name] = over(f"site {name}", site.facility.power_w, count, network_w[name])
         for hall_name, hall in site.facility.halls.items():
             inside = sum(racks[f] / halls_of(job, name, f) for f in hall.fabrics)
-            breakers.append(
-                over(
-                    f"hall {name}/{hall_name}",
-                    hall.power_w,
-                    inside,
-                    network_w[name] * inside / count,
-                )
-            )
+            share_w = network_w[name] * inside / count
+            breakers.append(over(f"hall {name}/{hall_name}", hall.power_w, inside, share_w))
         breakers.append(sites[name])
     breakers = [breaker for breaker in breakers if breaker.rating_w and any(breaker.gpus)]
     overload_s += [settings.overload_s] * (len(breakers) - len(overload_s))
-    return Hierarchy(
-        tenants,
-        breakers,
-        overload_s,
-        sites,
-        site_racks,
-        {name: network_w[name] for name in sites},
-        filled,
-    )
+    network_w = {name: network_w[name] for name in sites}
+    return Hierarchy(tenants, breakers, feed, overload_s, sites, site_racks, network_w, filled)
 
 
 def halls_of(job: PlacedJob, site: str, fabric: str) -> int:

@@ -1,7 +1,7 @@
 """How fast a site's load changes, with each kind of storage in turn."""
 
 import math
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -16,12 +16,37 @@ POINTS = 400
 CLOSE_UP_S = 60
 
 
+Series = list[tuple[float, float]]
+"""Seconds, with the mean around each."""
+
+
+@dataclass(frozen=True)
+class Smoothing:
+    by: str
+    ramp_w: float
+    stepping_ramp_w: float
+    extra_energy: float
+
+
+@dataclass(frozen=True)
+class SiteRamps:
+    site: str
+    racks: int
+    peak_w: float
+    network_w: float
+    ramp_limit_w: float
+    ramp_limit_assumed: bool
+    ramp_w: float
+    smoothing: tuple[Smoothing, ...]
+    """From none to the most."""
+    around_a_fault_w: dict[str, Series]
+
+
 def breaker_load_w(breaker: Breaker, timeline: Timeline) -> Floats:
     return np.asarray(timeline.draws_w @ np.array(breaker.gpus) + breaker.fixed_w)
 
 
-def thinned(values: Floats, first: int = 0) -> list[tuple[float, float]]:
-    """Seconds, with the mean around each."""
+def thinned(values: Floats, first: int = 0) -> Series:
     each = max(len(values) // POINTS, 1)
     means = values[: len(values) // each * each].reshape(-1, each).mean(axis=1)
     return [
@@ -32,7 +57,7 @@ def thinned(values: Floats, first: int = 0) -> list[tuple[float, float]]:
 
 def site_ramps(
     job: PlacedJob, hierarchy: Hierarchy, name: str, chosen: Timeline, floors: dict[float, Timeline]
-) -> dict[str, Any]:
+) -> SiteRamps:
     settings, facility = job.workload.job.power, job.network.region.sites[name].facility
     site, racks = hierarchy.sites[name], hierarchy.racks[name]
     bare_w, load_w = breaker_load_w(site, floors[0]), breaker_load_w(site, chosen)
@@ -52,25 +77,19 @@ def site_ramps(
     stepping = slice(len(load_w) // 3, 2 * len(load_w) // 3)
     first = max(round((FAULT_AT * settings.duration_s - CLOSE_UP_S * 0.7) / SAMPLE_S), 0)
     near = slice(first, first + round(CLOSE_UP_S / SAMPLE_S))
-    return {
-        "site": name,
-        "racks": math.ceil(racks),
-        "peak_w": float(load_w.max()),
-        "network_w": hierarchy.network_w[name],
-        "ramp_limit_w": limit_w,
-        "ramp_limit_assumed": facility.ramp_w is None,
-        "ramp_w": worst_ramp_w(grids[stages[-1]]),
-        "smoothing": [
-            {
-                "by": stage,
-                "ramp_w": worst_ramp_w(grid),
-                "stepping_ramp_w": worst_ramp_w(grid[stepping]),
-                "extra_energy": float(grid.sum() / bare_w.sum() - 1),
-            }
-            for stage, grid in grids.items()
-        ],
-        "around_a_fault_w": {
-            "load": thinned(load_w[near], first),
-            "grid": thinned(grids[stages[-1]][near], first),
-        },
-    }
+    smoothing = []
+    for stage, grid in grids.items():
+        extra = float(grid.sum() / bare_w.sum() - 1)
+        smoothing.append(Smoothing(stage, worst_ramp_w(grid), worst_ramp_w(grid[stepping]), extra))
+    close_up = {"load": load_w[near], "grid": grids[stages[-1]][near]}
+    return SiteRamps(
+        site=name,
+        racks=math.ceil(racks),
+        peak_w=float(load_w.max()),
+        network_w=hierarchy.network_w[name],
+        ramp_limit_w=limit_w,
+        ramp_limit_assumed=facility.ramp_w is None,
+        ramp_w=smoothing[-1].ramp_w,
+        smoothing=tuple(smoothing),
+        around_a_fault_w={key: thinned(own, first) for key, own in close_up.items()},
+    )

@@ -14,18 +14,16 @@ LARGE_BYTES = 100_000_000
 
 
 def calibrated(workload: Workload) -> tuple[Workload, list[Finding]]:
-    findings: list[Finding] = []
-    for key, fit in (("nccl", _to_log), ("step", _to_step)):
-        if workload.document.data.get("calibrate") and workload.document.data["calibrate"].get(key):
+    findings, given, origin = [], workload.job.calibrate, workload.origin
+    for key, value, fit in (("nccl", given.nccl, _to_log), ("step", given.step_s, _to_step)):
+        if value:
             workload, message = fit(workload)
-            findings.append(
-                workload.document.finding(("calibrate", key), "calibrated", message, "", "note")
-            )
+            findings.append(origin.finding(("calibrate", key), "calibrated", message, "", "note"))
     return workload, findings
 
 
 def _to_log(workload: Workload) -> tuple[Workload, str]:
-    runs, _ = read_nccl(workload.beside(workload.job.calibrate.nccl or ""))
+    runs, _ = read_nccl(workload.origin.beside(workload.job.calibrate.nccl or ""))
     rings = [run for run in runs if run.collective not in ("alltoall", "sendrecv") and run.ranks]
     rates = [
         (row.bus_gbps, run) for run in rings for row in run.rows if row.size_bytes >= LARGE_BYTES
@@ -33,7 +31,7 @@ def _to_log(workload: Workload) -> tuple[Workload, str]:
     bus_gbps, run = max(rates, key=lambda pair: pair[0], default=(0, runs[0]))
     if not bus_gbps:
         message = "the log has no AllReduce or all-gather of 100 MB or more with its list of ranks"
-        raise workload.document.refusal(
+        raise workload.origin.refusal(
             ("calibrate", "nccl"), "bad-log", message, "Run a larger one."
         )
     hardware, key = workload.hardware, "nvlink"
@@ -59,7 +57,7 @@ def _to_step(workload: Workload) -> tuple[Workload, str]:
     if not step_s(low) <= measured_s <= step_s(high):
         message = f"a step of {measured_s:g} s is too far from the model's {step_s(1):.3g} s"
         hint = "Check that it is of this job, and its unit."
-        raise workload.document.refusal(("calibrate", "step"), "bad-value", message, hint)
+        raise workload.origin.refusal(("calibrate", "step"), "bad-value", message, hint)
     for _ in range(40):
         middle = (low + high) / 2
         low, high = (middle, high) if step_s(middle) < measured_s else (low, middle)

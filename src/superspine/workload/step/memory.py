@@ -1,7 +1,7 @@
 """What the fullest GPU holds."""
 
 import math
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 
 from superspine.workload.step.architecture import Architecture
 from superspine.workload.step.layers import ACTIVATION_BYTES
@@ -17,10 +17,8 @@ class Memory:
     gradients_bytes: int
     optimizer_bytes: int
     activations_bytes: int
-
-    @property
-    def total_bytes(self) -> int:
-        return int(sum(astuple(self)))
+    total_bytes: int
+    hbm_bytes: int
 
 
 def _saved_values(model: Architecture) -> float:
@@ -50,9 +48,10 @@ def estimate_memory(workload: Workload) -> Memory:
     activations = layers * layer_bytes
     if job.recompute == "full":
         activations = layers * tokens * model.hidden * ACTIVATION_BYTES + layer_bytes
-    return Memory(
+    parts = (
         round(resident * WEIGHT_BYTES),
         round(resident * GRADIENT_BYTES),
         round((sum(held) if parallel.sharding == "none" else sharded) * OPTIMIZER_BYTES),
         round(activations + 6 * tokens * model.vocab * (parallel.pp == 1)),
     )
+    return Memory(*parts, sum(parts), workload.hardware.memory_bytes)

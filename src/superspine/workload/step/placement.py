@@ -6,7 +6,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from superspine.base.findings import Finding, listed
-from superspine.spec.document import Document
+from superspine.design.kinds import shape_of
+from superspine.spec.catalog.hardware import Catalog
+from superspine.spec.inputs import Inputs
+from superspine.spec.job_file import JobFile
+from superspine.spec.region import Region
 from superspine.workload.step.calibration import calibrated
 from superspine.workload.step.spares import provision
 from superspine.workload.step.timing import estimate_step
@@ -14,12 +18,14 @@ from superspine.workload.step.workload import Workload, make_workload
 
 
 class FabricSize(NamedTuple):
-    """A fabric."""
-
     name: str
     gpus: int
     gpu: str
     link_gbps: float
+
+    @property
+    def hardware(self) -> tuple[str, float]:
+        return self.gpu, self.link_gbps
 
 
 @dataclass(frozen=True)
@@ -46,16 +52,28 @@ def _deal(count: int, capacities: Sequence[int], pack: bool) -> tuple[int, ...]:
     return tuple(dealt)
 
 
-def place(document: Document, sizes: Sequence[FabricSize]) -> Placement:
-    kinds = {fabric[2:]: make_workload(document, *fabric[2:]) for fabric in sizes}
-    job, findings = next(iter(kinds.values())).job, []
+def _fabric_sizes(region: Region, catalog: Catalog) -> list[FabricSize]:
+    """In ring order."""
+    sizes = []
+    for site in region.sites.values():
+        for name, fabric in site.fabrics.items():
+            shape = shape_of(region.fabric_types[fabric.type], catalog, None)
+            sizes.append(FabricSize(name, shape.gpus, shape.spec.gpu, shape.gpu_gbps))
+    return sizes
+
+
+def place(file: JobFile, inputs: Inputs) -> Placement:
+    sizes = _fabric_sizes(inputs.region, inputs.catalog)
+    kinds = {fabric.hardware: make_workload(file, *fabric.hardware) for fabric in sizes}
+    job, findings = file.job, []
     size, count = job.replica_gpus, job.gpus // job.replica_gpus
-    capacities = [int(r.gpus * provision(kinds[r[2:]]).active_share + 1e-6) // size for r in sizes]
+    active = {kind: provision(own).active_share for kind, own in kinds.items()}
+    capacities = [int(own.gpus * active[own.hardware] + 1e-6) // size for own in sizes]
     if sum(capacities) < count:
         capacities = [fabric.gpus // size for fabric in sizes]
         message = "the job fits only by running on GPUs that its goodput counts as spares"
         findings.append(
-            document.finding(("gpus",), "no-spares", message, "Set spares.active.", "warning")
+            file.origin.finding(("gpus",), "no-spares", message, "Set spares.active.", "warning")
         )
     if not any(capacities):
         largest = max(sizes, key=lambda fabric: fabric.gpus)
@@ -63,21 +81,23 @@ def place(document: Document, sizes: Sequence[FabricSize]) -> Placement:
             f"a replica of {size:,} GPUs fits in no fabric: the largest, {largest.name}, "
             f"has {largest.gpus:,}"
         )
-        raise document.refusal(("parallel",), "no-fit", message, "Lower tp, cp, pp or ep.")
+        raise file.origin.refusal(("parallel",), "no-fit", message, "Lower tp, cp, pp or ep.")
     if sum(capacities) < count:
         message = (
             f"the fabrics hold {sum(capacities):,} whole replicas of {size:,} GPUs, not {count:,}"
         )
-        raise document.refusal(
+        raise file.origin.refusal(
             ("gpus",), "no-fit", message, f"Use {sum(capacities) * size:,} GPUs at most."
         )
     replicas = _deal(count, capacities, job.placement == "pack")
 
-    used = dict.fromkeys(fabric[2:] for fabric, own in zip(sizes, replicas, strict=True) if own)
+    used = dict.fromkeys(
+        fabric.hardware for fabric, own in zip(sizes, replicas, strict=True) if own
+    )
     slowest = max((kinds[kind] for kind in used), key=lambda own: estimate_step(own).total_s)
     names = list(dict.fromkeys(gpu for gpu, _ in used))
     if names != [job.gpu or slowest.gpu]:
         message = f"the region has {listed(names)}, and the step is that of {slowest.gpu}"
-        findings.append(document.finding(("gpu",), "region-gpu", message, "", "note"))
+        findings.append(file.origin.finding(("gpu",), "region-gpu", message, "", "note"))
     workload, notes = calibrated(slowest)
     return Placement(workload, replicas, (*findings, *notes))

@@ -37,7 +37,7 @@ def provision(workload: Workload) -> Provision:
     active = spares.active or (nvlink_gpus(workload) if domain == hardware.domain else domain)
     if active > domain:
         message = f"a domain of {domain} GPUs cannot run {active}"
-        raise workload.document.refusal(("spares", "active"), "bad-value", message, "Lower it.")
+        raise workload.origin.refusal(("spares", "active"), "bad-value", message, "Lower it.")
     usual = RACK_RESERVE if domain > 8 else HOST_RESERVE
     domains = math.ceil(workload.job.gpus / active)
     reserve = math.ceil(round(domains * (usual if spares.reserve is None else spares.reserve), 9))

@@ -29,6 +29,8 @@ class StepTime:
     bubble_s: float
     gradient_s: float
     optimizer_s: float
+    ring_s: float = 0.0
+    """What the ring between fabrics adds; `Crossing` works it out."""
 
     @property
     def total_s(self) -> float:

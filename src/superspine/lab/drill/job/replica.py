@@ -8,11 +8,12 @@ import socket
 import sys
 import threading
 import time
+from dataclasses import asdict
 from datetime import timedelta
 from pathlib import Path
-from typing import Any
 
 import torch
+from torch.distributed import TCPStore
 from torchft import Manager, ProcessGroupGloo
 
 from superspine.lab.drill.job.checkpoints import Checkpointer, digest
@@ -22,14 +23,15 @@ from superspine.lab.drill.script import (
     LIGHTHOUSE_PORT,
     START_TIMEOUT_S,
     DrillSettings,
+    Report,
 )
 
 _printing = threading.Lock()
 
 
-def report(event: str, **facts: Any) -> None:
+def tell(report: Report) -> None:
     with _printing:
-        print(json.dumps({"event": event, "at_s": time.monotonic(), **facts}), flush=True)
+        print(json.dumps(asdict(report)), flush=True)
 
 
 def _follow(orders: "queue.Queue[str]") -> None:
@@ -39,7 +41,9 @@ def _follow(orders: "queue.Queue[str]") -> None:
     os._exit(1)
 
 
-def _join(plan: DrillSettings, number: int, lighthouse: str, learner: Learner, store: Any) -> Any:
+def _join(
+    plan: DrillSettings, number: int, lighthouse: str, learner: Learner, store: TCPStore
+) -> Manager:
     timeout = timedelta(seconds=COLLECTIVE_TIMEOUT_S)
     return Manager(
         pg=ProcessGroupGloo(timeout),
@@ -66,15 +70,13 @@ def main(plan: DrillSettings, number: int, lighthouse: str, from_checkpoint: boo
     learner = Learner()
     weights = learner.layers.state_dict()
     saver = Checkpointer(
-        Path(plan.checkpoints), lambda step, size: report("saved", step=step, size_bytes=size)
+        Path(plan.checkpoints), lambda step, size: tell(Report("saved", step, size_bytes=size))
     )
-    store = torch.distributed.TCPStore(
-        socket.gethostname(), 0, is_master=True, wait_for_workers=False
-    )
+    store = TCPStore(socket.gethostname(), 0, is_master=True, wait_for_workers=False)
     manager = _join(plan, number, lighthouse, learner, store)
     if from_checkpoint:
         manager.load_state_dict({"step": saver.load(weights), "batches_committed": 0})
-    report("ready")
+    tell(Report("ready"))
     orders.get()
 
     held = False
@@ -93,16 +95,15 @@ def main(plan: DrillSettings, number: int, lighthouse: str, from_checkpoint: boo
         time.sleep(max(start + plan.step_s - time.monotonic(), 0))
         manager.allreduce(gradient).wait()
         if not manager.should_commit():
-            report("failed", step=step)
+            tell(Report("failed", step))
             continue
         learner.update(gradient)
         if step % plan.checkpoint_every == 0 and manager.participating_rank() == 0:
             saver.save(step, weights)
-        report("step", step=step, members=members, loss=loss, gradient_bytes=gradient.nbytes)
+        tell(Report("step", step, members, loss, gradient.nbytes))
     saver.wait()
-    report(
-        "done", weights=hashlib.sha256("".join(map(digest, weights.values())).encode()).hexdigest()
-    )
+    digests = "".join(map(digest, weights.values()))
+    tell(Report("done", weights=hashlib.sha256(digests.encode()).hexdigest()))
     # A peer may still need this replica's store.
     threading.Event().wait()
 

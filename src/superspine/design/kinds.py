@@ -1,14 +1,15 @@
-"""Each kind of fabric's shape, derived from being non-blocking."""
+"""The four kinds of fabric. The inside of each that we design follows from being non-blocking."""
 
 import math
 import re
 
 import numpy as np
 
-from superspine.base.arrays import ceil_div, even_shares
-from superspine.network.shape import BorderSwitch, Row, Shape, Tier
+from superspine.base.arrays import Ints, ceil_div, even_shares, ordinals
+from superspine.network.shape import BorderSwitch, Grid, Row, Shape, Tier
 from superspine.spec.catalog.hardware import Catalog
 from superspine.spec.fabric_types import LINK_SPEEDS_GBPS, Dsf, Existing, FabricType, LeafSpine, Nsf
+from superspine.spec.inputs import Edit
 from superspine.spec.lock import LockedFabric
 from superspine.spec.ports import same_port
 
@@ -16,18 +17,8 @@ DEFAULT_SWITCH = "minipack3"
 EXISTING_SWITCH = "existing"
 DSF_LEAF = "dsf-leaf"
 DSF_FABRIC = "dsf-fabric"
+EDGE_FDSW_ROW = 3
 FASTEST_GBPS = LINK_SPEEDS_GBPS[-1]
-
-
-def shape_of(spec: FabricType, catalog: Catalog, locked: LockedFabric | None) -> Shape:
-    gpu_gbps = spec.gpu_link_gbps or catalog.gpus[spec.gpu].link_gbps
-    if isinstance(spec, Nsf):
-        return _nsf(spec, catalog, gpu_gbps)
-    if isinstance(spec, Dsf):
-        return _dsf(spec, catalog, gpu_gbps, locked.rows[3][2] if locked else None)
-    if isinstance(spec, Existing):
-        return _existing(spec, catalog, gpu_gbps, locked.borders if locked else {})
-    return _leaf_spine(spec, catalog, gpu_gbps)
 
 
 def link_speed_gbps(catalog: Catalog, wanted_gbps: float, *models: str) -> int:
@@ -43,6 +34,93 @@ def _bundle(needed_gbps: float, fastest_gbps: int) -> tuple[int, int]:
     return min(options, key=lambda option: option[0] * option[1])
 
 
+class _DesignedShape(Shape):
+    spec: Nsf | Dsf | LeafSpine
+
+    def count_uplinks(self, grid: Grid) -> int:
+        asked = self.spec.uplinks_asked(self.gpus * self.gpu_gbps, self.uplink_gbps)
+        return asked or self.facing_tops(grid) * (self.spec.uplinks_per_top or grid.per_plane)
+
+
+class NsfShape(_DesignedShape):
+    row_count, sprays, tops_serve_planes = 3, True, True
+
+    def smallest(self, uplinks_per_top: int) -> dict[str, Edit]:
+        pod = {"racks_per_pod": "1", "gpus_per_rack": "4", "leaves_per_pod": "2"}
+        return {"pods": "2", **pod, "spine_planes": "2", "spines_per_plane": "2"}
+
+    def facing_tops(self, grid: Grid) -> int:
+        return self.tops.groups * min(grid.planes, self.tops.size)
+
+    def uplink_ends(self, total: int, grid: Grid) -> tuple[Ints, Ints]:
+        tops = self.tops
+        plane_links = even_shares(total, min(grid.planes, tops.size))
+        plane = np.repeat(np.arange(len(plane_links)), plane_links)
+        spine_links = np.concatenate([even_shares(links, tops.groups) for links in plane_links])
+        spine_plane = np.repeat(np.arange(len(spine_links)) % tops.groups, spine_links)
+        bag = plane * grid.per_plane + ordinals(plane) % grid.per_plane
+        return spine_plane * tops.size + plane, bag
+
+    def bag_partners(self, top: int, grid: Grid) -> Ints:
+        return top % self.tops.size * grid.per_plane + np.arange(grid.per_plane)
+
+
+class LeafSpineShape(_DesignedShape):
+    row_count, fixed_rows = 2, {0: "rails"}
+
+    def smallest(self, uplinks_per_top: int) -> dict[str, Edit]:
+        leaves = {"leaves": "4", "gpus_per_leaf": "4", "rails": str(min(self.rails, 2))}
+        return {**leaves, "spines": "2", "uplinks_per_spine": str(uplinks_per_top)}
+
+
+class DsfShape(_DesignedShape):
+    row_count, scheduled, fixed_rows = 5, True, {1: "fdsw_per_zone"}
+
+    def smallest(self, uplinks_per_top: int) -> dict[str, Edit]:
+        zone = {"rdsw_per_zone": "1", "gpus_per_rdsw": "2", "fdsw_per_zone": "2"}
+        edge_pod: Edit = {"edsw": "2", "uplinks_per_edsw": str(uplinks_per_top)}
+        return {"zones": "2", **zone, "sdsw": "2", "edge_pod": edge_pod}
+
+
+class ExistingShape(Shape):
+    row_count, opaque = 1, True
+
+    def count_uplinks(self, grid: Grid) -> int:
+        return self.spec.uplinks or sum(len(border.ports) for border in self.borders)
+
+    def smallest(self, uplinks_per_top: int) -> dict[str, Edit]:
+        borders: list[Edit] = [
+            {"name": own.name, "asn": str(own.asn), "ports": list(own.ports[:uplinks_per_top])}
+            for own in self.borders[:2]
+        ]
+        return {"borders": borders}
+
+    def uplink_ends(self, total: int, grid: Grid) -> tuple[Ints, Ints]:
+        """Each border gives a port in turn, while it has one."""
+        owners = np.repeat(np.arange(len(self.borders)), [len(own.ports) for own in self.borders])
+        in_turn = owners[np.argsort(ordinals(owners), kind="stable")]
+        return np.sort(in_turn[:total]), grid.dealt(np.arange(total))
+
+
+KINDS: dict[str, type[Shape]] = {
+    "nsf": NsfShape,
+    "dsf": DsfShape,
+    "leaf-spine": LeafSpineShape,
+    "existing": ExistingShape,
+}
+
+
+def shape_of(spec: FabricType, catalog: Catalog, locked: LockedFabric | None) -> Shape:
+    gpu_gbps = spec.gpu_link_gbps or catalog.gpus[spec.gpu].link_gbps
+    if isinstance(spec, Nsf):
+        return _nsf(spec, catalog, gpu_gbps)
+    if isinstance(spec, Dsf):
+        return _dsf(spec, catalog, gpu_gbps, locked.row_size(EDGE_FDSW_ROW) if locked else None)
+    if isinstance(spec, Existing):
+        return _existing(spec, catalog, gpu_gbps, locked.borders if locked else {})
+    return _leaf_spine(spec, catalog, gpu_gbps)
+
+
 def _nsf(spec: Nsf, catalog: Catalog, gpu_gbps: float) -> Shape:
     leaf, spine = spec.leaf_model or DEFAULT_SWITCH, spec.spine_model or DEFAULT_SWITCH
     rtsw = Row("rtsw", spec.pods, spec.leaves_per_pod, leaf, "rtsw-{group}-{index}", "pod")
@@ -54,13 +132,15 @@ def _nsf(spec: Nsf, catalog: Catalog, gpu_gbps: float) -> Shape:
     fastest_gbps = link_speed_gbps(catalog, gpu_gbps, leaf, spine)
     lower = _bundle(pod_gpus.max() * gpu_gbps / ftsw.size, fastest_gbps)
     upper = _bundle(pod_gpus.sum() * gpu_gbps / stsw.count, fastest_gbps)
-    return Shape(
-        kind=spec.kind,
+    return NsfShape(
+        spec=spec,
         rows=(rtsw, ftsw, stsw),
         tiers=(Tier(rtsw, ftsw, "own-group", *lower), Tier(ftsw, stsw, "own-plane", *upper)),
         leaf_gpus=np.tile(pod_gpus, spec.pods),
         gpu_gbps=gpu_gbps,
         uplink_gbps=int(spec.uplink_speed_gbps or fastest_gbps),
+        inner_length_m=spec.cable_length_m,
+        rack_gpus=spec.gpus_per_rack,
     )
 
 
@@ -71,13 +151,15 @@ def _leaf_spine(spec: LeafSpine, catalog: Catalog, gpu_gbps: float) -> Shape:
     ctsw = Row("ctsw", 1, spec.spines, spine, "ctsw-{index}")
     fastest_gbps = link_speed_gbps(catalog, gpu_gbps, leaf, spine)
     bundle = _bundle(spec.gpus_per_leaf * gpu_gbps / spec.spines, fastest_gbps)
-    return Shape(
-        kind=spec.kind,
+    return LeafSpineShape(
+        spec=spec,
         rows=(rtsw, ctsw),
         tiers=(Tier(rtsw, ctsw, "all", *bundle),),
         leaf_gpus=np.full(spec.leaves, spec.gpus_per_leaf),
         gpu_gbps=gpu_gbps,
         uplink_gbps=int(spec.uplink_speed_gbps or fastest_gbps),
+        inner_length_m=spec.cable_length_m,
+        rails=spec.rails,
     )
 
 
@@ -95,14 +177,15 @@ def _existing(
         borders.append(
             BorderSwitch(border.name, names.index(border.name), border.asn, tuple(ports))
         )
-    return Shape(
-        kind=spec.kind,
+    return ExistingShape(
+        spec=spec,
         rows=(Row("border", 1, len(borders), EXISTING_SWITCH, ""),),
         tiers=(),
         leaf_gpus=even_shares(spec.gpus, len(borders)),
         gpu_gbps=gpu_gbps,
         uplink_gbps=int(spec.uplink_speed_gbps or link_speed_gbps(catalog, gpu_gbps)),
         borders=tuple(sorted(borders, key=lambda border: border.number)),
+        prefixes=spec.prefixes,
     )
 
 
@@ -117,7 +200,7 @@ def _dsf(spec: Dsf, catalog: Catalog, gpu_gbps: float, built_fdsws: int | None) 
     edsw = Row("edsw", 1, edge.edsw, leaf, "edsw-{index}")
 
     rdsw_gbps = spec.gpus_per_rdsw * gpu_gbps
-    uplinks = uplinks_asked(spec, rdsw.count * rdsw_gbps, uplink_gbps) or 0
+    uplinks = spec.uplinks_asked(rdsw.count * rdsw_gbps, uplink_gbps) or 0
     edsw_gbps = (edge.uplinks_per_edsw or ceil_div(uplinks, edge.edsw)) * uplink_gbps
     edge_fdsws = (
         edge.fdsw
@@ -134,13 +217,14 @@ def _dsf(spec: Dsf, catalog: Catalog, gpu_gbps: float, built_fdsws: int | None) 
         Tier(edge_fdsw, sdsw, "all", *edge_up),
         Tier(edsw, edge_fdsw, "all", *_bundle(edsw_gbps / edge_fdsws, fastest_gbps)),
     )
-    return Shape(
-        kind=spec.kind,
+    return DsfShape(
+        spec=spec,
         rows=(rdsw, fdsw, sdsw, edge_fdsw, edsw),
         tiers=tiers,
         leaf_gpus=np.full(rdsw.count, spec.gpus_per_rdsw),
         gpu_gbps=gpu_gbps,
         uplink_gbps=uplink_gbps,
+        inner_length_m=spec.cable_length_m,
     )
 
 
@@ -157,10 +241,3 @@ def _fewest_edge_fdsws(
         if down + up <= switch.max_cages * switch.cage_gbps:
             break
     return count
-
-
-def uplinks_asked(spec: Nsf | Dsf | LeafSpine, gpus_gbps: float, uplink_gbps: int) -> int | None:
-    """The total that the file gives as a count or a ratio, if it does."""
-    if spec.oversubscription is not None:
-        return math.ceil(round(gpus_gbps / spec.oversubscription / uplink_gbps, 9))
-    return spec.uplinks
