@@ -5,9 +5,10 @@ from pathlib import Path
 from helpers import study_of
 
 from superspine.network.selectors import select
-from superspine.ops.live import Live, Reading
+from superspine.ops.live import Live
 from superspine.ops.target import Target
-from superspine.platforms.driver import FRR, Counters
+from superspine.platforms.driver import Counters, Reading
+from superspine.platforms.frr.driver import FRR
 from superspine.platforms.routers import routed_devices
 
 
@@ -23,7 +24,8 @@ def live_state(plan, failed=(), drained=(), silent=()):
                 s.peer_address for p in router.ports if p.cable not in down for s in p.sessions
             ),
             1,
-            " bgp graceful-shutdown\n" * (name in drained),
+            "",
+            name in drained,
             {FRR.interface(router, port): Counters(0, 0, 0, 0) for port in router.ports},
         )
         for name, router in target.routers.items()

@@ -11,10 +11,11 @@ from routing.test_cases import pod_cut
 
 from superspine import InputError
 from superspine.ops.audit.cabling import audit_cabling
-from superspine.ops.audit.lldp import Neighbour, parse_neighbours
+from superspine.ops.audit.lldp import parse_neighbours
 from superspine.ops.drains.safety import judge_drain, judge_undrain
 from superspine.ops.rollout.journal import Header, Journal, Record
 from superspine.ops.rollout.staging import Batch, plan_batches
+from superspine.platforms.driver import Neighbour
 from superspine.platforms.frr.drift import ConfigRules
 
 ONLY_PATH = {"drained": ["plane:hub/1"], "failed": ["link:hub-bag-2-*,far-bag-2-*"]}
@@ -119,7 +120,7 @@ def test_a_reload_keeps_the_operators_own_lines():
     target = live_state(planned("tiny")).target
     wanted = target.config("hub-bag-1-1")
     own = "log syslog\ninterface eth0\n ip address 192.0.2.1/24\nexit\n"
-    rules = ConfigRules(target, "hub-bag-1-1")
+    rules = ConfigRules(target.routers["hub-bag-1-1"], "frr", target.keep)
     assert not rules.drift(wanted, own + wanted)
     loaded = rules.to_load(wanted, own + "ip route 0.0.0.0/0 eth0\n" + wanted, drained=True)
     assert own in loaded

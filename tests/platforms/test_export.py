@@ -14,8 +14,12 @@ from labs import need_frr
 from pyavd_utils.passwords import simple_7_decrypt
 
 from superspine.platforms import references
+from superspine.platforms.eos.config import check_eos
+from superspine.platforms.fboss.config import check_fboss
 from superspine.platforms.frr.arithmetic import FRR_10, FRR_CEILING_UNITS, frr_arithmetic
+from superspine.platforms.frr.config import check_frr
 from superspine.platforms.frr.policy import at_least
+from superspine.platforms.sonic.config import check_sonic
 from superspine.routing.bgp import Choice
 from superspine.routing.engine import Engine
 from superspine.routing.policy import make_policy
@@ -266,7 +270,7 @@ def test_our_own_check_finds_what_is_undefined(tmp_path):
         return yaml.safe_load((tmp_path / name).read_text())
 
     text = (tmp_path / "a-stsw-1-1.conf").read_text()
-    references.check_frr(text)
+    check_frr(text)
     definitions = [
         "\nroute-map GATE",
         "\nroute-map UP-IN",
@@ -276,14 +280,14 @@ def test_our_own_check_finds_what_is_undefined(tmp_path):
     definitions += ["expanded AT-LEAST-3", "standard GSHUT", "\n neighbor UP"]
     for definition in definitions:
         with pytest.raises(references.UndefinedNameError):
-            references.check_frr(text.replace(definition, f"{definition}X"))
+            check_frr(text.replace(definition, f"{definition}X"))
     with pytest.raises(references.UndefinedNameError, match="QoS profile"):
-        references.check_eos(read("a-stsw-1-1.yml") | {"qos_profiles": []})
+        check_eos(read("a-stsw-1-1.yml") | {"qos_profiles": []})
     with pytest.raises(references.UndefinedNameError, match="WRED"):
-        references.check_sonic(read("a-stsw-1-1/config_db.json") | {"WRED_PROFILE": {}})
+        check_sonic(read("a-stsw-1-1/config_db.json") | {"WRED_PROFILE": {}})
     with pytest.raises(references.UndefinedNameError, match="peer group"):
         agent, bgp = read("a-stsw-1-1/agent.json"), read("a-stsw-1-1/bgp.json")
-        references.check_fboss(agent["sw"], bgp | {"peer_groups": []})
+        check_fboss(agent["sw"], bgp | {"peer_groups": []})
 
 
 @pytest.mark.parametrize("number", [1, 9, 10, 62_500, 99_999, 312_500, 4_294_812_500])

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from superspine.analysis.checks.healthy import check_design
-from superspine.analysis.failures.platform_losses import check_tables
+from superspine.analysis.checks.table_sizes import check_tables
 from superspine.analysis.failures.resilience import (
     Resilience,
     resilience_findings,

@@ -69,7 +69,7 @@ def audit(
             raise refusal("bad-value", "--lldp needs the plan", "Name the region file.")
         from superspine.ops.audit import routers as network_audit
         from superspine.ops.audit.cabling import audit_cabling
-        from superspine.ops.audit.lldp import Neighbour
+        from superspine.platforms.driver import Neighbour
 
         heard: dict[str, list[Neighbour]] = {}
         network = None
@@ -84,7 +84,7 @@ def audit(
             findings += [*found, *deaf, *live.doubts()]
             same = len(live.readings) - len(drifts)
             lines.append(
-                f"Configs: {same} of {plural(len(live.target.platforms), 'router')} as planned"
+                f"Configs: {same} of {plural(len(live.target.drivers), 'router')} as planned"
             )
         elif region:
             network = load_design(region, settings, lock).network

@@ -16,21 +16,13 @@ from superspine.base.outputs import write_files
 from superspine.design.design import Design
 from superspine.design.kinds import EXISTING_SWITCH
 from superspine.platforms.context import Context, File
-from superspine.platforms.frr.arithmetic import FRR_MAX_PATHS, most_links
 from superspine.platforms.macsec import read_keys
 from superspine.platforms.routers import routed_devices, routed_in
+from superspine.platforms.targets import CONFIG_TARGETS, ExportTarget
 
-# Each target's module has `files(context)`, and is imported only when it is asked for.
-CONFIG_TARGETS = {
-    "frr": "platforms.frr.config",
-    "eos": "platforms.eos.config",
-    "sonic": "platforms.sonic.config",
-    "fboss": "platforms.fboss.config",
-    "containerlab": "platforms.frr.containerlab",
-    "anta": "platforms.eos.anta",
-}
-TARGETS = CONFIG_TARGETS | {"netbox": "interop.netbox.rows"}
-TARGETS |= {name: f"interop.{name}" for name in ("xlsx", "slurm", "dot", "infragraph", "simai")}
+TOOLS = ("xlsx", "slurm", "dot", "infragraph", "simai")
+TARGETS = CONFIG_TARGETS | {"netbox": ExportTarget("interop.netbox.rows")}
+TARGETS |= {name: ExportTarget(f"interop.{name}") for name in TOOLS}
 # Lists what the last full export wrote, so that the next can remove what it no longer writes.
 MANIFEST = ".superspine-files"
 
@@ -60,17 +52,16 @@ def export_design(
     if only and target not in CONFIG_TARGETS:
         hint = f"It applies to {', '.join(CONFIG_TARGETS)}."
         raise refusal("bad-value", f"--only does not apply to {target}", hint)
-    keys = read_keys(key_file) if target in ("eos", "sonic") else None
+    keys = read_keys(key_file) if TARGETS[target].takes_keys else None
     context = Context(design, _chosen(design, target, only), keys)
-    if target in ("frr", "sonic", "containerlab"):
-        _check_paths(context)
 
     manifest = folder / f"{MANIFEST}-{target}"
     earlier = manifest.read_text("utf-8").splitlines() if manifest.is_file() else []
     names: list[str] = []
+    module = import_module(f"superspine.{TARGETS[target].module}")
 
     def files() -> Iterator[File]:
-        for name, content in import_module(f"superspine.{TARGETS[target]}").files(context):
+        for name, content in module.files(context):
             names.append(name)
             yield name, content
         listed = sorted({*names, *(earlier if only else ())})
@@ -99,26 +90,10 @@ def _chosen(design: Design, target: str, only: Sequence[str]) -> Bools:
         for selector in only:
             wanted[routed_in(design, selector)] = True
         return wanted
-    if target in ("eos", "anta"):
-        on_eos = [
-            network.catalog.switches[model].os == "eos" or model == EXISTING_SWITCH
+    if system := TARGETS[target].fabrics_on:
+        runs_it = [
+            network.catalog.switches[model].os == system or model == EXISTING_SWITCH
             for model in network.devices.model
         ]
-        return np.asarray(chosen & ((network.devices.fabric < 0) | on_eos))
+        return np.asarray(chosen & ((network.devices.fabric < 0) | runs_it))
     return chosen
-
-
-def _check_paths(context: Context) -> None:
-    network = context.design.network
-    for trunk in network.trunks:
-        if (
-            trunk.is_routed
-            and max(most_links(network, trunk, end) for end in (0, 1)) > FRR_MAX_PATHS
-        ):
-            message = (
-                f"{trunk.name}: a switch has more than the {FRR_MAX_PATHS} paths that FRR can use"
-            )
-            hint = (
-                "The rest stay idle, and a gate would take them for lost. Use fewer links a switch."
-            )
-            context.tell("warning", trunk.path, "not-expressible", message, hint)

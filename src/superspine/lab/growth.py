@@ -12,7 +12,8 @@ from superspine.lab.lab import MOST_ROUTERS, Lab
 from superspine.lab.running import build_request
 from superspine.ops.drains.drain import wait_until_settled
 from superspine.ops.live import read_live
-from superspine.platforms.driver import DRAIN_LINE, FRR, RELOAD
+from superspine.platforms.frr.drift import DRAIN_LINE
+from superspine.platforms.frr.driver import FRR, RELOAD
 from superspine.platforms.frr.topology import End, Topology
 from superspine.platforms.shell import NoAnswerError, run_each
 

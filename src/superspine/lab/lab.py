@@ -27,16 +27,12 @@ from superspine.ops.audit.routers import audit_configs
 from superspine.ops.live import read_live
 from superspine.ops.target import Target
 from superspine.platforms.context import Context
-from superspine.platforms.driver import DRAIN_LINE, FRR
 from superspine.platforms.frr.arithmetic import FRR_8, FRR_10, frr_arithmetic
+from superspine.platforms.frr.config import kernel_name
+from superspine.platforms.frr.drift import DRAIN_LINE
+from superspine.platforms.frr.driver import FRR
 from superspine.platforms.frr.topology import End, Topology, build_topology
-from superspine.platforms.routers import (
-    CORE_PORT,
-    core_name,
-    core_port,
-    kernel_name,
-    routed_devices,
-)
+from superspine.platforms.routers import CORE_PORT, core_name, core_port, routed_devices
 from superspine.routing.engine import Engine, Routed
 from superspine.routing.policy import make_policy
 from superspine.spec.lock import lock_text
@@ -71,8 +67,8 @@ class Lab:
     @cached_property
     def target(self) -> Target:
         names = [name for name in self.routers if name.lower() in self.design.network.device_ids]
-        platforms = dict.fromkeys(names, FRR)
-        return Target(self.design, LabShell(self.sandbox), platforms, self.folder / "changing")
+        drivers = dict.fromkeys(names, FRR)
+        return Target(self.design, LabShell(self.sandbox), drivers, self.folder / "changing")
 
     @cached_property
     def _healthy(self) -> Routed:

@@ -1,6 +1,5 @@
 """A lab's processes: starting them, reaching into them and ending them."""
 
-import fcntl
 import json
 import os
 import select
@@ -15,6 +14,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
+
+from filelock import lock_descriptor
 
 from superspine.base.findings import MachineError, refusal
 from superspine.base.units import UnitError
@@ -46,7 +47,7 @@ def lab_folder(name: str) -> Path:
 def exclusive(folder: Path) -> Iterator[None]:
     """Commands that change one lab take turns."""
     with (folder.parent / f".{folder.name}.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+        lock_descriptor(lock.fileno())
         yield
 
 

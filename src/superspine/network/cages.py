@@ -4,6 +4,7 @@ import numpy as np
 
 from superspine.base.arrays import Ints, ceil_div
 from superspine.spec.catalog.hardware import Optic, Switch
+from superspine.spec.catalog.platforms import ABILITIES
 
 ELECTRICAL_LANES = 8
 MIN_CARDS = 2
@@ -35,14 +36,14 @@ def first_lane(switch: Switch, gbps: int, lane: int) -> int:
 
 def port_name(switch: Switch, cage: int, lane: int, system: str | None = None) -> str:
     """The name of the port at electrical `lane` of `cage`, by default on the switch's system."""
-    system = system or switch.os
+    abilities = ABILITIES[system or switch.os]
+    pattern = abilities.chassis_port if switch.slots and abilities.chassis_port else abilities.port
     card, port = divmod(cage, switch.cages)
-    if system == "sonic":
-        return f"Ethernet{cage * ELECTRICAL_LANES + lane - 1}"
-    if system == "fboss":
-        return f"eth{card + switch.first_slot}/{port + 1}/{lane}"
-    if system == "frr":
-        return f"swp{cage + 1}s{lane - 1}"
-    if switch.slots:
-        return f"Ethernet{card + switch.first_slot}/{port + 1}/{lane}"
-    return f"Ethernet{port + 1}/{lane}"
+    return pattern.format(
+        slot=card + switch.first_slot,
+        port=port + 1,
+        cage=cage + 1,
+        lane=lane,
+        lane_from_0=lane - 1,
+        switch_lane_from_0=cage * ELECTRICAL_LANES + lane - 1,
+    )

@@ -216,6 +216,11 @@ class Network:
         optic = self.catalog.optics[trunk.optic]
         return links_per_cage(self.switch(trunk.devices[end].start), optic, trunk.gbps)
 
+    def most_links(self, trunk: Trunk, end: int) -> int:
+        """The most links of the trunk on any one switch at that end."""
+        devices = (self.bundles.a, self.bundles.b)[end][trunk.bundles]
+        return int(np.bincount(devices - devices.min(), self.bundles.links[trunk.bundles]).max())
+
     def borders_at(self, trunk: Trunk, end: int) -> tuple[BorderSwitch, ...]:
         """The existing switches at that end of the trunk, if it is such an end."""
         fabric = self.devices.fabric[trunk.devices[end].start]

@@ -1,10 +1,8 @@
 """What the routers say now, and what that means for each cable."""
 
-import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from ipaddress import ip_address
 
 import numpy as np
 
@@ -12,58 +10,21 @@ from superspine.base.arrays import Ints, joined, sorted_once
 from superspine.base.findings import Finding, listed
 from superspine.base.units import plural
 from superspine.ops.target import Target
-from superspine.platforms.driver import DRAIN_LINE, SEPARATOR, Counters, Platform
-from superspine.platforms.routers import Port
+from superspine.platforms.driver import Reading
 from superspine.platforms.shell import NoAnswerError
 from superspine.routing.engine import Routed
 
 
-@dataclass(frozen=True)
-class Reading:
-    established: frozenset[str]
-    """The addresses of the peers whose sessions are up."""
-    table_version: int
-    """It rises with each change of route."""
-    config: str
-    counters: dict[str, Counters]
-
-    @property
-    def drained(self) -> bool:
-        return any(line.strip() == DRAIN_LINE for line in self.config.splitlines())
-
-    def is_up(self, port: Port) -> bool:
-        return all(
-            session.peer_address in self.established
-            or str(ip_address(session.peer_address)) in self.established
-            for session in port.sessions
-        )
-
-
-def _parse(platform: Platform, answer: str) -> Reading:
-    from_frr, counters = answer.lstrip().split(f"{SEPARATOR}\n")
-    summary, summary_end = json.JSONDecoder().raw_decode(from_frr)
-    config = from_frr[summary_end:].lstrip()
-    # vtysh exits well, with a remark in place of JSON, if bgpd runs no BGP.
-    families = [family for family in summary.values() if isinstance(family, dict)]
-    peers = [peer for family in families for peer in family.get("peers", {}).items()]
-    return Reading(
-        frozenset(address for address, peer in peers if peer["state"] == "Established"),
-        sum(family.get("tableVersion", 0) for family in families),
-        config,
-        platform.read_counters(counters),
-    )
-
-
 def read_live(target: Target, names: Iterable[str] | None = None) -> "Live":
     readings, silent = {}, {}
-    for name, answer in target.ask(names or target.platforms, Platform.state).items():
+    for name, answer in target.ask(names or target.drivers, lambda driver: driver.state()).items():
         if isinstance(answer, NoAnswerError):
             silent[name] = str(answer)
             continue
         try:
-            readings[name] = _parse(target.platforms[name], answer)
+            readings[name] = target.drivers[name].read_state(answer)
         except (ValueError, KeyError, TypeError, AttributeError):
-            silent[name] = f"its answer is not that of {target.platforms[name].name}"
+            silent[name] = f"its answer is not that of {target.drivers[name].name}"
     return Live(target, readings, silent)
 
 
@@ -120,7 +81,7 @@ class Live:
             for why, names in grouped(self.silent).items()
         ]
         network = self.target.design.network
-        unseen = len(network.cables.bundle) - len(self.target.cables_at(self.target.platforms))
+        unseen = len(network.cables.bundle) - len(self.target.cables_at(self.target.drivers))
         if unseen:
             message = (
                 f"{plural(unseen, 'cable')} have no end that is asked, and are assumed to be up"

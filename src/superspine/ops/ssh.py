@@ -10,9 +10,9 @@ from superspine.base.files import InputFiles
 from superspine.base.findings import MachineError
 from superspine.design.design import Design, design_region
 from superspine.ops.target import Target
-from superspine.platforms.driver import PLATFORMS
 from superspine.platforms.routers import routed_in
 from superspine.platforms.shell import Exit, NoAnswerError, Script
+from superspine.platforms.targets import DRIVERS
 from superspine.spec.inventory import Inventory, read_inventory
 from superspine.spec.origin import Origin
 from superspine.workload.demand import load_inputs
@@ -76,11 +76,9 @@ class SshRouters:
         inventory = self.inventory
         addresses = _addresses(inventory, self.origin, design)
         shell = SshShell(addresses, self._options(), inventory.concurrency, inventory.timeout)
-        platforms = {name: PLATFORMS[address.platform] for name, address in addresses.items()}
+        drivers = {name: DRIVERS[address.platform] for name, address in addresses.items()}
         path = self.path.resolve()
-        return Target(
-            design, shell, platforms, path.with_name(f".{path.name}.lock"), inventory.keep
-        )
+        return Target(design, shell, drivers, path.with_name(f".{path.name}.lock"), inventory.keep)
 
     def _options(self) -> dict[str, Any]:
         readers: dict[str, tuple[str, Any]] = {

@@ -1,20 +1,19 @@
 """A running network: its design, and the routers that can be reached."""
 
-import fcntl
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+from filelock import lock_descriptor
 
 from superspine.base.arrays import Ints
 from superspine.base.findings import MachineError, listed, refusal
 from superspine.design.design import Design
 from superspine.platforms.context import Context
-from superspine.platforms.driver import Platform
-from superspine.platforms.frr import config as frr
+from superspine.platforms.driver import Drift, Driver
 from superspine.platforms.routers import Router, routed_in
 from superspine.platforms.shell import NoAnswerError, Script, Shell, run_each
 from superspine.routing.engine import Engine, Routed
@@ -24,7 +23,7 @@ from superspine.routing.engine import Engine, Routed
 class Target:
     design: Design
     shell: Shell
-    platforms: dict[str, Platform]
+    drivers: Mapping[str, Driver]
     """By name, for each router that can be reached."""
     lock_file: Path
     keep: tuple[str, ...] = ()
@@ -37,7 +36,7 @@ class Target:
     @cached_property
     def _context(self) -> Context:
         chosen = np.zeros(self.design.network.size, bool)
-        chosen[self.devices(self.platforms)] = True
+        chosen[self.devices(self.drivers)] = True
         return Context(self.design, chosen, None)
 
     @cached_property
@@ -46,7 +45,10 @@ class Target:
 
     def config(self, name: str) -> str:
         """What `export` writes for it."""
-        return frr.config(self._context, self.routers[name], self.platforms[name].name)
+        return self.drivers[name].config(self._context, self.routers[name])
+
+    def drift(self, name: str, wanted: str, running: str) -> Drift:
+        return self.drivers[name].drift(self.routers[name], self.keep, wanted, running)
 
     def devices(self, names: Iterable[str]) -> Ints:
         ids = self.design.network.device_ids
@@ -61,24 +63,24 @@ class Target:
 
     def with_neighbours(self, names: Sequence[str]) -> list[str]:
         peers = [port.peer for name in names for port in self.routers[name].ports]
-        return [name for name in dict.fromkeys([*names, *peers]) if name in self.platforms]
+        return [name for name in dict.fromkeys([*names, *peers]) if name in self.drivers]
 
     def select(self, selectors: Sequence[str]) -> list[str]:
         """The routers that the selectors hold whole."""
         known = self.design.network.devices.name
         names = [known[at] for selector in selectors for at in routed_in(self.design, selector)]
-        if missing := [name for name in names if name not in self.platforms]:
+        if missing := [name for name in names if name not in self.drivers]:
             message = f"the inventory does not say how to reach {listed(missing)}"
             raise refusal("bad-selector", message, "Add them under `routers`.")
         return list(dict.fromkeys(names))
 
     def ask(
-        self, names: Iterable[str], script: Callable[[Platform], Script]
+        self, names: Iterable[str], script: Callable[[Driver], Script]
     ) -> dict[str, str | NoAnswerError]:
-        return run_each(self.shell, {name: script(self.platforms[name]) for name in names})
+        return run_each(self.shell, {name: script(self.drivers[name]) for name in names})
 
     def set_drain(self, names: Sequence[str], drained: bool) -> None:
-        answers = self.ask(names, lambda platform: platform.set_drain(drained))
+        answers = self.ask(names, lambda driver: driver.set_drain(drained))
         if failed := [f"{n} ({a})" for n, a in answers.items() if isinstance(a, NoAnswerError)]:
             done = [name for name, answer in answers.items() if isinstance(answer, str)]
             verb = "drain" if drained else "undrain"
@@ -88,9 +90,7 @@ class Target:
     def alone(self) -> Iterator[int]:
         """Two changes that are each safe may not be so together. Yields the lock's descriptor."""
         with self.lock_file.open("a") as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
+            if not lock_descriptor(lock.fileno(), blocking=False):
                 message = "another drain or rollout is changing this network"
-                raise refusal("busy", message, "Wait for it to end.", str(self.lock_file)) from None
+                raise refusal("busy", message, "Wait for it to end.", str(self.lock_file))
             yield lock.fileno()

@@ -13,7 +13,7 @@ from superspine.network.network import Fabric
 from superspine.network.selectors import select
 from superspine.packets.wiring import NextHops, Switch, Wiring
 from superspine.routing.engine import Engine, Routed
-from superspine.routing.tables import Core, CoreLink, Router, forwarding_tables, longest_match
+from superspine.routing.tables import Core, CoreLink, RouterKey, forwarding_tables, longest_match
 from superspine.spec.origin import Origin
 from superspine.spec.scenario import Slice
 from superspine.workload.demand import load_inputs
@@ -128,7 +128,7 @@ class _Slicer:
             self.cables[cable] = self.wiring.connect(*ends, trunk.gbps, delay_s, profiles)
         return self.cables[cable] + (source != a)
 
-    def _lookup(self, router: Router, leaf: int) -> dict[int | CoreLink, float]:
+    def _lookup(self, router: RouterKey, leaf: int) -> dict[int | CoreLink, float]:
         address = ip_network(self.design.addresses.leaf_prefixes(leaf)[0])[0]
         table = self.tables.get(router, {})
         match = longest_match(table, address)

@@ -9,9 +9,11 @@ from superspine.base.findings import Finding, Severity
 from superspine.design.design import Design
 from superspine.design.kinds import EXISTING_SWITCH
 from superspine.design.profiles import Profile, ecn_bytes
+from superspine.platforms.frr.arithmetic import frr_scales
 from superspine.platforms.macsec import Keys
 from superspine.platforms.routers import Port, Router, routers
 from superspine.routing.peering import Peerings
+from superspine.routing.policy import make_policy
 from superspine.spec.origin import KeyPath
 
 File = tuple[str, str | bytes]
@@ -23,6 +25,7 @@ PORT_MTU_BYTES = 9100
 
 # Assumed: the markings that NICs commonly use.
 DATA_DSCP = {3: 26, 4: 34, 5: 42, 2: 18}
+LOSSLESS_PRIORITIES = [3, 4, 5, 2]
 CONTROL_DSCP = 48
 LOSSY_CONTROL_PRIORITY = 6
 
@@ -42,7 +45,9 @@ class Context:
 
     @cached_property
     def peerings(self) -> Peerings:
-        return Peerings(self.design)
+        network = self.design.network
+        policy = make_policy(network)
+        return Peerings(self.design, policy, frr_scales(network, policy))
 
     def tell(self, severity: Severity, path: KeyPath, code: str, message: str, hint: str) -> None:
         """Add a finding, once."""
@@ -52,16 +57,15 @@ class Context:
 
     @cached_property
     def lossless(self) -> list[int]:
-        return list(DATA_DSCP)[: self.design.network.region.lossless.priorities]
+        return LOSSLESS_PRIORITIES[: self.design.network.region.lossless.priorities]
 
     @cached_property
     def dscp_priorities(self) -> dict[int, int]:
         """ACKs carry their flow's marking, and CNPs the control marking."""
         lossy = self.design.network.region.lossless.control_queue == "lossy"
         control = LOSSY_CONTROL_PRIORITY if lossy else self.lossless[-1]
-        return {DATA_DSCP[priority]: priority for priority in self.lossless} | {
-            CONTROL_DSCP: control
-        }
+        data = {DATA_DSCP[priority]: priority for priority in self.lossless}
+        return data | {CONTROL_DSCP: control}
 
     def ecn_bytes(self, router: Router) -> tuple[int, int]:
         return ecn_bytes(self.design.network.catalog.chips[router.switch.chip])
@@ -99,19 +103,17 @@ class Context:
         """Report what only FRR's route maps can do."""
         for send in (send for group in router.peering.groups for send in group.sends):
             if send.gate:
-                self.tell(
-                    "warning",
-                    ("routing", "aggregation"),
-                    "not-expressible",
+                message = (
                     f"{platform} has no public syntax for the graded gate, so its top switches "
-                    "advertise the aggregate while any leaf is left",
-                    "Check it with --set routing.aggregation=always. gates.csv has the grades.",
+                    "advertise the aggregate while any leaf is left"
                 )
+                hint = "Check it with --set routing.aggregation=always. gates.csv has the grades."
+                self.tell("warning", ("routing", "aggregation"), "not-expressible", message, hint)
             if send.bottleneck:
                 message = f"{platform} cannot express 'bottleneck', and sends the sum"
                 hint = "Check the design with --set routing.across_spans=sum."
                 self.tell("warning", ("routing", "across_spans"), "not-expressible", message, hint)
-            if send.scales and self._has_frr:
+            if send.scales and self._has_ceiling:
                 message = (
                     f"{platform} cannot rescale, so sums would overflow the design's FRR switches"
                 )
@@ -119,13 +121,10 @@ class Context:
                 self.tell("warning", ("routing", "weights"), "not-expressible", message, hint)
 
     @cached_property
-    def _has_frr(self) -> bool:
+    def _has_ceiling(self) -> bool:
         network = self.design.network
-        systems = {
-            network.catalog.switches[model].os
-            for model in set(network.devices.model) - {EXISTING_SWITCH}
-        }
-        return not systems.isdisjoint(("frr", "sonic"))
+        models = set(network.devices.model) - {EXISTING_SWITCH}
+        return any(network.catalog.switches[model].abilities.bandwidth_ceiling for model in models)
 
 
 class GateTable:

@@ -25,6 +25,7 @@ class Session(NamedTuple):
     """With its length."""
     peer_address: str
     group: str
+    family: int
 
 
 class Port(NamedTuple):
@@ -62,11 +63,6 @@ class Router:
     switch: Switch
     ports: list[Port]
     core_sessions: list[CoreSession]
-
-
-def kernel_name(port: str) -> str:
-    """Linux allows no slash in an interface's name."""
-    return port.replace("/", "_")
 
 
 def core_name(fabric: str) -> str:
@@ -113,17 +109,16 @@ def routers(
         ports = _ports(design, peerings, part, chosen)
         for device in devices:
             progress.report("Working out configs", done := done + 1, total)
+            ours = network.devices.role[device] != "border"
             yield Router(
                 device,
                 network.devices.name[device],
                 int(addresses.asn[device]),
                 str(addresses.router_id(device)),
-                None
-                if network.devices.role[device] == "border"
-                else str(addresses.loopback(device)),
+                str(addresses.loopback(device)) if ours else None,
                 peerings.of(device),
                 network.switch(device),
-                sorted(ports.pop(device, []), key=lambda port: port[:2]),
+                sorted(ports.pop(device, []), key=lambda port: (port.cage, port.lane)),
                 _core_session(design, device),
             )
     for at, fabric in enumerate(network.fabrics):
@@ -136,17 +131,8 @@ def routers(
             ]
             router_id = str(addresses.router_id(tops[0]) - int(numbers[tops[0]]) - 1)
             name, asn = core_name(fabric.name), addresses.stand_in_asn(fabric)
-            yield Router(
-                None,
-                name,
-                asn,
-                router_id,
-                None,
-                peerings.core(at),
-                network.switch(tops[0]),
-                [],
-                sessions,
-            )
+            peering, switch = peerings.core(at), network.switch(tops[0])
+            yield Router(None, name, asn, router_id, None, peering, switch, [], sessions)
 
 
 def _core_session(design: Design, device: int) -> list[CoreSession]:
@@ -178,12 +164,10 @@ def _ports(
             sessions = []
             for family in sorted(link_families(design, trunk), reverse=True):
                 column = "address" if family == 6 else "ipv4"
-                own, peers = (
-                    frame[f"{near}_{column}"],
-                    frame[f"{far}_{column}"].str.replace("/.*", ""),
-                )
+                own = frame[f"{near}_{column}"].to_list()
+                peers = frame[f"{far}_{column}"].str.replace("/.*", "").to_list()
                 group = peerings.group_name(trunk, end, family)
-                sessions.append(list(map(Session, own.to_list(), peers.to_list(), repeat(group))))
+                sessions.append(list(map(Session, own, peers, repeat(group), repeat(family))))
             columns = zip(
                 network.device_at(trunk.cables, end).tolist(),
                 range(trunk.cables.start, trunk.cables.stop),

@@ -15,7 +15,7 @@ MOST_DRAWN = 32
 
 
 @dataclass(frozen=True)
-class Line:
+class Stroke:
     x1: float
     y1: float
     x2: float
@@ -27,7 +27,7 @@ class Line:
 class SiteMap:
     height: int
     sites: dict[str, tuple[float, float]]
-    spans: list[tuple[Line, tuple[float, float]]]
+    spans: list[tuple[Stroke, tuple[float, float]]]
     """Each span's line, and where its label goes."""
 
 
@@ -67,10 +67,10 @@ def _around(network: Network) -> list[str]:
 
 def _span_line(
     span: Span, sites: dict[str, tuple[float, float]], widest_gbps: int
-) -> tuple[Line, tuple[float, float]]:
+) -> tuple[Stroke, tuple[float, float]]:
     (x1, y1), (x2, y2) = (sites[name] for name in span.spec.between)
     width = round(2 + 10 * span.gbps / widest_gbps, 1)
-    return Line(x1, y1, x2, y2, width), ((x1 + x2) / 2, (y1 + y2) / 2)
+    return Stroke(x1, y1, x2, y2, width), ((x1 + x2) / 2, (y1 + y2) / 2)
 
 
 @dataclass(frozen=True)

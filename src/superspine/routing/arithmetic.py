@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from superspine.base.arrays import Floats
+from superspine.spec.catalog.platforms import Rounding
 
 Speaker = tuple[Literal["bag", "down", "up"], int, int]
 """Switches that advertise alike. One of:
@@ -16,13 +17,15 @@ Speaker = tuple[Literal["bag", "down", "up"], int, int]
 """
 
 UNLIMITED = 2**30
+# One unit of link bandwidth is 1 Mb/s.
+UPLINK_UNITS = 8
 
 
 @dataclass(frozen=True)
 class Rule:
     """How a switch turns its multipaths into a next-hop group."""
 
-    rounding: Literal["exact", "share-of-sum", "share-of-largest"] = "exact"
+    rounding: Rounding = "exact"
     steps: int = 0
     """The weight of the sum or of the largest, before rounding down."""
     max_paths: int = UNLIMITED

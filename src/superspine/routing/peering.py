@@ -1,6 +1,6 @@
 """The routing policy as each switch sees it: peer groups, filters and what it advertises."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from ipaddress import ip_network
 from typing import Literal
@@ -8,15 +8,13 @@ from typing import Literal
 from superspine.design.design import Design
 from superspine.design.tables import link_families
 from superspine.network.network import Fabric, Trunk
-from superspine.platforms.frr.arithmetic import frr_scales, most_links
 from superspine.routing.arithmetic import Scale, Speaker
-from superspine.routing.policy import Gate, make_policy
+from superspine.routing.policy import Gate, Policy
 from superspine.spec.fabric_types import Prefix
 
 UP, DOWN = "UP", "DOWN"
 # Names on a switch that another tool owns start with this, so that they replace nothing.
 ADD_ON = "SUPERSPINE"
-SITE_LIST = "OTHER-SITES"
 EVERYTHING = {4: ip_network("0.0.0.0/0"), 6: ip_network("::/0")}
 
 Bandwidth = Literal["sum", "uplink", "paths", "none"]
@@ -52,6 +50,8 @@ class PeerGroup:
     accepts: tuple[Prefixes, ...]
     sends: tuple[Send, ...]
     """The first that matches applies."""
+    on_ipv4: bool = False
+    """Whether its sessions run between IPv4 addresses."""
 
     @property
     def families(self) -> list[int]:
@@ -63,6 +63,7 @@ class PeerGroup:
             name,
             tuple(prefixes for prefixes in self.accepts if prefixes.block.version == family),
             tuple(send for send in self.sends if send.prefixes.block.version == family),
+            on_ipv4=family == 4,
         )
 
 
@@ -77,13 +78,8 @@ class Peering:
     """Whether this is a fragment for a switch that is already configured."""
 
 
-def on_ipv4(name: str) -> bool:
-    """Whether the group's sessions run between IPv4 addresses."""
-    return name.startswith(("FABRIC4-", f"{ADD_ON}4"))
-
-
 def _named(
-    name: str, blocks: Iterable[Prefix], lengths: dict[int, int] | None = None
+    name: str, blocks: Iterable[Prefix], lengths: dict[int, int] | None = None, add_on: bool = False
 ) -> tuple[Prefixes, ...]:
     """One list for each block, of the block itself or of its prefixes of that family's length."""
     lists: list[Prefixes] = []
@@ -92,8 +88,8 @@ def _named(
         label = f"N{number + 1}-{name}" if number else name
         if block.version == 4:
             label = f"V4-{label}"
-        if name.startswith(ADD_ON):
-            label = f"{name}-{block.version}-{number + 1}"
+        if add_on:
+            label = f"{ADD_ON}-{name}-{block.version}-{number + 1}"
         lists.append(Prefixes(label, block, lengths[block.version] if lengths else block.prefixlen))
     return tuple(lists)
 
@@ -105,12 +101,11 @@ def _sending(
 
 
 class Peerings:
-    def __init__(self, design: Design) -> None:
+    def __init__(self, design: Design, policy: Policy, scales: dict[Speaker, Scale]) -> None:
         self.design, self.network, self.addresses = design, design.network, design.addresses
-        self.policy = make_policy(self.network)
-        self.scales = frr_scales(self.network, self.policy)
+        self.policy, self.scales = policy, scales
         self.leaf_lengths = {v: self.addresses.leaf_length(v) for v in self.addresses.families}
-        self._above = {fabric: self._remote([fabric]) for fabric in self.network.fabrics}
+        self._above = {fabric: self._remote(fabric) for fabric in self.network.fabrics}
         self._own_leaves = {fabric: self._leaves(fabric) for fabric in self.network.fabrics}
         self._aggregates = {fabric: self._aggregate(fabric) for fabric in self.network.fabrics}
         self._sites = [self._bag(site) for site in range(len(self.network.sites))]
@@ -148,11 +143,8 @@ class Peerings:
         """The one router that a DSF or an existing fabric appears as."""
         fabric = self.network.fabrics[at]
         leaves = range(fabric.devices.start, fabric.devices.start + fabric.shape.leaves.count)
-        own = (
-            ()
-            if fabric.shape.opaque
-            else tuple(p for d in leaves for p in self.addresses.leaf_prefixes(d))
-        )
+        ours = () if fabric.shape.opaque else leaves
+        own = tuple(prefix for leaf in ours for prefix in self.addresses.leaf_prefixes(leaf))
         return self._origin(at, own, self._own_leaves[fabric])
 
     def border_stand_in(self, at: int) -> Peering:
@@ -175,21 +167,22 @@ class Peerings:
         aggregate = self._aggregate(fabric, f"AGGREGATE.{fabric.name}")
         return aggregate or self._leaves(fabric, f"LEAVES.{fabric.name}")
 
-    def _remote(self, own: list[Fabric], name: str = "REMOTE") -> tuple[Prefixes, ...]:
+    def _remote(self, fabric: Fabric, add_on: bool = False) -> tuple[Prefixes, ...]:
+        families = [v for v in self.addresses.families if v in self.addresses.families_of(fabric)]
+        return self._others([fabric], "REMOTE", families, add_on)
+
+    def _others(
+        self, own: list[Fabric], name: str, families: Sequence[int], add_on: bool = False
+    ) -> tuple[Prefixes, ...]:
         """Anything but those fabrics. Listing the others would let one new fabric touch all."""
-        pools, families = self.network.region.addressing, self.addresses.families
-        if name != SITE_LIST:
-            families = tuple(v for v in families if v in self.addresses.families_of(own[0]))
         if any(fabric.shape.opaque for fabric in self.network.fabrics):
-            lists = [
-                replace(p, length=None) for p in _named(name, (EVERYTHING[v] for v in families))
-            ]
+            anything = _named(name, [EVERYTHING[v] for v in families], add_on=add_on)
+            lists = tuple(replace(prefixes, length=None) for prefixes in anything)
         else:
-            lengths = self.leaf_lengths
+            pools, lengths = self.network.region.addressing, self.leaf_lengths
             if self.policy.aggregated:
                 lengths = {v: self.addresses.aggregate_length(v) for v in families}
-            pooled = [pools.ipv6 if v == 6 else pools.ipv4 for v in families]
-            lists = list(_named(name, pooled, lengths))
+            lists = _named(name, [pools.ipv6 if v == 6 else pools.ipv4 for v in families], lengths)
         blocks = [block for fabric in own for block in self.addresses.fabric_prefixes(fabric)]
         return tuple(
             replace(p, without=tuple(b for b in blocks if b.version == p.block.version))
@@ -222,10 +215,8 @@ class Peerings:
 
     def _top(self, at: int) -> Peering:
         fabric, own = self.network.fabrics[at], self.policy.fabrics[at]
-        bandwidth, gate = (
-            self._uplink_bandwidth(at),
-            own.gate if own.gate and own.gate.grades else None,
-        )
+        bandwidth = self._uplink_bandwidth(at)
+        gate = own.gate if own.gate and own.gate.grades else None
         aggregate, leaves = self._aggregates[fabric], self._own_leaves[fabric]
         gated = tuple(Send(p, bandwidth, gate, self._scale(("up", at, 0))) for p in aggregate)
         up = PeerGroup(UP, self._above[fabric], gated + _sending(leaves, bandwidth))
@@ -239,8 +230,10 @@ class Peerings:
 
     def _border(self, fabric: Fabric) -> Peering:
         bandwidth = self._uplink_bandwidth(self.network.fabrics.index(fabric))
-        sends = _sending(self._aggregate(fabric, f"{ADD_ON}-OWN"), bandwidth)
-        group = PeerGroup(ADD_ON, self._remote([fabric], f"{ADD_ON}-REMOTE"), sends)
+        sends = _sending(
+            _named("OWN", self.addresses.fabric_prefixes(fabric), add_on=True), bandwidth
+        )
+        group = PeerGroup(ADD_ON, self._remote(fabric, add_on=True), sends)
         return Peering(self._by_session(group, fabric.uplinks, 0), add_on=True)
 
     def _by_session(self, group: PeerGroup, trunk: Trunk, end: int) -> tuple[PeerGroup, ...]:
@@ -253,7 +246,7 @@ class Peerings:
     def _bag(self, site: int) -> Peering:
         network = self.network
         local = sorted((f for f in network.fabrics if f.site == site), key=lambda f: f.name)
-        remote = self._remote(local, SITE_LIST)
+        remote = self._others(local, "OTHER-SITES", self.addresses.families)
         sends = self._bag_sends(site, remote)
         plain = tuple(Send(send.prefixes, "none") for send in sends)
         groups: list[PeerGroup] = []
@@ -283,7 +276,7 @@ class Peerings:
                 scales = () if limited else self._scale(("bag", site, site))
                 sends += _sending(self._crossing(fabric), scales=scales)
             elif limited:
-                rule = (own.span_link_units, most_links(network, fabric.uplinks, 1))
+                rule = (own.span_link_units, network.most_links(fabric.uplinks, 1))
                 sends += [Send(prefixes, bottleneck=rule) for prefixes in self._crossing(fabric)]
         heard = [
             (int(self.addresses.asn[other.devices.start]), self.scales["bag", site, via])

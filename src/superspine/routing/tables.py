@@ -31,10 +31,10 @@ class CoreLink:
     top: int
 
 
-Router = int | Core
+RouterKey = int | Core
 NextHops = dict[int | CoreLink, float]
 """The weight of each cable. Empty for a discard route."""
-Tables = dict[Router, dict[Prefix, NextHops]]
+Tables = dict[RouterKey, dict[Prefix, NextHops]]
 
 
 def longest_match(prefixes: Iterable[Prefix], address: IPv4Address | IPv6Address) -> Prefix | None:

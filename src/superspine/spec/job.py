@@ -208,7 +208,7 @@ class Run(Section):
     seed: Whole = usual("1")
 
 
-class Neighbour(Model):
+class OtherJob(Model):
     """Another job on the same feeds."""
 
     name: Name
@@ -260,7 +260,7 @@ class Power(Section):
     overload_s: Period = usual("5min", "overload")
     """Assumed: the same for a feed, a hall or a site."""
     priority: Whole = usual("1")
-    neighbours: tuple[Neighbour, ...] = ()
+    neighbours: tuple[OtherJob, ...] = ()
     dimmer: Dimmer = section()
     floor: Annotated[Share, Field(le=0.9)] = usual("0%")
     """The least that a busy GPU draws, as a share of its limit. A GB200 can hold up to 90%."""

@@ -13,18 +13,9 @@ from superspine.platforms.context import Context
 from superspine.platforms.routers import routed_devices
 from superspine.spec.inputs import Inputs
 
+ADDRESS_COLUMNS = ("a_address", "b_address", "a_ipv4", "b_ipv4")
 PLACE_COLUMNS = {
-    "cable": (
-        "a_port",
-        "b_port",
-        "gbps",
-        "optic",
-        "route",
-        "a_address",
-        "b_address",
-        "a_ipv4",
-        "b_ipv4",
-    ),
+    "cable": ("a_port", "b_port", "gbps", "optic", "route", *ADDRESS_COLUMNS),
     "device": ("site", "fabric", "hall", "power", "model", "asn", "loopback", "router_id"),
 }
 
@@ -129,21 +120,16 @@ def _configs(design: Design) -> dict[str, int]:
     context = Context(design, routed_devices(design), None)
     configs = {}
     for router in context.routers():
-        whole = not router.peering.add_on
-        ports = tuple(
-            (
-                *port[:7],
-                port.trunk.gbps,
-                port.trunk.macsec,
-                context.profile(port) if whole else None,
-            )
-            for port in router.ports
-        )
-        queues = (
-            (tuple(context.dscp_priorities.items()), context.pool_bytes(router)) if whole else ()
-        )
+        ports = [
+            (p.cage, p.lane, p.name, p.peer, p.peer_port, p.peer_asn, p.sessions)
+            for p in router.ports
+        ]
+        links = [(port.trunk.gbps, port.trunk.macsec) for port in router.ports]
+        queues: list[object] = []
+        if not router.peering.add_on:
+            queues += [*context.dscp_priorities.items(), context.pool_bytes(router)]
+            queues += map(context.profile, router.ports)
         cards = design.network.devices.cards[router.device]
-        configs[router.name] = hash(
-            (cards, router.asn, router.router_id, router.peering, ports, queues)
-        )
+        routing = (router.asn, router.router_id, router.peering)
+        configs[router.name] = hash((cards, routing, *ports, *links, *queues))
     return configs

@@ -155,8 +155,8 @@ def _check_routing(network: Network) -> Iterator[Finding]:
         )
     policy = make_policy(network)
     gated = [f for f, own in zip(network.fabrics, policy.fabrics, strict=True) if own.gate]
-    tops = {network.catalog.switches[fabric.shape.tops.model].os for fabric in gated}
-    if unable := sorted(tops - {"frr", "sonic"}):
+    tops = [network.catalog.switches[fabric.shape.tops.model] for fabric in gated]
+    if unable := sorted({switch.os for switch in tops if not switch.abilities.gate}):
         yield origin.finding(
             ("routing", "aggregation"),
             "not-expressible",
@@ -181,8 +181,9 @@ def _check_routing(network: Network) -> Iterator[Finding]:
         message = f"'bottleneck' is not applied to {listed(summed)}: {cause}"
         hint = "It needs planar wiring, no loop of spans, and oversubscribed fabrics."
         yield origin.finding(path, "rule-not-applied", message, hint, "warning")
-    systems = {network.catalog.switches[site.model].os for site in network.sites}
-    if len(summed) < len(network.fabrics) and (unable := sorted(systems - {"frr", "sonic"})):
+    bags = [network.catalog.switches[site.model] for site in network.sites]
+    unable = sorted({switch.os for switch in bags if not switch.abilities.bottleneck})
+    if unable and len(summed) < len(network.fabrics):
         message = f"{listed(unable)} on the BAG switches cannot express 'bottleneck'"
         hint = "These figures hold only on FRR or SONiC. Use 'sum' for this hardware."
         yield origin.finding(path, "not-expressible", message, hint, "warning")

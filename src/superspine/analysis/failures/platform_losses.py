@@ -1,23 +1,14 @@
-"""What real platforms lose against exact weights, and whether their tables are large enough."""
+"""What real platforms lose against exact weights."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from superspine.analysis.checks.table_sizes import table_needs
 from superspine.base.arrays import joined
-from superspine.base.findings import Finding
-from superspine.network.network import Network
 from superspine.network.selectors import select
-from superspine.platforms.frr.arithmetic import (
-    FRR_8,
-    FRR_10,
-    built_arithmetic,
-    frr_arithmetic,
-    most_links,
-)
+from superspine.platforms.arithmetic import arithmetics
 from superspine.routing.arithmetic import UNLIMITED, Arithmetic, Rule
 from superspine.routing.engine import Engine, Routed
-
-AS_BUILT = "as built"
 
 
 @dataclass(frozen=True)
@@ -55,13 +46,9 @@ def platform_losses(healthy: Routed, failures: Sequence[str]) -> dict[str, Platf
         return round(share, 4), name
 
     widest = max(group.paths for group in table_needs(network))
-    platforms = {
-        AS_BUILT: built_arithmetic(network, policy),
-        "FRR 8": frr_arithmetic(network, policy, FRR_8),
-        "FRR 10, SONiC": frr_arithmetic(network, policy, FRR_10),
-    }
+
     results = {}
-    for platform, whole in platforms.items():
+    for platform, whole in arithmetics(network, policy).items():
         rules = [
             replace(rule, max_paths=UNLIMITED) if rule.max_paths >= widest else rule
             for rule in (whole.bag, whole.fabric, whole.core)
@@ -77,77 +64,3 @@ def platform_losses(healthy: Routed, failures: Sequence[str]) -> dict[str, Platf
             {name: gbps for name, gbps in rings(together).items() if name},
         )
     return results
-
-
-@dataclass(frozen=True)
-class TableNeed:
-    """For the fullest of a row of like switches."""
-
-    device: int
-    routes: int
-    paths: int
-    """In the widest next-hop group."""
-    members: int
-    """Over all groups, with one for each remote fabric and each pod nearby."""
-
-
-def table_needs(network: Network) -> list[TableNeed]:
-    aggregated = network.region.routing.aggregation != "none"
-    fabrics = network.fabrics
-    all_leaves = sum(fabric.shape.leaves.count for fabric in fabrics)
-    needs = []
-    for at, site in enumerate(network.sites):
-        local = [fabric for fabric in fabrics if fabric.site == at]
-        down = [most_links(network, fabric.uplinks, 1) for fabric in local]
-        spans = [
-            most_links(network, s.trunk, s.sites.index(at)) for s in network.spans if at in s.sites
-        ]
-        routes = len(fabrics) + sum(fabric.shape.leaves.count for fabric in local)
-        members = sum(
-            links * (f.shape.leaves.groups + 1) for f, links in zip(local, down, strict=True)
-        )
-        members += (len(fabrics) - len(local)) * max(spans, default=0)
-        paths = max(down + spans, default=0)
-        needs.append(
-            TableNeed(site.devices.start, routes if aggregated else all_leaves, paths, members)
-        )
-    for fabric in fabrics:
-        if fabric.shape.opaque:
-            continue
-        leaves = fabric.shape.leaves
-        routes = len(fabrics) + leaves.count if aggregated else all_leaves
-        rows = [
-            (t.devices[0].start, most_links(network, t, 0)) for t in (*fabric.tiers, fabric.uplinks)
-        ]
-        groups = len(fabrics) + leaves.groups
-        if fabric.shape.scheduled:
-            # As one router, each RDSW holds all the uplinks. Its own prefixes need no group.
-            rows, groups = [(fabric.devices.start, fabric.uplinks.links)], len(fabrics) - 1
-        needs += [TableNeed(device, routes, paths, groups * paths) for device, paths in rows]
-    families = len(network.region.families)
-    return [replace(need, routes=need.routes * families) for need in needs]
-
-
-def check_tables(network: Network) -> Iterator[Finding]:
-    seen = set()
-    for need in table_needs(network):
-        switch = network.switch(need.device)
-        chip = network.catalog.chips[switch.chip]
-        fewer_paths = "Use fewer, faster links on each switch."
-        for figure, needed, what, hint in (
-            ("routes", need.routes, "routes", "Use aggregation, or smaller fabrics."),
-            ("group_width", need.paths, "next hops in one group", fewer_paths),
-            ("group_members", need.members, "next hops over all groups", fewer_paths),
-        ):
-            key = (network.devices.role[need.device], switch.chip, figure)
-            if needed > getattr(chip, figure) and key not in seen:
-                seen.add(key)
-                assumed = chip.is_assumed(figure)
-                yield network.origin.finding(
-                    ("routing",),
-                    "table-size",
-                    f"{network.devices.name[need.device]} needs up to {needed:,} {what}, and "
-                    f"{switch.chip} holds {getattr(chip, figure):,}{' (assumed)' * assumed}",
-                    hint,
-                    "error" if figure == "routes" else "warning",
-                )

@@ -8,7 +8,7 @@ from superspine.analysis.failures.classes import Base, Classifier
 from superspine.analysis.failures.doubles import Doubles, study_doubles
 from superspine.analysis.failures.fixes import Fix, find_fix
 from superspine.analysis.failures.maintenance import Maintenance, study_maintenance
-from superspine.analysis.failures.platform_losses import AS_BUILT, PlatformLoss, platform_losses
+from superspine.analysis.failures.platform_losses import PlatformLoss, platform_losses
 from superspine.analysis.failures.runner import LARGE_CABLES, Runner
 from superspine.analysis.failures.singles import KindResult, Sweep
 from superspine.base.findings import Finding
@@ -16,6 +16,7 @@ from superspine.base.results import NOT_IN_JSON
 from superspine.base.units import show_gbps
 from superspine.base.workers import Workers
 from superspine.design.design import Design
+from superspine.platforms.arithmetic import AS_BUILT
 from superspine.routing.bound import Bound
 
 

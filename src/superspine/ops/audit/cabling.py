@@ -10,8 +10,11 @@ from superspine.base.units import plural
 from superspine.network.cages import first_lane, port_name
 from superspine.network.network import Network
 from superspine.network.selectors import ports_of
-from superspine.ops.audit.lldp import Neighbour
+from superspine.platforms.driver import Neighbour
+from superspine.spec.catalog.platforms import ABILITIES
 from superspine.spec.ports import match_host, same_port
+
+_OTHER_SYSTEMS = [name for name, able in ABILITIES.items() if able.lldp_ignores_model]
 
 End = tuple[str, str]
 """A switch and its port, by their planned names where the plan has them."""
@@ -39,7 +42,7 @@ class Cabling:
 class _Planned:
     cable: int
     far: End
-    sonic_name: str
+    other_names: list[str]
 
 
 def _show(end: End) -> str:
@@ -63,18 +66,17 @@ class _Plan:
             if trunk.has_lldp:
                 peer = network.devices.name[int(network.device_at(cable, 1 - end))]
                 lane = first_lane(switch, trunk.gbps, network.cables.lane[end][cable])
-                sonic = (
-                    "" if network.borders_at(trunk, end) else port_name(switch, cage, lane, "sonic")
-                )
+                systems = [] if network.borders_at(trunk, end) else _OTHER_SYSTEMS
+                others = [port_name(switch, cage, lane, system) for system in systems]
                 far = (peer, network.port_name(cable, 1 - end))
-                ports[network.port_name(cable, end)] = _Planned(int(cable), far, sonic)
+                ports[network.port_name(cable, end)] = _Planned(int(cable), far, others)
         return ports
 
     def end(self, host: str, port: str) -> End:
         name = find_switch(self.network, host) or host
         ports = self.ports(name)
         matches = [known for known in ports if same_port(port, known)]
-        matches += [known for known, planned in ports.items() if planned.sonic_name == port]
+        matches += [known for known, planned in ports.items() if port in planned.other_names]
         return name, matches[0] if matches else port
 
     def far(self, end: End) -> End | None:
@@ -100,11 +102,7 @@ def audit_cabling(network: Network, heard: Mapping[str, list[Neighbour]]) -> Cab
     for name, neighbours in heard.items():
         for neighbour in neighbours:
             near = plan.end(name, neighbour.port)
-            far = (
-                plan.end(neighbour.peer or "", neighbour.peer_port or "")
-                if neighbour.peer
-                else None
-            )
+            far = plan.end(neighbour.peer, neighbour.peer_port or "") if neighbour.peer else None
             planned = plan.far(near)
             if far is None or (not far[1] and (planned is None or planned[0] == far[0])):
                 vague.add(near)

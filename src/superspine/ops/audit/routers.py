@@ -7,10 +7,9 @@ from superspine.base.files import files_under, read_output
 from superspine.base.findings import Finding, InputError, for_each, listed, refusal
 from superspine.network.network import Network
 from superspine.ops.audit.cabling import find_switch
-from superspine.ops.audit.lldp import Neighbour, parse_neighbours
+from superspine.ops.audit.lldp import parse_neighbours
 from superspine.ops.live import Live, grouped
-from superspine.platforms.driver import Platform
-from superspine.platforms.frr.drift import ConfigRules
+from superspine.platforms.driver import Neighbour
 from superspine.platforms.shell import NoAnswerError
 
 MAX_LLDP_BYTES = 20_000_000
@@ -26,7 +25,7 @@ class ConfigDrift:
 def audit_configs(live: Live) -> tuple[list[ConfigDrift], list[Finding]]:
     drifts, findings = [], []
     for name, reading in live.readings.items():
-        if drift := ConfigRules(live.target, name).drift(live.target.config(name), reading.config):
+        if drift := live.target.drift(name, live.target.config(name), reading.config):
             extra, missing = (tuple(map(" / ".join, part)) for part in (drift.extra, drift.missing))
             drifts.append(ConfigDrift(name, extra, missing))
             hint = f"To put it back: superspine rollout --only device:{name} --force"
@@ -40,7 +39,7 @@ def audit_configs(live: Live) -> tuple[list[ConfigDrift], list[Finding]]:
 
 def live_neighbours(live: Live) -> tuple[dict[str, list[Neighbour]], list[Finding]]:
     heard, deaf = {}, {}
-    for name, answer in live.target.ask(live.readings, Platform.neighbours).items():
+    for name, answer in live.target.ask(live.readings, lambda driver: driver.neighbours()).items():
         try:
             if isinstance(answer, NoAnswerError):
                 raise answer

@@ -139,9 +139,9 @@ def _busy(before: Live, now: Live, names: Sequence[str], elapsed_s: float, idle:
     ports = []
     for name in names if idle else ():
         old, new = both[name]
-        router, platform = now.target.routers[name], now.target.platforms[name]
+        router, driver = now.target.routers[name], now.target.drivers[name]
         for port in filter(new.is_up, router.ports):
-            interface = platform.interface(router, port)
+            interface = driver.interface(router, port)
             if interface not in old.counters or interface not in new.counters:
                 return f"{name} has no counters for {interface}, so its traffic is unknown"
             sent = new.counters[interface].sent_packets - old.counters[interface].sent_packets

@@ -49,7 +49,7 @@ def router_metrics(live: Live) -> list[Metric]:
             labels = [*place, port.name, port.peer]
             up.add_metric(labels, reading.is_up(port))
             speed.add_metric(labels, port.trunk.gbps)
-            if counted := reading.counters.get(live.target.platforms[name].interface(router, port)):
+            if counted := reading.counters.get(live.target.drivers[name].interface(router, port)):
                 sent.add_metric(labels, counted.sent_bytes)
                 drops.add_metric(labels, counted.drops)
                 if counted.pfc_pauses is not None:

@@ -1,15 +1,12 @@
 """A rollout's health gate: routers and their neighbours must still do all that they did."""
 
-import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from ipaddress import ip_network
-from typing import Any
 
 from superspine.base.findings import listed
 from superspine.ops.live import read_live
 from superspine.ops.target import Target
-from superspine.platforms.driver import SEPARATOR, Platform
+from superspine.platforms.driver import InstalledRoute
 
 DISCARD = "a discard route"
 
@@ -31,14 +28,13 @@ def read_health(target: Target, names: Sequence[str]) -> Health:
         for name, reading in live.readings.items()
     }
     paths = {}
-    for name, answer in target.ask(live.readings, Platform.routes).items():
+    for name, answer in target.ask(live.readings, lambda driver: driver.routes()).items():
         if isinstance(answer, str):
-            routes = [route for part in answer.split(SEPARATOR) for route in json.loads(part)]
-            paths[name] = _paths(target, name, routes)
+            paths[name] = _paths(target, name, target.drivers[name].read_routes(answer))
     return Health({name: sessions[name] for name in paths}, paths)
 
 
-def _paths(target: Target, name: str, routes: list[dict[str, Any]]) -> dict[str, list[str]]:
+def _paths(target: Target, name: str, routes: Iterable[InstalledRoute]) -> dict[str, list[str]]:
     """By fabric and not by prefix, so that a change of aggregation is no loss."""
     design = target.design
     blocks = [
@@ -46,18 +42,14 @@ def _paths(target: Target, name: str, routes: list[dict[str, Any]]) -> dict[str,
     ]
     router = target.routers[name]
     planned = router.peering.discards
-    ports = {target.platforms[name].interface(router, port): port.name for port in router.ports}
+    ports = {target.drivers[name].interface(router, port): port.name for port in router.ports}
     paths: dict[str, set[str]] = {}
     for route in routes:
-        if route["dst"] == "default" or route.get("protocol") == "kernel":
-            continue
-        prefix = ip_network(route["dst"], strict=False)
-        interfaces = [hop["dev"] for hop in route.get("nexthops", [route]) if "dev" in hop]
-        hops = {ports.get(interface, interface) for interface in interfaces}
-        if route.get("type", "unicast") != "unicast":
-            hops = set() if prefix in planned else {DISCARD}
+        hops = {ports.get(interface, interface) for interface in route.interfaces}
+        if route.discards:
+            hops = set() if route.prefix in planned else {DISCARD}
         for block, fabric in blocks:
-            if prefix.network_address in block:
+            if route.prefix.network_address in block:
                 paths.setdefault(fabric, set()).update(hops)
     return {fabric: sorted(hops) for fabric, hops in paths.items()}
 

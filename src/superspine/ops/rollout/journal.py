@@ -16,6 +16,9 @@ from superspine.ops.rollout.staging import Batch
 FORMAT = "superspine-journal"
 VERSION = 1
 MAX_JOURNAL_BYTES = 4_000_000_000
+Event = Literal[
+    "begun", "hooking", "hooked", "passed", "reversing", "unhooked", "undone", "finished"
+]
 
 
 class Header(BaseModel):
@@ -31,9 +34,7 @@ class Header(BaseModel):
 class Record(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    event: Literal[
-        "begun", "hooking", "hooked", "passed", "reversing", "unhooked", "undone", "finished"
-    ]
+    event: Event
     batch: int | None = None
     router: str | None = None
     reason: str | None = None
@@ -88,7 +89,7 @@ class Journal:
         self.records.append(record)
 
     def find(
-        self, event: str, batch: int | None = None, router: str | None = None
+        self, event: Event, batch: int | None = None, router: str | None = None
     ) -> Record | None:
         wanted = (event, batch, router)
         return next((r for r in self.records if (r.event, r.batch, r.router) == wanted), None)

@@ -8,7 +8,6 @@ from pathlib import Path
 from superspine.base.files import read_text
 from superspine.base.findings import refusal
 from superspine.ops.target import Target
-from superspine.platforms.driver import DRAIN_LINE
 
 MAX_CONFIG_BYTES = 50_000_000
 
@@ -33,38 +32,22 @@ class RolloutRequest:
         return hashlib.sha256(repr((sorted(self.configs.items()), self.hook)).encode()).hexdigest()
 
 
-def _edited_config(path: Path, name: str, asn: int) -> str:
-    text = read_text(path, MAX_CONFIG_BYTES)
-    if f"router bgp {asn}" not in text:
-        message = f"this config lacks `router bgp {asn}`"
-        raise refusal("bad-value", message, f"Is it {name}'s, and whole?", str(path), 1)
-    for number, line in enumerate(text.splitlines(), 1):
-        words = line.split()
-        if words[:1] == ["hostname"] and words[1:] != [name]:
-            message = f"this is not {name}'s config: it says `{line.strip()[:80]}`"
-            raise refusal("bad-value", message, "Check the file's name.", str(path), number)
-        if words == DRAIN_LINE.split():
-            message = "a rollout leaves each router as drained as it finds it"
-            hint = "Remove this line, and use `superspine drain`."
-            raise refusal("bad-value", message, hint, str(path), number)
-    return text
-
-
 def wanted_configs(target: Target, only: Sequence[str], folder: Path | None) -> dict[str, str]:
     """The design's, or those in an export's folder. Switches that another tool owns are left."""
     if moves := [found for found in target.design.lock_findings if found.code == "moved"]:
         message = f"this change moves what is built: {moves[0].message}"
         hint = "Follow the procedure of `superspine diff`; a rollout only changes configs."
         raise refusal("not-additive", message, hint, moves[0].file, moves[0].line)
-    names = target.select(only) if only else list(target.platforms)
+    names = target.select(only) if only else list(target.drivers)
     names = [name for name in names if not target.routers[name].peering.add_on]
     if folder is None:
         return {name: target.config(name) for name in names}
     configs = {}
     for name in names:
-        for path in (folder / f"{name}.conf", folder / name / "frr.conf"):
+        for path in target.drivers[name].exported(folder, name):
             if path.exists():
-                configs[name] = _edited_config(path, name, target.routers[name].asn)
+                configs[name] = read_text(path, MAX_CONFIG_BYTES)
+                target.drivers[name].check_edited(target.routers[name], configs[name], str(path))
     if not configs:
         hint = "Give a folder that `superspine export --to frr` or `--to sonic` wrote."
         raise refusal("unreadable", "there is no config of these routers here", hint, str(folder))

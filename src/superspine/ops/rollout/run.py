@@ -6,20 +6,19 @@ import sys
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 from superspine.base import progress
-from superspine.base.findings import Finding, by_severity, has_error, listed, refusal
+from superspine.base.findings import Finding, Severity, by_severity, has_error, listed, refusal
 from superspine.ops.drains.drain import POLL_S, describe_state, require_answers, wait_until_settled
 from superspine.ops.drains.safety import judge_undrain
-from superspine.ops.live import Live, Reading, read_live
+from superspine.ops.live import Live, read_live
 from superspine.ops.rollout.health import Health, losses, read_health
-from superspine.ops.rollout.journal import Header, Journal, Record
+from superspine.ops.rollout.journal import Event, Header, Journal, Record
 from superspine.ops.rollout.request import RolloutRequest
 from superspine.ops.rollout.staging import Batch, judge_batch, plan_batches
 from superspine.ops.target import Target
-from superspine.platforms.driver import DRAIN_LINE
-from superspine.platforms.frr.drift import ConfigRules
+from superspine.platforms.driver import Reading
 from superspine.platforms.shell import NoAnswerError, run_each
 
 Outcome = Literal["nothing-to-do", "planned", "refused", "done", "paused", "rolled-back", "stuck"]
@@ -97,20 +96,18 @@ def _plan(
 ) -> tuple[list[Batch], list[Finding]]:
     require_answers(lives[0], list(request.configs))
     findings, names, leaves = lives[0].doubts(), list[str](), list[str]()
-    severity: Any = "warning" if request.force else "error"
+    severity: Severity = "warning" if request.force else "error"
     for name, wanted in request.configs.items():
         running = lives[0].readings[name].config
         hooked = request.hook and (request.force or not new.is_leaf(name))
         if request.hook and not hooked:
             leaves.append(name)
-        if not ConfigRules(new, name).drift(wanted, running):
+        if not new.drift(name, wanted, running):
             if hooked:
                 names.append(name)
             continue
         names.append(name)
-        if name in old.platforms and (
-            drift := ConfigRules(old, name).drift(old.config(name), running)
-        ):
+        if name in old.drivers and (drift := old.drift(name, old.config(name), running)):
             message = (
                 f"{name} runs neither the old config nor the new: it {listed(drift.shown(), 2)}"
             )
@@ -142,7 +139,7 @@ class _Run:
 
     def __post_init__(self) -> None:
         names = [name for batch in self.journal.header.batches for name in batch.routers]
-        if unknown := [name for name in names if name not in self.new.platforms]:
+        if unknown := [name for name in names if name not in self.new.drivers]:
             message = f"the journal is of another network, which has {listed(unknown)}"
             raise refusal("bad-journal", message, "Give another --journal.", str(self.journal.path))
 
@@ -237,7 +234,7 @@ class _Run:
         names, verb = batch.routers, "Changing" if forward else "Rolling back"
         progress.announce(f"{verb} batch {number + 1} of {total}, {batch.stage}: {listed(names)}")
         # A router that was found drained is left so.
-        stay = [name for name in names if f" {DRAIN_LINE}\n" in begun.configs[name]]
+        stay = [name for name in names if self.new.drivers[name].is_drained(begun.configs[name])]
         cycled = [name for name in names if batch.drained and name not in stay]
         if batch.drained:
             # Also those that stay, which may carry traffic, or have been undrained during a pause.
@@ -264,21 +261,26 @@ class _Run:
         return live.readings
 
     def _load(self, configs: dict[str, str], drained: list[str]) -> None:
-        rules, scripts = {name: ConfigRules(self.new, name) for name in configs}, {}
+        target, scripts = self.new, {}
         for name, reading in self._readings(list(configs)).items():
-            if rules[name].drift(configs[name], reading.config):
-                text = rules[name].to_load(configs[name], reading.config, name in drained)
-                scripts[name] = self.new.platforms[name].load(text)
+            if target.drift(name, configs[name], reading.config):
+                scripts[name] = target.drivers[name].change(
+                    target.routers[name],
+                    target.keep,
+                    configs[name],
+                    reading.config,
+                    name in drained,
+                )
         for name, answer in run_each(self.new.shell, scripts).items():
             if isinstance(answer, NoAnswerError):
                 raise _UnhealthyError(f"{name} did not take the config: {answer}")
         for name, reading in self._readings(list(configs)).items():
-            if drift := rules[name].drift(configs[name], reading.config):
+            if drift := target.drift(name, configs[name], reading.config):
                 raise _UnhealthyError(f"after loading, {name} {listed(drift.shown(), 2)}")
 
     def _run_hooks(self, number: int, batch: Batch, forward: bool) -> None:
         hook = self.request.hook if forward else self.request.undo_hook
-        event: Any = "hooked" if forward else "unhooked"
+        event: Event = "hooked" if forward else "unhooked"
         # A hook may switch its router off, which a leaf's GPUs would not survive.
         if not hook or not (batch.drained or self.request.force):
             return

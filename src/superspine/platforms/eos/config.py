@@ -11,14 +11,16 @@ from superspine.design import profiles
 from superspine.network.cages import ELECTRICAL_LANES
 from superspine.platforms import context as shared
 from superspine.platforms.context import Context, File, GateTable
-from superspine.platforms.frr.arithmetic import EOS_MAX_PATHS, FRR_UPLINK_UNITS
 from superspine.platforms.macsec import REKEY_S, type_7
-from superspine.platforms.references import check_eos
+from superspine.platforms.references import names_of, require
 from superspine.platforms.routers import Port, Router, name_on
-from superspine.routing.peering import ADD_ON, PeerGroup, Prefixes, on_ipv4, prefix_lists
+from superspine.routing.arithmetic import UPLINK_UNITS
+from superspine.routing.peering import ADD_ON, PeerGroup, Prefixes, prefix_lists
+from superspine.spec.catalog.platforms import ABILITIES
 
 Config = dict[str, Any]
 DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
+MAX_PATHS = ABILITIES["eos"].max_paths
 
 
 def files(context: Context) -> Iterator[File]:
@@ -141,7 +143,7 @@ def _interface(context: Context, router: Router, port: Port) -> Config:
         },
     }
     for session in port.sessions:
-        if ":" in session.address:
+        if session.family == 6:
             interface |= {"ipv6_enable": True, "ipv6_addresses": [session.address]}
         else:
             interface["ip_address"] = session.address
@@ -243,11 +245,7 @@ def _route_maps(router: Router) -> list[Config]:
             inbound.append({"match": [match]})
         outbound = [
             {"match": [_matching(send.prefixes)]}
-            | (
-                {"set": [f"extcommunity lbw {FRR_UPLINK_UNITS}M"]}
-                if send.bandwidth == "uplink"
-                else {}
-            )
+            | ({"set": [f"extcommunity lbw {UPLINK_UNITS}M"]} if send.bandwidth == "uplink" else {})
             for send in group.sends
         ]
         maps += [_route_map(f"{group.name}-IN", inbound), _route_map(f"{group.name}-OUT", outbound)]
@@ -266,7 +264,7 @@ def _family(router: Router, version: int) -> Config:
         if version in group.families:
             maps = {"route_map_in": f"{group.name}-IN", "route_map_out": f"{group.name}-OUT"}
             groups.append({"name": group.name, "activate": True, **maps})
-            if version == 4 and not on_ipv4(group.name):
+            if version == 4 and not group.on_ipv4:
                 groups[-1]["next_hop"] = {
                     "address_family_ipv6": {"enabled": True, "originate": True}
                 }
@@ -301,8 +299,36 @@ def _bgp(router: Router) -> Config:
         bgp |= {
             "router_id": router.router_id,
             "bgp": {"default": {"ipv4_unicast": False}},
-            "maximum_paths": {"paths": EOS_MAX_PATHS, "ecmp": EOS_MAX_PATHS},
+            "maximum_paths": {"paths": MAX_PATHS, "ecmp": MAX_PATHS},
             "updates": {"wait_install": True},
         }
     # AVD has no key for weighted forwarding.
     return bgp | {"eos_cli": "ucmp mode 1"} if peering.weighted else bgp
+
+
+def check_eos(config: Config) -> None:
+    bgp, ports = config["router_bgp"], config.get("ethernet_interfaces", [])
+    families = [bgp[key] for key in ("address_family_ipv4", "address_family_ipv6") if key in bgp]
+    activated = [group for family in families for group in family["peer_groups"]]
+    require(
+        "QoS profile", names_of(ports, "service_profile"), names_of(config.get("qos_profiles", []))
+    )
+    macsec = [port["mac_security"]["profile"] for port in ports if "mac_security" in port]
+    require("MACsec profile", macsec, names_of(config.get("mac_security", {}).get("profiles", [])))
+    groups = names_of(bgp["neighbors"], "peer_group") + names_of(activated)
+    require("peer group", groups, names_of(bgp["peer_groups"]))
+
+    profiles = config.get("maintenance", {}).get("bgp_profiles", [])
+    for group in config.get("bgp_groups", []):
+        require("peer group", group["neighbors"], names_of(bgp["peer_groups"]))
+        require("maintenance profile", group["bgp_maintenance_profiles"], names_of(profiles))
+    maps = [profile["initiator"]["route_map_inout"] for profile in profiles]
+    maps += [net.get("route_map") for family in families for net in family.get("networks", [])]
+    maps += names_of(activated, "route_map_in") + names_of(activated, "route_map_out")
+    require("route map", maps, names_of(config["route_maps"]))
+    entries = [
+        entry for route_map in config["route_maps"] for entry in route_map["sequence_numbers"]
+    ]
+    used = [match.split()[-1] for entry in entries for match in entry.get("match", [])]
+    kinds = ("prefix_lists", "ipv6_prefix_lists", "ip_community_lists")
+    require("list", used, [name for kind in kinds for name in names_of(config.get(kind, []))])

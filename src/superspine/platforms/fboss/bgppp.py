@@ -3,9 +3,9 @@
 from typing import Any
 
 from superspine.platforms.context import Context
-from superspine.platforms.frr.arithmetic import FRR_UPLINK_UNITS
 from superspine.platforms.routers import Port, Router, Session
-from superspine.routing.peering import PeerGroup, Prefixes, on_ipv4
+from superspine.routing.arithmetic import UPLINK_UNITS
+from superspine.routing.peering import PeerGroup, Prefixes
 from superspine.spec.fabric_types import Prefix
 
 Config = dict[str, Any]
@@ -59,8 +59,8 @@ def _peer(port: Port, session: Session) -> Config:
         "description": f"{port.peer} {port.peer_port}",
         "local_addr": address,
         "peer_addr": session.peer_address,
-        "next_hop4": "0.0.0.0" if ":" in address else address,
-        "next_hop6": address if ":" in address else "::",
+        "next_hop4": "0.0.0.0" if session.family == 6 else address,
+        "next_hop6": address if session.family == 6 else "::",
         "remote_as_4_byte": port.peer_asn,
         "peer_group_name": session.group,
     }
@@ -73,7 +73,7 @@ def _group(router: Router, group: PeerGroup) -> Config:
         "name": group.name,
         "disable_ipv4_afi": 4 not in group.families,
         "disable_ipv6_afi": 6 not in group.families,
-        "v4_over_v6_nexthop": 4 in group.families and not on_ipv4(group.name),
+        "v4_over_v6_nexthop": 4 in group.families and not group.on_ipv4,
         "next_hop_self": True,
         "ingress_policy_name": f"{group.name}-IN",
         "egress_policy_name": f"{group.name}-OUT",
@@ -81,7 +81,7 @@ def _group(router: Router, group: PeerGroup) -> Config:
         "advertise_link_bandwidth": advertise,
     }
     if bandwidth == "uplink" or (weighted and router.peering.originates):
-        units = FRR_UPLINK_UNITS if bandwidth == "uplink" else 1
+        units = UPLINK_UNITS if bandwidth == "uplink" else 1
         config |= {
             "advertise_link_bandwidth": CONFIGURED_BANDWIDTH,
             "link_bandwidth_bps": f"{units}M",

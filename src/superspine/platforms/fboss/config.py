@@ -10,7 +10,7 @@ from superspine.design.design import Design
 from superspine.platforms import context as shared
 from superspine.platforms.context import Context, File, GateTable
 from superspine.platforms.fboss.bgppp import bgp_config
-from superspine.platforms.references import check_fboss
+from superspine.platforms.references import names_of, require
 from superspine.platforms.routers import Port, Router, name_on
 
 Config = dict[str, Any]
@@ -205,3 +205,25 @@ def _dsf_nodes(design: Design, at: int) -> Config:
             node["clusterId"] = int(devices.pod[device]) or fabric.shape.leaves.groups + 1
         nodes[str(node["switchId"])] = node
     return nodes
+
+
+def check_fboss(switch: Config, bgp: Config) -> None:
+    ports = switch["ports"]
+    pfc = [port["pfc"] for port in ports]
+    require("headroom profile", names_of(pfc, "portPgConfigName"), switch["portPgConfigs"])
+    groups = [group for profile in switch["portPgConfigs"].values() for group in profile]
+    require("buffer pool", names_of(groups, "bufferPoolName"), switch["bufferPoolConfigs"])
+    require("queue config", names_of(ports, "portQueueConfigName"), switch["portQueueConfigs"])
+    require(
+        "DLB config", names_of(ports, "flowletConfigName"), switch.get("portFlowletConfigs", {})
+    )
+    vlans = names_of(ports, "ingressVlan") + names_of(switch["interfaces"], "vlanID")
+    require("VLAN", vlans, names_of(switch["vlans"], "id"))
+    require("port", names_of(switch["vlanPorts"], "logicalPort"), names_of(ports, "logicalID"))
+    policy = switch["dataPlaneTrafficPolicy"]["defaultQosPolicy"]
+    require("QoS policy", [policy], names_of(switch["qosPolicies"]))
+
+    require("peer group", names_of(bgp["peers"], "peer_group_name"), names_of(bgp["peer_groups"]))
+    policies = names_of(bgp["peer_groups"], "ingress_policy_name")
+    policies += names_of(bgp["peer_groups"], "egress_policy_name")
+    require("policy", policies, names_of(bgp["policies"]["bgp_policy_statements"]))

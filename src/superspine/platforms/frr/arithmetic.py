@@ -1,73 +1,28 @@
-"""Each platform's arithmetic, and the rescaling that keeps FRR's sums from overflowing."""
+"""FRR's rounding, and the rescaling that keeps its sums from overflowing."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
-from superspine.network.network import Network, Trunk
-from superspine.routing.arithmetic import Arithmetic, Rule, Scale, Speaker
+from superspine.network.network import Network
+from superspine.routing.arithmetic import UPLINK_UNITS, Arithmetic, Rule, Scale, Speaker
 from superspine.routing.policy import Policy
+from superspine.spec.catalog.platforms import ABILITIES
 
 # FRR holds bytes per second in 32 bits, and one unit here is 1 Mb/s.
 FRR_CEILING_UNITS = 34_359
-FRR_MAX_PATHS = 256
-EOS_MAX_PATHS = 600
+FRR_MAX_PATHS = ABILITIES["frr"].max_paths
 FRR_MOST_SET = 25_600
-FRR_UPLINK_UNITS = 8
 
 FRR_8 = Rule("share-of-sum", 100, FRR_MAX_PATHS)
-FRR_10 = Rule("share-of-largest", 254, FRR_MAX_PATHS)
-
-Scales = dict[Speaker, Scale]
+FRR_10 = Rule("share-of-largest", ABILITIES["frr"].steps or 0, FRR_MAX_PATHS)
 
 
 def frr_arithmetic(network: Network, policy: Policy, rule: Rule) -> Arithmetic:
-    return Arithmetic(rule, rule, rule, frr_scales(network, policy), FRR_UPLINK_UNITS)
+    return Arithmetic(rule, rule, rule, frr_scales(network, policy), UPLINK_UNITS)
 
 
-def built_arithmetic(network: Network, policy: Policy) -> Arithmetic:
-    """For the switches in the design. Where a tier has several kinds, the coarsest counts."""
-    bag_models = {site.model for site in network.sites}
-    tops = [fabric.shape.tops.model for fabric in network.fabrics if fabric.shape.scheduled]
-    rows = [row for f in network.fabrics if not f.shape.one_router for row in f.shape.rows]
-    fabric_models = {row.model for row in rows}
-    on_frr = any(
-        network.catalog.switches[model].os in ("frr", "sonic")
-        for model in bag_models | fabric_models
-    )
-    return Arithmetic(
-        _coarsest(network, bag_models),
-        _coarsest(network, fabric_models | set(tops)),
-        _coarsest(network, set(tops)),
-        frr_scales(network, policy) if on_frr else {},
-        FRR_UPLINK_UNITS,
-    )
-
-
-def _coarsest(network: Network, models: set[str]) -> Rule:
-    rules = []
-    for model in sorted(models):
-        switch = network.catalog.switches[model]
-        width = network.catalog.chips[switch.chip].group_width
-        if switch.os == "eos":
-            # Assumed: EOS publishes nothing on how it rounds.
-            rules.append(Rule(max_paths=min(width, EOS_MAX_PATHS)))
-        elif switch.os == "fboss":
-            rules.append(Rule("share-of-sum", width, width))
-        else:
-            rules.append(replace(FRR_10, max_paths=min(width, FRR_MAX_PATHS)))
-    coarsest = min(rules, key=lambda rule: rule.steps or math.inf, default=Rule())
-    return replace(coarsest, max_paths=min(rule.max_paths for rule in [coarsest, *rules]))
-
-
-def most_links(network: Network, trunk: Trunk, end: int) -> int:
-    """The most links of the trunk on any one switch at that end."""
-    devices = (network.bundles.a, network.bundles.b)[end][trunk.bundles]
-    return int(np.bincount(devices - devices.min(), network.bundles.links[trunk.bundles]).max())
-
-
-def frr_scales(network: Network, policy: Policy) -> Scales:
+def frr_scales(network: Network, policy: Policy) -> dict[Speaker, Scale]:
     """A tier rescales only where the next tier's sum could otherwise overflow.
 
     It divides by its own number of links, which no change at another site can alter.
@@ -78,12 +33,12 @@ def frr_scales(network: Network, policy: Policy) -> Scales:
 class _Scaler:
     def __init__(self, network: Network, policy: Policy) -> None:
         self.network, self.policy = network, policy
-        self.scales: Scales = {}
+        self.scales: dict[Speaker, Scale] = {}
         self.hears: list[dict[int, int]] = [{} for _ in network.sites]
         """For each site, the most links that one switch has to each neighbouring site."""
         for span in network.spans:
             for end in (0, 1):
-                links = most_links(network, span.trunk, end)
+                links = network.most_links(span.trunk, end)
                 self.hears[span.sites[end]][span.sites[1 - end]] = links
         self.fans = [self._fans(at) for at in range(len(network.fabrics))]
         self.origins = [self._origin(at) for at in range(len(network.fabrics))]
@@ -106,7 +61,7 @@ class _Scaler:
         if not self.policy.fabrics[at].weighted:
             return []
         trunks = [fabric.uplinks] if fabric.shape.scheduled else [*fabric.tiers[1:], fabric.uplinks]
-        return [(row, most_links(self.network, t, 0)) for row, t in enumerate(trunks, 1)][::-1]
+        return [(row, self.network.most_links(t, 0)) for row, t in enumerate(trunks, 1)][::-1]
 
     def _limit(self, speaker: Speaker, fan: int, value: int, next_fan: int) -> int:
         """The most that the speaker advertises, having summed `fan` paths of `value`."""
@@ -123,9 +78,9 @@ class _Scaler:
     def _origin(self, at: int) -> int:
         """The most that a BAG switch sums from the fabric's own uplinks."""
         fabric = self.network.fabrics[at]
-        uplinks = most_links(self.network, fabric.uplinks, 1)
+        uplinks = self.network.most_links(fabric.uplinks, 1)
         if self.policy.fabrics[at].counts_uplinks:
-            return uplinks * FRR_UPLINK_UNITS
+            return uplinks * UPLINK_UNITS
         paths = math.prod(tier.fan_down * tier.links for tier in fabric.shape.tiers)
         return uplinks * self._limit(("up", at, 0), 1, paths, uplinks)
 

@@ -1,14 +1,15 @@
 """frr.conf for a router."""
 
+import re
 from collections.abc import Iterator
 
 from superspine.design.kinds import EXISTING_SWITCH
 from superspine.platforms.context import BFD_INTERVAL_MS, BFD_MULTIPLIER, Context, File
 from superspine.platforms.frr.arithmetic import FRR_MAX_PATHS
 from superspine.platforms.frr.policy import IP, ORIGIN_MAP, policy_text
-from superspine.platforms.references import check_frr
-from superspine.platforms.routers import Router, kernel_name, name_on
-from superspine.routing.peering import PeerGroup, Peering, on_ipv4
+from superspine.platforms.references import require
+from superspine.platforms.routers import Router, name_on
+from superspine.routing.peering import PeerGroup, Peering
 
 DAEMONS = """\
 bgpd=yes
@@ -24,9 +25,25 @@ BFD_PROFILE = "SUPERSPINE"
 # installs the route without it. Its own interval of 10 s drops packets for that long.
 ADVERTISE_S = 1
 VTYSH_CONF = "service integrated-vtysh-config\n"
+# What is referred to, how a use reads, and how its definition reads. Each pattern starts with
+# plain text, which makes the search many times as fast.
+_REFERENCES = [
+    (what, re.compile(use), re.compile(definition))
+    for what, use, definition in (
+        ("route map", r"\n call (\S+)", r"\nroute-map (\S+)"),
+        ("route map", r" route-map (?!delay-timer )(\S+)", r"\nroute-map (\S+)"),
+        ("prefix list", r"address prefix-list (\S+)", r"\nip(?:v6)? prefix-list (\S+)"),
+        ("community list", r"match community (\S+)", r"bgp community-list \S+ (\S+)"),
+        ("extcommunity list", r"match extcommunity (\S+)", r"extcommunity-list \S+ (\S+)"),
+        ("AS path list", r"match as-path (\S+)", r"as-path access-list (\S+)"),
+        ("peer group", r" peer-group (\S+)", r"\n neighbor (\S+) peer-group\n"),
+        ("BFD profile", r" bfd profile (\S+)", r"\n profile (\S+)"),
+    )
+]
 
 
 def files(context: Context) -> Iterator[File]:
+    check_paths(context)
     yield "daemons", DAEMONS
     for router in context.routers(cores=True):
         if any(port.trunk.macsec for port in router.ports):
@@ -37,6 +54,22 @@ def files(context: Context) -> Iterator[File]:
             yield f"{router.name}.add-on.conf", config(context, router)
         elif router.switch is not context.design.network.catalog.switches[EXISTING_SWITCH]:
             yield f"{router.name}.conf", config(context, router)
+
+
+def check_paths(context: Context) -> None:
+    network = context.design.network
+    for trunk in network.trunks:
+        if (
+            trunk.is_routed
+            and max(network.most_links(trunk, end) for end in (0, 1)) > FRR_MAX_PATHS
+        ):
+            message = (
+                f"{trunk.name}: a switch has more than the {FRR_MAX_PATHS} paths that FRR can use"
+            )
+            hint = (
+                "The rest stay idle, and a gate would take them for lost. Use fewer links a switch."
+            )
+            context.tell("warning", trunk.path, "not-expressible", message, hint)
 
 
 def config(context: Context, router: Router, system: str = "frr") -> str:
@@ -83,8 +116,13 @@ def _routing(context: Context, router: Router) -> str:
     return text
 
 
+def kernel_name(port: str) -> str:
+    """Linux allows no slash in an interface's name."""
+    return port.replace("/", "_")
+
+
 def _ipv4_over_ipv6(group: PeerGroup) -> bool:
-    return 4 in group.families and not on_ipv4(group.name)
+    return 4 in group.families and not group.on_ipv4
 
 
 def interfaces(router: Router, system: str) -> dict[str, list[str]]:
@@ -96,7 +134,7 @@ def interfaces(router: Router, system: str) -> dict[str, list[str]]:
         if system == "frr":
             commands.append(f" description {port.peer} {port.peer_port}")
             for session in port.sessions:
-                family = "ipv6" if ":" in session.address else "ip"
+                family = "ipv6" if session.family == 6 else "ip"
                 commands.append(f" {family} address {session.address}")
         if mixed and any(session.group in mixed for session in port.sessions):
             commands += [f" ipv6 nd ra-interval {ADVERTISE_S}", " no ipv6 nd suppress-ra"]
@@ -163,3 +201,8 @@ def _family(peering: Peering, family: int) -> list[str]:
     if not peering.add_on:
         lines.append(f"  maximum-paths {FRR_MAX_PATHS}")
     return [f" address-family ipv{family} unicast", *lines, " exit-address-family"]
+
+
+def check_frr(text: str) -> None:
+    for what, use, definition in _REFERENCES:
+        require(what, use.findall(text), definition.findall(text))

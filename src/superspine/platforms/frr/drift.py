@@ -2,15 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
-from superspine.ops.target import Target
-from superspine.platforms.driver import DRAIN_LINE
+from superspine.platforms.driver import Drift, Line
 from superspine.platforms.frr import config as frr
 from superspine.platforms.routers import Router
 
-Line = tuple[str, ...]
-"""A command, after those of the blocks that hold it."""
+DRAIN_LINE = "bgp graceful-shutdown"
 
 _NOT_A_COMMAND = re.compile(r"$|!|end$|exit|Building configuration|Current configuration")
 # FRR does not print a default, and which values are defaults depends on its version and build.
@@ -39,29 +36,13 @@ def _lines(config: str) -> Iterator[tuple[Line, str]]:
             yield tuple(command for _, command in stack), row
 
 
-@dataclass(frozen=True)
-class Drift:
-    missing: list[Line]
-    extra: list[Line]
-
-    def __bool__(self) -> bool:
-        return bool(self.missing or self.extra)
-
-    def shown(self) -> list[str]:
-        return [
-            f"{word} `{' / '.join(line)}`"
-            for word, lines in (("has", self.extra), ("lacks", self.missing))
-            for line in lines
-        ]
-
-
 class ConfigRules:
     """Which of a router's lines are the design's."""
 
-    def __init__(self, target: Target, name: str) -> None:
-        self.router: Router = target.routers[name]
-        self.keep = tuple(" ".join(start.split()) for start in target.keep)
-        self.interfaces = set(frr.interfaces(self.router, target.platforms[name].name))
+    def __init__(self, router: Router, system: str, keep: Sequence[str]) -> None:
+        self.router = router
+        self.keep = tuple(" ".join(start.split()) for start in keep)
+        self.interfaces = set(frr.interfaces(router, system))
 
     def _foreign(self, line: Line) -> bool:
         words = line[0].split()

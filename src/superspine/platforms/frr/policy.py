@@ -7,8 +7,7 @@ comparisons are regular expressions over bytes per second, and division is a tab
 from functools import lru_cache
 
 from superspine.base.arrays import ceil_div
-from superspine.platforms.frr.arithmetic import FRR_UPLINK_UNITS
-from superspine.routing.arithmetic import Scale
+from superspine.routing.arithmetic import UPLINK_UNITS, Scale
 from superspine.routing.peering import ADD_ON, PeerGroup, Peering, Prefixes, Send, prefix_lists
 from superspine.routing.policy import Gate
 
@@ -18,7 +17,7 @@ LAST_SEQUENCE = 100_000
 ORIGIN_MAP = "ORIGINATE"
 SET_BANDWIDTH = {
     "sum": "set extcommunity bandwidth cumulative",
-    "uplink": f"set extcommunity bandwidth {FRR_UPLINK_UNITS}",
+    "uplink": f"set extcommunity bandwidth {UPLINK_UNITS}",
     "paths": "set extcommunity bandwidth num-multipaths",
     "none": "set extcommunity none",
 }
@@ -144,7 +143,7 @@ class _Writer:
         """The lesser of the best path's value and the count of paths, by two rounds of bands."""
 
         def advertise(count: int) -> str:
-            return f"set extcommunity bandwidth {count * FRR_UPLINK_UNITS}"
+            return f"set extcommunity bandwidth {count * UPLINK_UNITS}"
 
         for cap in range(1, uplinks + 1):
             entries = [[SET_BANDWIDTH["paths"], "on-match next"]]
@@ -153,7 +152,7 @@ class _Writer:
             self.maps[f"LINKS-{link_worth}-UP-TO-{cap}"] = entries
         name = f"BOTTLENECK-{link_worth}-{uplinks}"
         self.maps[name] = [
-            [self._reaches(cap * FRR_UPLINK_UNITS), f"call LINKS-{link_worth}-UP-TO-{cap}"]
+            [self._reaches(cap * UPLINK_UNITS), f"call LINKS-{link_worth}-UP-TO-{cap}"]
             for cap in range(uplinks, 0, -1)
         ]
         return name

@@ -7,7 +7,8 @@ from ipaddress import ip_network
 from superspine.base.arrays import indices
 from superspine.platforms.context import PORT_MTU_BYTES, Context
 from superspine.platforms.frr import config as frr
-from superspine.platforms.routers import CORE_PORT, Router, core_name, kernel_name
+from superspine.platforms.frr.config import kernel_name
+from superspine.platforms.routers import CORE_PORT, Router, core_name
 from superspine.spec.fabric_types import Prefix
 
 HOST_PORT = "eth1"

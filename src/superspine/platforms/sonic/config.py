@@ -12,7 +12,7 @@ from superspine.platforms import context as shared
 from superspine.platforms.context import Context, File
 from superspine.platforms.frr import config as frr
 from superspine.platforms.macsec import REKEY_S, type_7
-from superspine.platforms.references import check_sonic
+from superspine.platforms.references import names_of, require
 from superspine.platforms.routers import Port, Router, name_on
 
 Tables = dict[str, dict[str, Any]]
@@ -23,6 +23,7 @@ DEVICE_TYPES = {"rtsw": "BackEndToRRouter", "bag": "BackEndSpineRouter"}
 
 
 def files(context: Context) -> Iterator[File]:
+    frr.check_paths(context)
     for router in context.routers():
         if router.peering.add_on:
             yield from _add_on(context, router)
@@ -185,3 +186,22 @@ def _macsec(context: Context, router: Router) -> dict[str, str]:
         "send_sci": "true",
         "rekey_period": str(REKEY_S),
     }
+
+
+def check_sonic(tables: Tables) -> None:
+    for table in ("INTERFACE", "BUFFER_PG", "QUEUE", "PORT_QOS_MAP"):
+        ports = [key.partition("|")[0] for key in tables.get(table, {})]
+        require("port", ports, tables.get("PORT", {}))
+    for table, key, target in (
+        ("PORT", "macsec", "MACSEC_PROFILE"),
+        ("BUFFER_PG", "profile", "BUFFER_PROFILE"),
+        ("BUFFER_PROFILE", "pool", "BUFFER_POOL"),
+        ("QUEUE", "wred_profile", "WRED_PROFILE"),
+        ("PORT_QOS_MAP", "dscp_to_tc_map", "DSCP_TO_TC_MAP"),
+        ("PORT_QOS_MAP", "tc_to_queue_map", "TC_TO_QUEUE_MAP"),
+        ("PORT_QOS_MAP", "tc_to_pg_map", "TC_TO_PRIORITY_GROUP_MAP"),
+        ("PORT_QOS_MAP", "pfc_to_queue_map", "MAP_PFC_PRIORITY_TO_QUEUE"),
+    ):
+        require(target, names_of(tables.get(table, {}).values(), key), tables.get(target, {}))
+    if "MACSEC_PROFILE" in tables:
+        require("feature", ["macsec"], tables.get("FEATURE", {}))

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from superspine.spec.catalog.platforms import ABILITIES, Abilities
 from superspine.spec.fabric_types import GpuGbps, LinkGbps, Small
 from superspine.spec.fields import (
     Bytes,
@@ -82,6 +83,10 @@ class Switch(Entry):
     @property
     def max_cages(self) -> int:
         return self.cages * max(self.slots, 1)
+
+    @property
+    def abilities(self) -> Abilities:
+        return ABILITIES[self.os]
 
 
 class Optic(Entry):
