@@ -9,18 +9,9 @@ from typing import TYPE_CHECKING
 from superspine.base.findings import Finding, InputError, MachineError
 
 if TYPE_CHECKING:
-    from superspine.api import (
-        Export,
-        Plan,
-        Power,
-        Simulation,
-        Training,
-        WhatIf,
-        plan,
-        power,
-        simulate,
-        train,
-    )
+    from superspine.analysis.whatif import WhatIf
+    from superspine.api import Plan, Power, Simulation, Training, plan, power, simulate, train
+    from superspine.interop.export import Export
 
 __all__ = [
     "Export",

@@ -29,19 +29,6 @@ from superspine.workload.on_region import PlacedJob
 from superspine.workload.power.estimate import PowerEstimate, estimate_power
 from superspine.workload.training import TrainingEstimate, estimate_training
 
-__all__ = [
-    "Export",
-    "Plan",
-    "Power",
-    "Simulation",
-    "Training",
-    "WhatIf",
-    "plan",
-    "power",
-    "simulate",
-    "train",
-]
-
 Settings = Mapping[str, object] | Iterable[str]
 
 

@@ -20,6 +20,7 @@ from helpers import (
     study_of,
     write_region,
 )
+from members import members_of
 
 import superspine
 from superspine.analysis.failures.availability import DEFAULT_RATES, MONTH_S
@@ -64,7 +65,7 @@ def test_the_fast_path_equals_brute_force_for_every_scenario(seed, tmp_path):
     classes = classifier.classes(base)
     with Workers() as workers:
         (fast,) = Runner(study_of(plan).design.inputs, healthy, workers).run_classes("", [classes])
-    members = list(classifier.members(base))
+    members = list(members_of(classifier, base))
     listed = [re.sub(r"^(cage:.*)/5$", r"\1/1", selector) for selector, _ in members]
     assert sorted(listed) == sorted(every_selector(plan))
     assert np.bincount([at for _, at in members]).tolist() == classes.scenarios.count.tolist()
@@ -84,7 +85,9 @@ def test_classes_hold_at_full_size(wiring):
     classifier = Classifier(study.network)
     classes = classifier.classes(Base())
     assert len(classes.leaders) < 100
-    for selector, at in random.Random(1).sample(list(classifier.members(Base())), rounds(150, 300)):
+    for selector, at in random.Random(1).sample(
+        list(members_of(classifier, Base())), rounds(150, 300)
+    ):
         own = study.routed.after(select(study.network, [selector]).cables)
         assert outcome(own) == outcome(study.routed.after(classes.scenarios.cables_of(at)))
 

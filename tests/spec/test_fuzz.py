@@ -24,7 +24,7 @@ from superspine.spec.catalog.load import built_in
 from superspine.spec.document import read_document
 from superspine.spec.inventory import read_inventory
 from superspine.spec.nccl import read_nccl
-from superspine.spec.scenario import read_variants
+from superspine.spec.variants import read_variants
 from superspine.workload.goodput.trace import read_trace
 from superspine.workload.step.hugging_face import read_config
 

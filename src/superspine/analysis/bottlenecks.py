@@ -37,11 +37,7 @@ def find_bottlenecks(routed: Routed) -> list[Bottleneck]:
         for arcs, load in flow.tally.loads.items():
             found.append(_full(routed, arcs.bundle, arcs.receiver_end, load, [names[edge]]))
     for direction, load in routed.span_loads.items():
-        edges = [
-            names[e]
-            for e, flow in routed.flows.items()
-            if np.any(flow.directions.get(direction, 0))
-        ]
+        edges = [names[e] for e in names if np.any(routed.flows[e].directions.get(direction, 0))]
         found.append(_full(routed, indices(direction[0].bundles), direction[1], load, edges))
     return sorted((item for item in found if item), key=lambda item: item.bundles or 0)
 

@@ -94,21 +94,16 @@ def _findings(result: WhatIf, routed: Routed) -> Iterator[Finding]:
         yield origin.finding(("routing", "aggregation"), "blackhole", message, hint)
     if result.ring_gbps and result.ring_gbps < result.demand_gbps:
         first = result.bottlenecks[0]
-        yield origin.finding(
-            ("demand", "ring"),
-            "ring-short",
+        message = (
             f"the ring delivers {show_gbps(result.ring_gbps)}, "
-            f"below the demand of {show_gbps(result.demand_gbps)}",
-            f"The limit is in {first.trunk}, such as {first.source} to {first.target}.",
+            f"below the demand of {show_gbps(result.demand_gbps)}"
         )
+        hint = f"The limit is in {first.trunk}, such as {first.source} to {first.target}."
+        yield origin.finding(("demand", "ring"), "ring-short", message, hint)
     if in_use := trunks_with_drains_in_use(routed):
-        yield origin.finding(
-            ("routing",),
-            "drain-in-use",
-            f"traffic still crosses drained links for want of another path: {listed(in_use)}",
-            "A drain is only a preference. Taking these down would cut that traffic.",
-            "warning",
-        )
+        message = f"traffic still crosses drained links for want of another path: {listed(in_use)}"
+        hint = "A drain is only a preference. Taking these down would cut that traffic."
+        yield origin.finding(("routing",), "drain-in-use", message, hint, "warning")
 
 
 def trunks_with_drains_in_use(routed: Routed) -> list[str]:
@@ -120,8 +115,7 @@ def trunks_with_drains_in_use(routed: Routed) -> list[str]:
     names = []
     for bundles, load in loads:
         trunk = network.trunks[int(network.bundles.trunk[bundles[0]])]
-        if (
-            routed.state.links[trunk].undrained[bundles[load > 0] - trunk.bundles.start] == 0
-        ).any():
+        carrying = bundles[load > 0] - trunk.bundles.start
+        if (routed.state.links[trunk].undrained[carrying] == 0).any():
             names.append(trunk.name)
     return list(dict.fromkeys(names))

@@ -1,6 +1,6 @@
 """Reading text as people save it, and remembering which files were read."""
 
-import codecs
+import math
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -12,12 +12,8 @@ from pathlib import Path
 from superspine.base.findings import refusal
 from superspine.base.units import show_bytes
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+# Where several fit, the first wins. The library's own choice can take short UTF-8 for Chinese.
+ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "utf_16_le", "utf_16_be"]
 
 
 @dataclass(frozen=True)
@@ -79,16 +75,13 @@ def read_bytes(path: Path, limit_bytes: int) -> bytes:
 
 def read_text(path: Path, limit_bytes: int) -> str:
     """The file's text with plain newlines, from UTF-8, UTF-16, UTF-32 or Windows-1252."""
+    # `--help` reads no file, and must not wait for this import.
+    from charset_normalizer import from_bytes
+
     data = read_bytes(path, limit_bytes)
-    encodings = [name for mark, name in _MARKS if data.startswith(mark)][:1]
-    if not encodings and b"\0" in data[:2]:
-        encodings = ["utf-16-be" if data[0] == 0 else "utf-16-le"]
-    for encoding in encodings or ["utf-8-sig", "cp1252"]:
-        try:
-            text = data.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if "\0" not in text:
+    readings = from_bytes(data, cp_isolation=ENCODINGS, threshold=math.inf)
+    for reading in sorted(readings, key=lambda own: ENCODINGS.index(own.encoding)):
+        if "\0" not in (text := str(reading)):
             return text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
     raise refusal("unreadable", "this is not a text file", "Save it as UTF-8.", str(path), 1)
 
@@ -102,11 +95,8 @@ def files_under(paths: Iterable[Path]) -> list[Path]:
     """Each path that is a file, and the files in each that is a folder, but for hidden ones."""
     files = []
     for path in paths:
-        inside = [
-            file
-            for file in sorted(path.rglob("*"))
-            if file.is_file() and not any(part[0] == "." for part in file.relative_to(path).parts)
-        ]
+        found = [file for file in sorted(path.rglob("*")) if file.is_file()]
+        inside = [f for f in found if not any(part[0] == "." for part in f.relative_to(path).parts)]
         if path.is_dir() and not inside:
             raise refusal("unreadable", "the folder holds no files", "Check the path.", str(path))
         files += inside or [path]

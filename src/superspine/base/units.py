@@ -54,10 +54,8 @@ def _number(digits: str, text: str) -> Decimal:
     digits = re.sub(r"[_' ]", "", digits)
     if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", digits):
         whole, decimal = digits.replace(",", ""), digits.replace(",", ".").rstrip("0").rstrip(".")
-        raise UnitError(
-            f"'{text}' is ambiguous: the comma may mark thousands or decimals",
-            f"Write {whole} or {decimal}.",
-        )
+        message = f"'{text}' is ambiguous: the comma may mark thousands or decimals"
+        raise UnitError(message, f"Write {whole} or {decimal}.")
     if re.fullmatch(r"[-+]?\d{1,3}(,\d{3}){2,}|[-+]?\d{1,3}(,\d{3})+\.\d+", digits):
         digits = digits.replace(",", "")
     elif re.fullmatch(r"[-+]?\d{1,3}(\.\d{3})+,\d+", digits):
@@ -76,9 +74,8 @@ def _number(digits: str, text: str) -> Decimal:
 def _split(text: str, example: str) -> tuple[Decimal, str]:
     # NFKC turns no-break spaces and full-width digits into plain ones.
     if text.strip().lower() == "unknown":
-        raise UnitError(
-            "this is unknown, and cannot be guessed", f"Find it out, and write it like {example}."
-        )
+        message = "this is unknown, and cannot be guessed"
+        raise UnitError(message, f"Find it out, and write it like {example}.")
     match = _QUANTITY.fullmatch(unicodedata.normalize("NFKC", text).strip())
     if match is None:
         raise UnitError(f"'{text}' does not start with a number", f"Write it like {example}.")
@@ -103,10 +100,9 @@ def parse_gbps(text: str) -> float:
         raise UnitError(f"'{unit}' is not a unit of rate", "Write it like 800G or 1.1Pbps.")
     if match[2] in ("B", "Bps", "B/s", "B/S"):
         prefix = match[1].upper()
-        raise UnitError(
-            f"'{text}' is ambiguous: a capital B means bytes, and rates are in bits",
-            f"Write {number:f}{prefix}bps for bits, or {number * 8:f}{prefix}bps for bytes.",
-        )
+        message = f"'{text}' is ambiguous: a capital B means bytes, and rates are in bits"
+        hint = f"Write {number:f}{prefix}bps for bits, or {number * 8:f}{prefix}bps for bytes."
+        raise UnitError(message, hint)
     return float(number * Decimal(_RATE_GBPS[match[1].lower()]))
 
 
@@ -148,10 +144,8 @@ def parse_count(text: str) -> int:
     # A count has no decimals, so its comma can only mark thousands.
     plain = text.replace(",", "") if re.fullmatch(r"\d{1,3}(,\d{3})+", text.strip()) else text
     if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", plain.strip()):
-        raise UnitError(
-            f"'{text}' is ambiguous: the point may mark thousands or decimals",
-            "Write the digits alone.",
-        )
+        message = f"'{text}' is ambiguous: the point may mark thousands or decimals"
+        raise UnitError(message, "Write the digits alone.")
     number = parse_number(plain)
     if not number.is_integer():
         raise UnitError(f"'{text}' is not a whole number", "Write a count, such as 8.")
@@ -162,9 +156,8 @@ def parse_share(text: str) -> float:
     number, unit = _split(text, "40%")
     if unit == "%" or (not unit and number == 0):
         return float(number / 100)
-    raise UnitError(
-        f"'{text}' is ambiguous: it may be a fraction or a percentage", "Write it like 40%."
-    )
+    message = f"'{text}' is ambiguous: it may be a fraction or a percentage"
+    raise UnitError(message, "Write it like 40%.")
 
 
 def parse_ratio(text: str) -> float:
@@ -174,10 +167,8 @@ def parse_ratio(text: str) -> float:
     if top == 0 or bottom == 0:
         raise UnitError(f"'{text}' has a zero in it", "Write it like 5:1.")
     if top < bottom:
-        raise UnitError(
-            f"'{text}' is ambiguous: it reads as more uplink than GPU bandwidth",
-            f"Write {bottom / top:g}:1 for an oversubscribed fabric, or give 'uplinks' instead.",
-        )
+        hint = f"Write {bottom / top:g}:1 for an oversubscribed fabric, or give 'uplinks' instead."
+        raise UnitError(f"'{text}' is ambiguous: it reads as more uplink than GPU bandwidth", hint)
     return top / bottom
 
 

@@ -3,9 +3,13 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future, as_completed
 from contextlib import suppress
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar, cast
 
 from superspine.base.findings import MachineError, refusal
+
+if TYPE_CHECKING:
+    from distributed import Client
+    from loky import ProcessPoolExecutor
 
 ATTEMPTS = 4
 CONNECT_TIMEOUT_S = 15
@@ -22,7 +26,7 @@ class Workers:
     def __init__(self, scheduler: str | None = None) -> None:
         self.scheduler = scheduler
         self._executor: Executor | None = None
-        self._client: Any = None
+        self._client: Client | None = None
 
     def __enter__(self) -> "Workers":
         return self
@@ -51,11 +55,11 @@ class Workers:
             self.close()
 
     def close(self) -> None:
-        executor: Any = self._executor
+
         if self._client is not None:
             self._client.close()
-        elif executor is not None:
-            executor.shutdown(kill_workers=True)
+        elif self._executor is not None:
+            cast("ProcessPoolExecutor", self._executor).shutdown(kill_workers=True)
         self._executor = self._client = None
 
 
@@ -99,14 +103,14 @@ class TaskGroup(Generic[Task, Result]):
             raise MachineError(f"the Dask cluster failed a task: {error!r}") from error
 
 
-def _connect(address: str) -> Any:
+def _connect(address: str) -> "Client":
     try:
         from distributed import Client
     except ImportError:
         raise MachineError("--scheduler needs Dask: install superspine with [dask]") from None
-    connect: Any = Client
+
     try:
-        client = connect(address, timeout=CONNECT_TIMEOUT_S, set_as_default=False)
+        client = Client(address, timeout=CONNECT_TIMEOUT_S, set_as_default=False)
     except ValueError as error:
         hint = "Write it like tcp://HOST:8786."
         raise refusal("bad-value", f"{address!r} is not an address: {error}", hint) from None

@@ -8,16 +8,8 @@ import typer
 from superspine.base.findings import Finding, by_severity, refusal
 from superspine.base.results import to_json
 from superspine.base.units import plural
-from superspine.cli.common import (
-    EXIT_MACHINE,
-    AsJson,
-    LabName,
-    LockFile,
-    Settings,
-    conclude,
-    load_design,
-    working,
-)
+from superspine.cli.common import EXIT_MACHINE, conclude, load_design, working
+from superspine.cli.options import AsJson, LabName, LockFile, Settings
 from superspine.cli.targets import InLab, InventoryFile, OtherRegion, open_running
 
 
@@ -62,9 +54,8 @@ def audit(
             hint = "Give --lab, --inventory, --lldp, --hosts or --nccl."
             raise refusal("bad-value", "nothing to audit", hint)
         if repaired and not quarantine:
-            raise refusal(
-                "bad-value", "--repaired needs --quarantine", "Name a file to keep them in."
-            )
+            message = "--repaired needs --quarantine"
+            raise refusal("bad-value", message, "Name a file to keep them in.")
         if lldp and not (region or lab or inventory):
             raise refusal("bad-value", "--lldp needs the plan", "Name the region file.")
         from superspine.ops.audit import routers as network_audit

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from superspine.cli.common import AsJson, Settings, finish, load_design, print_json, working
+from superspine.cli.common import finish, load_design, print_json, working
+from superspine.cli.options import AsJson, Settings
 
 
 def diff(

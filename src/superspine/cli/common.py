@@ -1,13 +1,12 @@
-"""Options and endings that commands share."""
+"""How commands load a design, show progress, and end."""
 
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 import typer
 
@@ -25,39 +24,6 @@ EXIT_MACHINE = 3
 LOG_EVERY_S = 5
 MOST_ERRORS = 100
 MACHINE_FAILURES = (MachineError, OSError, MemoryError)
-
-
-class Scope(StrEnum):
-    bag = "bag"
-    all = "all"
-
-
-RegionFile = Annotated[Path, typer.Argument(metavar="REGION", help="The region's YAML file.")]
-Settings = Annotated[
-    list[str] | None,
-    typer.Option("--set", metavar="PATH=VALUE", help="Change a value of the file. Repeats."),
-]
-Vary = Annotated[
-    list[str] | None, typer.Option(metavar="PATH=A,B", help="Try each of these values. Repeats.")
-]
-AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
-Scheduler = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="Route scenarios on this Dask cluster.")
-]
-Exhaustive = Annotated[
-    bool, typer.Option("--exhaustive", help="Sample no double or maintenance failures. Slow.")
-]
-LabName = Annotated[
-    str, typer.Option("--name", envvar="SUPERSPINE_LAB", help="Which lab, if you run several.")
-]
-Selectors = Annotated[list[str], typer.Argument(metavar="SEL...")]
-JobOption = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Also show what happens to this job's step.")
-]
-LockFile = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Keep the allocations in this lock.")
-]
-OutFolder = Annotated[Path, typer.Option(metavar="DIR", help="The folder to write to.")]
 
 
 def load_design(

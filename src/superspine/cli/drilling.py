@@ -8,7 +8,8 @@ import typer
 
 from superspine.base.findings import for_each
 from superspine.base.units import plural, show_bytes
-from superspine.cli.common import AsJson, LabName, conclude, working
+from superspine.cli.common import conclude, working
+from superspine.cli.options import AsJson, LabName
 from superspine.cli.targets import duration
 
 if TYPE_CHECKING:
@@ -61,8 +62,7 @@ def _describe(result: "Drill") -> Iterator[str]:
     stalls = ", ".join(f"{stall_s:.1f} s" for stall_s in result.stalls_s) or "none"
     yield (f"{plural(result.steps, 'step')}, {result.steps_repeated} repeated; stalls: {stalls}")
     if result.goodput is not None:
-        yield (
-            f"goodput {result.goodput:.1%}, where the model gives {result.predicted_goodput:.1%}"
-        )
+        modelled = f"{result.predicted_goodput:.1%}"
+        yield f"goodput {result.goodput:.1%}, where the model gives {modelled}"
     same = "identical" if result.weights_equal else "not known to be identical"
     yield f"BAG sent {show_bytes(result.bag_bytes)}. The replicas' weights are {same}."

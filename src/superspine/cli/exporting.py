@@ -8,17 +8,8 @@ import typer
 
 from superspine.base.findings import refusal
 from superspine.base.units import plural
-from superspine.cli.common import (
-    AsJson,
-    LockFile,
-    OutFolder,
-    RegionFile,
-    Settings,
-    finish,
-    load_design,
-    print_json,
-    working,
-)
+from superspine.cli.common import finish, load_design, print_json, working
+from superspine.cli.options import AsJson, LockFile, OutFolder, RegionFile, Settings
 
 
 def export(
@@ -81,9 +72,6 @@ def export(
         if url:
             rows = [[kind, f"{n.present:,}", f"{n.missing:,}"] for kind, n in synced.items()]
             show_table(["in NetBox", ">already there", ">created" if apply else ">missing"], rows)
-            say(
-                "Nothing was changed or deleted."
-                if apply
-                else "A dry run; --apply creates what is missing."
-            )
+            dry_run = "A dry run; --apply creates what is missing."
+            say("Nothing was changed or deleted." if apply else dry_run)
     finish(result.findings)

@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from superspine.base.findings import refusal
-from superspine.cli.common import AsJson, finish, print_json, working
+from superspine.cli.common import finish, print_json, working
+from superspine.cli.options import AsJson
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 

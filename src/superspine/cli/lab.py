@@ -10,17 +10,8 @@ import typer
 from superspine.base import progress
 from superspine.base.units import plural, show_gbps
 from superspine.cli import drilling
-from superspine.cli.common import (
-    AsJson,
-    LabName,
-    LockFile,
-    RegionFile,
-    Selectors,
-    Settings,
-    conclude,
-    load_design,
-    working,
-)
+from superspine.cli.common import conclude, load_design, working
+from superspine.cli.options import AsJson, LabName, LockFile, RegionFile, Selectors, Settings
 
 if TYPE_CHECKING:
     from superspine.lab.lab import Lab

@@ -8,7 +8,8 @@ import typer
 
 from superspine.base.findings import has_error, listed, refusal
 from superspine.base.units import plural, show_gbps
-from superspine.cli.common import AsJson, LabName, Selectors, Settings, conclude, working
+from superspine.cli.common import conclude, working
+from superspine.cli.options import AsJson, LabName, Selectors, Settings
 from superspine.cli.targets import (
     Apply,
     DryRun,
@@ -164,11 +165,8 @@ def rollout(
 
 def _describe(result: "Rollout") -> Iterator[str]:
     for number, batch in enumerate(result.batches, 1):
-        how = (
-            f"drained, ring {show_gbps(batch.ring_gbps)}"
-            if batch.drained
-            else "leaves, changed live"
-        )
+        ring = show_gbps(batch.ring_gbps)
+        how = f"drained, ring {ring}" if batch.drained else "leaves, changed live"
         yield f"{number:3}  {batch.stage:6}  {listed(batch.routers)} ({how})"
     passed = f"{result.batches_passed} of {plural(len(result.batches), 'batch')} passed. "
     yield (passed if result.batches_passed else "") + OUTCOMES[result.outcome]

@@ -9,7 +9,8 @@ import typer
 
 from superspine.base import progress
 from superspine.base.findings import Finding, by_severity, refusal, suggest
-from superspine.cli.common import (
+from superspine.cli.common import finish, load_design, print_json, working
+from superspine.cli.options import (
     AsJson,
     Exhaustive,
     JobOption,
@@ -20,10 +21,6 @@ from superspine.cli.common import (
     Scope,
     Settings,
     Vary,
-    finish,
-    load_design,
-    print_json,
-    working,
 )
 
 if TYPE_CHECKING:

@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from superspine.base.findings import MachineError
-from superspine.cli.common import JobOption, LockFile, RegionFile, Settings, working
+from superspine.cli.common import working
+from superspine.cli.options import JobOption, LockFile, RegionFile, Settings
 
 
 def serve(

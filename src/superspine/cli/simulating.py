@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from superspine.base.units import show_bytes, show_us
-from superspine.cli.common import AsJson, Scheduler, Settings, Vary, finish, print_json, working
+from superspine.cli.common import finish, print_json, working
+from superspine.cli.options import AsJson, Scheduler, Settings, Vary
 
 if TYPE_CHECKING:
     from superspine.packets.sweep import Runs
@@ -49,17 +50,11 @@ def _show(result: "Runs", out: Path | None) -> None:
     rows = []
     for varied, run in result.runs:
         times = run.completion_times_us
-        rows.append(
-            [
-                " ".join(change.partition("=")[2] for change in varied),
-                f"{len(times):,}",
-                show_us(times[len(times) // 2]) if times else "",
-                show_us(run.last_finish_us) if run.last_finish_us else "never",
-                f"{run.drops:,}",
-                show_us(run.pause_us),
-                show_bytes(run.peak_queue_bytes),
-            ]
-        )
+        label = " ".join(change.partition("=")[2] for change in varied)
+        median = show_us(times[len(times) // 2]) if times else ""
+        last = show_us(run.last_finish_us) if run.last_finish_us else "never"
+        paused, queue = show_us(run.pause_us), show_bytes(run.peak_queue_bytes)
+        rows.append([label, f"{len(times):,}", median, last, f"{run.drops:,}", paused, queue])
 
     first = " ".join(change.partition("=")[0].rpartition(".")[2] for change in varied)
     show_table(

@@ -1,9 +1,8 @@
 """Lines, tables and findings on the terminal."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
 
-from rich.console import Console
+from rich.console import Console, JustifyMethod
 from rich.table import Table
 from rich.text import Text
 
@@ -22,7 +21,7 @@ def show_table(columns: Sequence[str], rows: Sequence[Sequence[str]], most: int 
     """A column whose heading starts with ">" is aligned right."""
     table = Table(box=None, pad_edge=False, header_style="dim")
     for column in columns:
-        justify: Any = "right" if column.startswith(">") else "left"
+        justify: JustifyMethod = "right" if column.startswith(">") else "left"
         table.add_column(column.lstrip(">"), justify=justify, overflow="fold")
     shown = rows if len(rows) <= most else rows[: most - 1]
     for row in shown:

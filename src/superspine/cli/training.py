@@ -16,7 +16,8 @@ from superspine.base.units import (
     show_power,
     show_time,
 )
-from superspine.cli.common import AsJson, LockFile, Scheduler, conclude, load_design, working
+from superspine.cli.common import conclude, load_design, working
+from superspine.cli.options import AsJson, LockFile, Scheduler
 from superspine.workload.power.estimate import PowerEstimate
 from superspine.workload.training import TrainingEstimate
 
@@ -117,23 +118,15 @@ def _shares(parts: dict[str, float], whole: float) -> str:
 
 def _training_lines(result: "TrainingEstimate") -> Iterator[str]:
     runs, memory, best = result.simulation, result.memory, result.changes[0]
-    yield (
-        f"{show_count(result.parameters)} parameters on {result.gpus:,} {result.gpu}, "
-        f"in {plural(result.replicas, 'replica')}"
-    )
+    size, replicas = show_count(result.parameters), plural(result.replicas, "replica")
+    yield f"{size} parameters on {result.gpus:,} {result.gpu}, in {replicas}"
     parts = _shares(asdict(result.step), result.step_time_s)
     yield f"step     {show_time(result.step_time_s)}: {parts}"
     yield f"memory   {show_bytes(memory.total_bytes)} of {show_bytes(memory.hbm_bytes)}"
-    has = (
-        f"the region has {show_gbps(result.ring_gbps)}"
-        if result.placement
-        else "give --region to place it"
-    )
+    needs, ring = show_gbps(result.ring_gbps_needed), show_gbps(result.ring_gbps)
+    has = f"the region has {ring}" if result.placement else "give --region to place it"
     if result.ring_fabrics > 1:
-        yield (
-            f"ring     needs {show_gbps(result.ring_gbps_needed)} over {result.ring_fabrics} "
-            f"fabrics; {has}"
-        )
+        yield f"ring     needs {needs} over {result.ring_fabrics} fabrics; {has}"
     else:
         yield "ring     none is needed, as the job stays in one fabric"
     yield f"racks    {result.racks:,}, with {result.gpus_provisioned:,} GPUs"
@@ -148,10 +141,8 @@ def _power_lines(result: "PowerEstimate") -> Iterator[str]:
     peak, share = show_power(result.peak_w), result.network_share
     yield f"{peak} at full power, of which the network is {share:.1%}"
     for row in result.policies:
-        effect = (
-            f"GPUs at {row.gpu_limit_w:,.0f} W, throughput {row.throughput:.1%}, "
-            f"{row.gain_per_mw:+.1%} per MW"
-        )
+        gain = f"{row.gain_per_mw:+.1%} per MW"
+        effect = f"GPUs at {row.gpu_limit_w:,.0f} W, throughput {row.throughput:.1%}, {gain}"
         if row.tripped:
             effect = f"{row.tripped} trips {show_delay(row.tripped_at_s or 0)}"
         yield f"  {row.policy:11} on {show_power(row.provisioned_w)}: {effect}"
@@ -159,7 +150,5 @@ def _power_lines(result: "PowerEstimate") -> Iterator[str]:
         ramps = (site.smoothing[0].ramp_w, site.ramp_w, site.ramp_limit_w)
         bare, smoothed, limit = map(show_power, ramps)
         assumed = " (assumed)" * site.ramp_limit_assumed
-        yield (
-            f"{site.site}: ramps {bare} in a second, {smoothed} with storage; "
-            f"limit {limit}{assumed}"
-        )
+        stored = f"{smoothed} with storage"
+        yield f"{site.site}: ramps {bare} in a second, {stored}; limit {limit}{assumed}"

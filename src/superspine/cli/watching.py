@@ -8,7 +8,8 @@ import typer
 
 from superspine.base import progress
 from superspine.base.findings import MachineError, listed
-from superspine.cli.common import LabName, working
+from superspine.cli.common import working
+from superspine.cli.options import LabName
 from superspine.cli.targets import Apply, InLab, InventoryFile, duration, open_running
 
 

@@ -56,11 +56,9 @@ class AddressPlan:
     def _own(self, fabric: Fabric, *numbers: int) -> tuple[Prefix, ...]:
         """One block for each family that is routed."""
         site = self.network.sites[fabric.site].number
+        path = (fabric.number, *numbers)
         return tuple(
-            self._ipv6(site, fabric.number, *numbers)
-            if family == 6
-            else self._ipv4(fabric.number, *numbers)
-            for family in self.families
+            self._ipv6(site, *path) if v == 6 else self._ipv4(*path) for v in self.families
         )
 
     def site_prefix(self, site: Site) -> IPv6Network:
@@ -79,7 +77,7 @@ class AddressPlan:
 
     def leaf_prefixes(self, device: int) -> tuple[Prefix, ...]:
         devices = self.network.devices
-        fabric = self.network.fabrics[devices.fabric[device]]
+        fabric = self.network.fabric_of(device)
         return self._own(fabric, devices.group[device] + 1, devices.index[device] + 1)
 
     def aggregate_length(self, family: int) -> int:
@@ -98,7 +96,7 @@ class AddressPlan:
         """For an uplink of an existing fabric: a /31 by the border's number and its port's."""
         network, devices = self.network, self.network.devices
         border = int(network.device_at(cable, 0))
-        block = self._ipv4(network.fabrics[devices.fabric[border]].number, devices.index[border])
+        block = self._ipv4(network.fabric_of(border).number, devices.index[border])
         return block[2 * int(self.network.cables.cage[0][cable]) + end]
 
     def stand_in_asn(self, fabric: Fabric) -> int:
@@ -180,7 +178,7 @@ class AddressPlan:
             site = network.sites[devices.site[device]]
             return IPv4Address(1 << 24 | site.number << 16 | (group + 1) << 8 | index + 1)
         # Fabrics start above the sites; the rows that route are 1, 2, 3 and, in a DSF, 5.
-        fabric = network.fabrics[devices.fabric[device]].number + 7
+        fabric = network.fabric_of(device).number + 7
         row = min(int(self.row_number[device]), 3)
         return IPv4Address(fabric << 22 | row << 20 | (group + 1) << 10 | index + 1)
 
@@ -238,9 +236,6 @@ def _check_families(plan: AddressPlan) -> None:
         for fabric in network.fabrics
         if fabric.shape.opaque
     ]
-    raise network.origin.refusal(
-        ("addressing", "stack"),
-        "no-common-family",
-        f"no routed IP version is common to all fabrics: {listed(spoken)}",
-        "Set addressing.stack to dual, and give every existing fabric a prefix of one version.",
-    )
+    message = f"no routed IP version is common to all fabrics: {listed(spoken)}"
+    hint = "Set addressing.stack to dual, and give every existing fabric a prefix of one version."
+    raise network.origin.refusal(("addressing", "stack"), "no-common-family", message, hint)

@@ -65,12 +65,11 @@ class BufferPlan:
         """Sets with a port on a chip that cannot hold its headroom and let one queue fill."""
         headroom, _, largest = self.totals(port_sets)
         needed = headroom + largest
-        return [
-            ports
-            for ports in port_sets
-            if needed[self.chips_of(ports.devices)][ports.chips > 0].max()
-            > self.memory_bytes(ports)
-        ]
+
+        def most_needed_bytes(ports: PortSet) -> float:
+            return float(needed[self.chips_of(ports.devices)][ports.chips > 0].max())
+
+        return [own for own in port_sets if most_needed_bytes(own) > self.memory_bytes(own)]
 
 
 def plan_buffers(network: Network) -> BufferPlan:

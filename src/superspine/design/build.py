@@ -1,7 +1,6 @@
 """The design passes in order, ending in the Network's tables."""
 
 from collections import Counter, defaultdict
-from typing import Any
 
 import numpy as np
 
@@ -119,27 +118,16 @@ class _Tables:
             self.device_columns[name].append(np.broadcast_to(value, row.count))
         return slice(start, len(self.names))
 
-    def _add_trunk(self, columns: Columns, devices: tuple[slice, slice], **fields: Any) -> Trunk:
-        first_bundle = self.trunks[-1].bundles.stop if self.trunks else 0
-        first_cable = self.trunks[-1].cables.stop if self.trunks else 0
-        offsets = {
-            "a": devices[0].start,
-            "b": devices[1].start,
-            "bundle": first_bundle,
-            "first_cable": first_cable,
-        }
+    def _add_links(self, columns: Columns, lower: slice, upper: slice) -> tuple[slice, slice]:
+        """For the next trunk; where its bundles and its cables lie."""
+        bundle = self.trunks[-1].bundles.stop if self.trunks else 0
+        cable = self.trunks[-1].cables.stop if self.trunks else 0
+        offsets = {"a": lower.start, "b": upper.start, "bundle": bundle, "first_cable": cable}
         trunk_ids = np.full(len(columns["a"]), len(self.trunks))
         for name, column in (columns | {"trunk": trunk_ids}).items():
             column = column + offsets.get(name, 0)
             self.link_columns[name].append(column.astype(_NARROW.get(name, np.int16)))
-        trunk = Trunk(
-            devices=devices,
-            bundles=slice(first_bundle, first_bundle + len(columns["a"])),
-            cables=slice(first_cable, first_cable + len(columns["bundle"])),
-            **fields,
-        )
-        self.trunks.append(trunk)
-        return trunk
+        return slice(bundle, bundle + len(trunk_ids)), slice(cable, cable + len(columns["bundle"]))
 
     def add_site(self, site: SizedSite, number: int) -> None:
         row, switch = site.grid.row(site.model), self.catalog.switches[site.model]
@@ -160,19 +148,8 @@ class _Tables:
             lanes = links_per_cage(switch, self.catalog.optics[feeder.optic], feeder.gbps)
             self.bag_ports[site.name, feeder.key] = book.deal(feeder.end, lanes)
         spec = self.inputs.region.bag_at(site.name)
-        self.sites.append(
-            Site(
-                site.name,
-                number,
-                spec,
-                site.grid,
-                devices,
-                site.model,
-                site.cards,
-                site.cages_used,
-                site.holes,
-            )
-        )
+        chassis = (site.model, site.cards, site.cages_used, site.holes)
+        self.sites.append(Site(site.name, number, spec, site.grid, devices, *chassis))
 
     def add_fabric(self, fabric: SizedFabric, number: int) -> None:
         shape, site = fabric.shape, self.site_ids[fabric.site]
@@ -191,27 +168,29 @@ class _Tables:
             )
             for row in shape.rows
         }
-        tiers = tuple(
-            self._add_trunk(
-                self._tier(fabric, index),
-                (rows[tier.lower], rows[tier.upper]),
-                kind="inside",
-                name=f"{fabric.name} {tier.lower.role.upper()} to {tier.upper.role.upper()}",
+        for index, tier in enumerate(shape.tiers):
+            ends = rows[tier.lower], rows[tier.upper]
+            trunk = Trunk(
+                "inside",
+                f"{fabric.name} {tier.lower.role.upper()} to {tier.upper.role.upper()}",
+                ends,
+                *self._add_links(self._tier(fabric, index), *ends),
                 gbps=tier.gbps,
                 length_m=shape.inner_length_m,
                 optic=fabric.inner_optic,
                 path=("fabric_types", spec.type, "cable_length"),
                 protocol="cells" if shape.scheduled else "ethernet",
             )
-            for index, tier in enumerate(shape.tiers)
-        )
-        uplinks = self._add_trunk(
-            _bundled(
-                fabric.wires, (self._top_ports(fabric), self.bag_ports[fabric.site, fabric.path])
-            ),
-            (rows[shape.tops], self.sites[site].devices),
-            kind="uplink",
-            name=f"{fabric.name} uplinks",
+            self.trunks.append(trunk)
+        tiers = tuple(self.trunks[len(self.trunks) - len(shape.tiers) :])
+
+        ends = rows[shape.tops], self.sites[site].devices
+        ports = self._top_ports(fabric), self.bag_ports[fabric.site, fabric.path]
+        uplinks = Trunk(
+            "uplink",
+            f"{fabric.name} uplinks",
+            ends,
+            *self._add_links(_bundled(fabric.wires, ports), *ends),
             gbps=shape.uplink_gbps,
             length_m=spec.distance_m,
             optic=fabric.uplink_optic,
@@ -219,12 +198,10 @@ class _Tables:
             form=fabric.form,
             asked=fabric.asked,
         )
+        self.trunks.append(uplinks)
         devices = slice(rows[shape.leaves].start, rows[shape.tops].stop)
-        self.fabrics.append(
-            Fabric(
-                fabric.name, number, spec.type, site, shape, devices, tiers, uplinks, fabric.path
-            )
-        )
+        place = (fabric.name, number, spec.type, site)
+        self.fabrics.append(Fabric(*place, shape, devices, tiers, uplinks, fabric.path))
 
     def _tier(self, fabric: SizedFabric, index: int) -> Columns:
         shape = fabric.shape
@@ -252,11 +229,13 @@ class _Tables:
         a, b = span.sites
         sites = (self.site_ids[a], self.site_ids[b])
         macsec = span.spec.macsec
-        trunk = self._add_trunk(
-            _bundled(span.wires, (self.bag_ports[a, span.path], self.bag_ports[b, span.path])),
-            (self.sites[sites[0]].devices, self.sites[sites[1]].devices),
-            kind="span",
-            name=f"span {','.join(span.spec.between)}",
+        ends = self.sites[sites[0]].devices, self.sites[sites[1]].devices
+        ports = self.bag_ports[a, span.path], self.bag_ports[b, span.path]
+        trunk = Trunk(
+            "span",
+            f"span {','.join(span.spec.between)}",
+            ends,
+            *self._add_links(_bundled(span.wires, ports), *ends),
             gbps=SPAN_GBPS,
             length_m=span.spec.longest_m,
             optic=span.optic,
@@ -265,6 +244,7 @@ class _Tables:
             asked=span.asked,
             macsec=self.inputs.region.backbone.macsec if macsec is None else macsec,
         )
+        self.trunks.append(trunk)
         self.spans.append(
             Span(span.spec, sites, span.wiring, span.ring_edges, span.needed_gbps, trunk, span.path)
         )
@@ -272,6 +252,7 @@ class _Tables:
     def network(self) -> Network:
         device = {name: _frozen(parts) for name, parts in self.device_columns.items()}
         link = {name: _frozen(parts) for name, parts in self.link_columns.items()}
+        cages, lanes = (link["a_cage"], link["b_cage"]), (link["a_lane"], link["b_lane"])
         return Network(
             self.inputs.region,
             self.catalog,
@@ -282,13 +263,7 @@ class _Tables:
             tuple(self.trunks),
             Devices(self.names, self.roles, self.models, **device),
             Bundles(link["a"], link["b"], link["links"], link["first_cable"], link["trunk"]),
-            Cables(
-                link["bundle"],
-                link["number"],
-                link["route"],
-                (link["a_cage"], link["b_cage"]),
-                (link["a_lane"], link["b_lane"]),
-            ),
+            Cables(link["bundle"], link["number"], link["route"], cages, lanes),
         )
 
 

@@ -59,10 +59,8 @@ def size_site(
 def _choose_model(sizer: Sizer, site: str, feeders: list[Feeder], path: KeyPath) -> tuple[str, int]:
     """The model, and the cages in use on the fullest switch."""
     bag, count = sizer.region.bag_at(site), sizer.grids[site].count
-    choices, locked = (
-        sizer.catalog.chassis_choices(bag.chassis),
-        sizer.allocator.lock.sites.get(site),
-    )
+    choices = sizer.catalog.chassis_choices(bag.chassis)
+    locked = sizer.allocator.lock.sites.get(site)
     built = locked.model if locked else None
     if built in choices:
         choices = choices[choices.index(built) :]

@@ -202,11 +202,8 @@ def _dsf(spec: Dsf, catalog: Catalog, gpu_gbps: float, built_fdsws: int | None) 
     rdsw_gbps = spec.gpus_per_rdsw * gpu_gbps
     uplinks = spec.uplinks_asked(rdsw.count * rdsw_gbps, uplink_gbps) or 0
     edsw_gbps = (edge.uplinks_per_edsw or ceil_div(uplinks, edge.edsw)) * uplink_gbps
-    edge_fdsws = (
-        edge.fdsw
-        or built_fdsws
-        or _fewest_edge_fdsws(spec, catalog, spine, edsw_gbps, fastest_gbps)
-    )
+    built = edge.fdsw or built_fdsws
+    edge_fdsws = built or _fewest_edge_fdsws(spec, catalog, spine, edsw_gbps, fastest_gbps)
     edge_fdsw = Row("fdsw", 1, edge_fdsws, spine, "fdsw-edge-{index}")
 
     zone_up = _bundle(rdsw_gbps * rdsw.size / (fdsw.size * sdsw.size), fastest_gbps)

@@ -20,13 +20,12 @@ def choose_optic(inputs: Inputs, length_m: float, path: KeyPath) -> str:
         if length_m <= optics[name].reach_m:
             return name
     longest = by_reach[-1]
-    raise inputs.origin.refusal(
-        path,
-        "no-optic",
+    message = (
         f"no optic reaches {show_length(length_m)}; "
-        f"{longest} reaches {show_length(optics[longest].reach_m)}",
-        "Shorten the path, or add an optic under catalog.optics.",
+        f"{longest} reaches {show_length(optics[longest].reach_m)}"
     )
+    hint = "Shorten the path, or add an optic under catalog.optics."
+    raise inputs.origin.refusal(path, "no-optic", message, hint)
 
 
 def loss_margin_db(

@@ -44,7 +44,7 @@ def count_parts(network: Network) -> dict[Part, int]:
 
     for trunk in network.trunks:
         for end in (0, 1):
-            site = network.sites[devices.site[trunk.devices[end].start]].name
+            site = network.sites[network.site_at(trunk, end)].name
             name = f"{network.links_per_cage(trunk, end) * trunk.gbps}G {trunk.optic} optic"
             power_w = network.catalog.optics[trunk.optic].power_w
             parts[Part(site, "optic", name, power_w)] += _cages_lit(network, trunk, end)
@@ -61,6 +61,5 @@ def count_parts(network: Network) -> dict[Part, int]:
 
 
 def _cages_lit(network: Network, trunk: Trunk, end: int) -> int:
-    cages = network.first_cage[network.device_at(trunk.cables, end)]
-    cages += network.cables.cage[end][trunk.cables]
+    cages = network.cage_ids(trunk.cables, end)
     return int(np.count_nonzero(np.bincount(cages - cages.min())))

@@ -136,14 +136,13 @@ class Sizer:
         switch = self.catalog.switches[row.model]
         if cages <= switch.max_cages:
             return None
-        return self.origin.finding(
-            path,
-            "too-few-ports",
+        message = (
             f"each {row.role.upper()} of {path[-1]} needs {cages} ports of {switch.cage_gbps:g}G "
             f"to be non-blocking, and {row.model} has {switch.max_cages}; "
-            "no oversubscription ratio is possible",
-            "Spread the GPUs over more switches, or name a larger leaf_model or spine_model.",
+            "no oversubscription ratio is possible"
         )
+        hint = "Spread the GPUs over more switches, or name a larger leaf_model or spine_model."
+        return self.origin.finding(path, "too-few-ports", message, hint)
 
     def _uplink_cages(
         self, path: KeyPath, shape: Shape, grid: Grid, wires: Wires, inner: int, optic: str

@@ -85,9 +85,7 @@ def link_families(design: Design, trunk: Trunk) -> set[int]:
     network = design.network
     if not network.borders_at(trunk, 0):
         return {6}
-    return design.addresses.families_of(
-        network.fabrics[network.devices.fabric[trunk.devices[0].start]]
-    )
+    return design.addresses.families_of(network.fabric_of(trunk.devices[0].start))
 
 
 def _ipv4_addresses(design: Design, trunk: Trunk, end: int) -> pl.Series | pl.Expr:
@@ -217,9 +215,8 @@ def prefixes_table(design: Design) -> pl.DataFrame:
                 rows += [
                     (prefix, "hosts", *where, pod, name) for prefix in plan.leaf_prefixes(leaf)
                 ]
-    schema = dict.fromkeys(("prefix", "kind", "site", "fabric"), pl.String())
-    return pl.DataFrame(
-        [(str(prefix), *rest) for prefix, *rest in rows],
-        {**schema, "pod": pl.Int64(), "device": pl.String()},
-        orient="row",
+    schema: dict[str, pl.DataType] = dict.fromkeys(
+        ("prefix", "kind", "site", "fabric"), pl.String()
     )
+    schema |= {"pod": pl.Int64(), "device": pl.String()}
+    return pl.DataFrame([(str(prefix), *rest) for prefix, *rest in rows], schema, orient="row")

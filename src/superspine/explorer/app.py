@@ -15,6 +15,7 @@ from pydantic import BaseModel, Field
 
 from superspine import report
 from superspine.base.findings import Finding, InputError
+from superspine.base.results import to_json
 from superspine.explorer.pictures import picture
 from superspine.explorer.scenario import Scenario
 from superspine.explorer.session import Loaded, Session
@@ -47,7 +48,7 @@ class ViewQuery(ScenarioQuery):
 
 
 def _refused(status: int, *findings: Finding) -> JSONResponse:
-    return JSONResponse({"findings": [finding.to_json() for finding in findings]}, status)
+    return JSONResponse(to_json({"findings": findings}), status)
 
 
 async def _guard(request: Request, call_next: Callable[[Request], Awaitable[Response]]) -> Response:
@@ -121,7 +122,7 @@ def make_app(session: Session) -> FastAPI:
             scenario, result = answer(loaded, query)
             trace = scenario.trace(query.trace) if query.trace else None
             drawn = picture(scenario, query.view, trace)
-            hops = trace and {"hops": trace.hops, "dropped": trace.dropped}
+            hops = trace and to_json({"hops": trace.hops, "dropped": trace.dropped})
             return JSONResponse({"whatif": result, "picture": drawn, "trace": hops})
 
     return app

@@ -24,6 +24,8 @@ class Group:
     selector: str
     view: str | None
     about: str = ""
+    members: Ints | None = None
+    """All the switches that it stands for, if those are more than `devices`."""
 
 
 @dataclass
@@ -35,6 +37,8 @@ class Layout:
     """Those whose bundles are drawn."""
     also: list[str] = field(default_factory=list)
     """Selectors that have no place in the picture."""
+    device: int | None = None
+    """The switch whose cards are shown."""
 
 
 def pattern(network: Network, devices: Ints) -> str:
@@ -47,9 +51,8 @@ def pattern(network: Network, devices: Ints) -> str:
 
 def _single(network: Network, device: int) -> Group:
     name, fabric = network.devices.name[device], int(network.devices.fabric[device])
-    short = (
-        name if network.devices.role[device] == "border" else str(network.devices.index[device] + 1)
-    )
+    is_border = network.devices.role[device] == "border"
+    short = name if is_border else str(network.devices.index[device] + 1)
     owner = network.fabrics[fabric].name if fabric >= 0 else ""
     label, selector = name.removeprefix(f"{owner}-"), f"device:{name}"
     return Group(
@@ -65,31 +68,23 @@ def site_group(network: Network, site: Site) -> Group:
     fabrics = [fabric for fabric in network.fabrics if network.sites[fabric.site] is site]
     about = f"{sum(f.shape.gpus for f in fabrics):,} GPUs, {plural(len(fabrics), 'fabric')}"
     selector = f"site:{site.name}"
-    return Group(site.name, site.name, indices(site.devices), selector, selector, about)
+    members = np.flatnonzero(network.devices.site == network.sites.index(site))
+    return Group(site.name, site.name, indices(site.devices), selector, selector, about, members)
 
 
 def _fabric_group(fabric: Fabric) -> Group:
-    selector, about = (
-        f"fabric:{fabric.name}",
-        f"{fabric.shape.gpus:,} GPUs, {fabric.shape.spec.kind}",
-    )
-    return Group(
-        fabric.name, fabric.name, indices(fabric.uplinks.devices[0]), selector, selector, about
-    )
+    selector = f"fabric:{fabric.name}"
+    about = f"{fabric.shape.gpus:,} GPUs, {fabric.shape.spec.kind}"
+    tops, members = indices(fabric.uplinks.devices[0]), indices(fabric.devices)
+    return Group(fabric.name, fabric.name, tops, selector, selector, about, members)
 
 
 def _planes(network: Network, site: Site) -> list[Group]:
     planes = indices(site.devices).reshape(site.grid.planes, -1)
     selectors = [f"plane:{site.name}/{number + 1}" for number in range(len(planes))]
+    about = plural(site.grid.per_plane, "switch")
     return [
-        Group(
-            f"plane {number}",
-            str(number),
-            devices,
-            selector,
-            selector,
-            plural(len(devices), "switch"),
-        )
+        Group(f"plane {number}", str(number), devices, selector, selector, about)
         for number, (devices, selector) in enumerate(zip(planes, selectors, strict=True), 1)
     ]
 
@@ -122,23 +117,15 @@ def _plane(network: Network, site: Site, plane: Group) -> Layout:
     far, fabrics, trunks = _around(network, site)
     cables = network.cables_at(plane.devices)
     peers = np.setdiff1d([network.device_at(cables, end) for end in (0, 1)], plane.devices)
-    above, below = (
-        peers[network.devices.fabric[peers] < 0],
-        peers[network.devices.fabric[peers] >= 0],
-    )
-    sites = (
-        _singles(network, above)
-        if len(above) <= MOST_NAMED
-        else [site_group(network, s) for s in far]
-    )
-    tops = (
-        _singles(network, below) if len(below) <= MOST_NAMED else list(map(_fabric_group, fabrics))
-    )
-    rows = [
-        ("Other sites", sites),
-        (f"BAG {plane.label}", _singles(network, plane.devices)),
-        ("Fabrics", tops),
-    ]
+    above = peers[network.devices.fabric[peers] < 0]
+    below = peers[network.devices.fabric[peers] >= 0]
+    sites = [site_group(network, other) for other in far]
+    if len(above) <= MOST_NAMED:
+        sites = _singles(network, above)
+    few = len(below) <= MOST_NAMED
+    tops = _singles(network, below) if few else [_fabric_group(fabric) for fabric in fabrics]
+    own = _singles(network, plane.devices)
+    rows = [("Other sites", sites), (f"BAG {plane.label}", own), ("Fabrics", tops)]
     return Layout([(f"site:{site.name}", site.name), (plane.selector, plane.label)], rows, trunks)
 
 
@@ -153,9 +140,8 @@ def _row(network: Network, fabric: Fabric, devices: Ints, role: str) -> list[Gro
         pod, selector = int(network.devices.pod[own[0]]), f"device:{pattern(network, own)}"
         label = f"pod {pod}" if pod else f"plane {group + 1}" if np.ptp(groups) else role
         view = f"pod:{fabric.name}/{pod}" if pod else f"device:{network.devices.name[own[0]]}"
-        row.append(
-            Group(label, str(group + 1), own, selector, view, plural(len(own), role.upper()))
-        )
+        about = plural(len(own), role.upper())
+        row.append(Group(label, str(group + 1), own, selector, view, about))
     return row
 
 
@@ -195,8 +181,9 @@ def lay_out(network: Network, view: str) -> Layout:
         layout = _plane(network, site, _planes(network, site)[devices.plane[first] - 1])
     else:
         pod = 0 if kind == "fabric" else int(devices.pod[first])
-        layout = _fabric(network, network.fabrics[devices.fabric[first]], pod)
+        layout = _fabric(network, network.fabric_of(first), pod)
     if kind != "device":
         return layout
     own = _single(network, first)
-    return Layout([*layout.crumbs, (own.selector, own.label)], [("", [own])], [], [own.selector])
+    crumbs = [*layout.crumbs, (own.selector, own.label)]
+    return Layout(crumbs, [("", [own])], [], [own.selector], first)

@@ -10,7 +10,7 @@ from superspine.base.units import plural, show_gbps, show_length
 from superspine.explorer.layouts import Group, Layout, lay_out, pattern
 from superspine.explorer.scenario import Scenario, Trace
 from superspine.network.network import Network, Trunk
-from superspine.network.selectors import ports_of
+from superspine.network.selectors import ports_of, risk_names
 from superspine.report.drawings import WIDTH, site_map
 
 
@@ -33,18 +33,14 @@ def picture(scenario: Scenario, view: str, trace: Trace | None) -> dict[str, Any
         for node in result["nodes"]:
             x, node["y"] = drawn.sites[node["label"]]
             node["x"] = x / WIDTH
-        result["also"] = [f"risk:{name}" for name in network.region.risks if ":" not in name]
-    elif view.startswith("device:"):
-        result["cards"] = _cards(scenario, int(groups[0].devices[0]), trace)
+        result["also"] = [f"risk:{name}" for name in risk_names(network)]
+    elif layout.device is not None:
+        result["cards"] = _cards(scenario, layout.device, trace)
     return result
 
 
-def _node(scenario: Scenario, group: Group) -> dict[str, Any]:
-    devices = group.devices
-    if group.selector.startswith(("site:", "fabric:")):
-        columns = scenario.network.devices
-        column = columns.site if group.selector.startswith("site:") else columns.fabric
-        devices = np.flatnonzero(column == column[devices[0]])
+def _node(scenario: Scenario, group: Group) -> dict[str, object]:
+    devices = group.devices if group.members is None else group.members
     counts = {name: int(marked[devices].sum()) for name, marked in scenario.marks.items()}
     texts = {key: getattr(group, key) for key in ("label", "short", "about", "selector", "view")}
     return texts | {"switches": len(devices), **counts}
@@ -52,7 +48,7 @@ def _node(scenario: Scenario, group: Group) -> dict[str, Any]:
 
 def _links(
     scenario: Scenario, layout: Layout, groups: list[Group], trace: Trace | None
-) -> Iterator[dict[str, Any]]:
+) -> Iterator[dict[str, object]]:
     """All the bundles between two groups are one link, with the load of the fullest."""
     network = scenario.network
     group_of = np.full(network.size, -1)
@@ -107,32 +103,26 @@ def _selectors(
     return selectors
 
 
-def _cards(scenario: Scenario, device: int, trace: Trace | None) -> list[dict[str, Any]]:
+def _cards(scenario: Scenario, device: int, trace: Trace | None) -> list[dict[str, object]]:
     network = scenario.network
     name, switch = network.devices.name[device], network.switch(device)
     cables, ends, cages = ports_of(network, device)
     chassis = int(network.devices.cards[device])
-    per_card = (
-        switch.cages if network.devices.role[device] != "border" else int(cages.max(initial=0)) + 1
-    )
-    cards = []
+    is_border = network.devices.role[device] == "border"
+    per_card = int(cages.max(initial=0)) + 1 if is_border else switch.cages
+    cards: list[dict[str, object]] = []
     for card in range(max(chassis, 1)):
         own = range(card * per_card, (card + 1) * per_card)
-        cards.append(
-            {
-                "label": f"card {card + 1}" if chassis else "ports",
-                "selector": f"card:{name}/{card + 1}" if chassis else f"device:{name}",
-                "cages": [
-                    _cage(scenario, name, cables[cages == n], ends[cages == n], trace) for n in own
-                ],
-            }
-        )
+        label = f"card {card + 1}" if chassis else "ports"
+        selector = f"card:{name}/{card + 1}" if chassis else f"device:{name}"
+        drawn = [_cage(scenario, name, cables[cages == n], ends[cages == n], trace) for n in own]
+        cards.append({"label": label, "selector": selector, "cages": drawn})
     return cards
 
 
 def _cage(
     scenario: Scenario, name: str, cables: Ints, ends: Ints, trace: Trace | None
-) -> dict[str, Any] | None:
+) -> dict[str, object] | None:
     """None if it is empty, or faces GPUs."""
     if not len(cables):
         return None

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -18,12 +17,22 @@ from superspine.routing.backbone import Direction
 from superspine.routing.engine import Routed
 
 
+@dataclass(frozen=True)
+class TracedHop:
+    source: str
+    target: str
+    length_m: float
+    bundles: int
+    of_bundles: int
+    share: float
+
+
 @dataclass(frozen=True, eq=False)
 class Trace:
     source: str
     target: str
     loads: Loads
-    hops: list[dict[str, Any]]
+    hops: list[TracedHop]
     dropped: float
 
 
@@ -73,7 +82,7 @@ class Scenario:
         loads, (out, into) = Loads(routed, [flow]), (end.fabric for end in ends)
         directions = _outward(out) + list(self._in_order(list(flow.directions), loads, out.site))
         directions += [(trunk, 1 - end) for trunk, end in reversed(_outward(into))]
-        hops = [hop for direction in directions if (hop := self._hop(direction, loads))["bundles"]]
+        hops = [hop for direction in directions if (hop := self._hop(direction, loads)).bundles]
         return Trace(
             source, target, loads, hops, float(sum(drop.share for drop in flow.tally.drops))
         )
@@ -81,15 +90,11 @@ class Scenario:
     def _in_order(
         self, directions: list[Direction], loads: Loads, site: int
     ) -> Iterator[Direction]:
-        used, reached = (
-            [direction for direction in directions if loads.of(direction[0])[direction[1]].any()],
-            [site],
-        )
+        used = [direction for direction in directions if loads.of(direction[0])[direction[1]].any()]
+        reached = [site]
         for here in reached:
             for trunk, end in used:
-                near, far = (
-                    self.network.devices.site[trunk.devices[e].start] for e in (end, 1 - end)
-                )
+                near, far = self.network.site_at(trunk, end), self.network.site_at(trunk, 1 - end)
                 if near == here:
                     if far not in reached:
                         reached.append(int(far))
@@ -99,16 +104,11 @@ class Scenario:
         network, devices = self.network, self.network.devices
         if devices.fabric[device] < 0:
             return f"{network.sites[devices.site[device]].name} BAG"
-        return f"{network.fabrics[devices.fabric[device]].name} {devices.role[device].upper()}"
+        return f"{network.fabric_of(device).name} {devices.role[device].upper()}"
 
-    def _hop(self, direction: Direction, loads: Loads) -> dict[str, Any]:
+    def _hop(self, direction: Direction, loads: Loads) -> TracedHop:
         trunk, end = direction
         carried = loads.carried(trunk)[end]
-        return {
-            "source": self._tier_name(trunk.devices[end].start),
-            "target": self._tier_name(trunk.devices[1 - end].start),
-            "length_m": trunk.length_m,
-            "bundles": int((carried > 0).sum()),
-            "of_bundles": len(carried),
-            "share": round(float(carried.sum()), 9),
-        }
+        source, target = (self._tier_name(trunk.devices[own].start) for own in (end, 1 - end))
+        used, share = int((carried > 0).sum()), round(float(carried.sum()), 9)
+        return TracedHop(source, target, trunk.length_m, used, len(carried), share)

@@ -19,11 +19,8 @@ def files(context: Context) -> Iterator[File]:
         fabrics = [fabric for fabric in network.fabrics if fabric.site == at]
         names = [f"{site.name} BAG", *(fabric.name for fabric in fabrics)]
         if whole:
-            names = [
-                name
-                for part in (site.devices, *(f.devices for f in fabrics))
-                for name in network.devices.name[part]
-            ]
+            parts = [site.devices, *(fabric.devices for fabric in fabrics)]
+            names = [name for part in parts for name in network.devices.name[part]]
         lines += [f'  subgraph "cluster {site.name}" {{', f'    label="{site.name}"']
         lines += [*(f'    "{name}"' for name in names), "  }"]
     edges = _bundles(network) if whole else _trunks(network)

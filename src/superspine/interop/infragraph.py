@@ -7,7 +7,6 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
 
 from superspine.platforms.context import Context, File
 
@@ -51,7 +50,7 @@ def files(context: Context) -> Iterator[File]:
     yield "infragraph.json", json.dumps(model, indent=1) + "\n"
 
 
-def _switch(name: str, ports: int) -> dict[str, Any]:
+def _switch(name: str, ports: int) -> dict[str, object]:
     edge = {"ep1": {"component": "asic"}, "ep2": {"component": "port"}, "link": "ic"}
     return {
         "name": name,

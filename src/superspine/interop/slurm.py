@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import yaml
 
@@ -55,19 +54,15 @@ def files(context: Context) -> Iterator[File]:
     if len(layers) > 1:
         tree.append({"switch": "backbone", "children": ",".join(layers)})
     yield "topology.conf", "".join(_tree_line(switch) for switch in tree)
-    topologies: list[dict[str, Any]] = [
+    topologies: list[dict[str, object]] = [
         {"topology": "tree", "cluster_default": True, "tree": {"switches": tree}}
     ]
 
-    blocks = [
-        {
-            "block": f"{pod.name}-r{first // pod.rack_nodes + 1}",
-            "nodes": pod.node_list(first + 1, min(first + pod.rack_nodes, pod.nodes)),
-        }
-        for pod in everything
-        if pod.rack_nodes
-        for first in range(0, pod.nodes, pod.rack_nodes)
-    ]
+    blocks = []
+    for pod in everything:
+        for rack, first in enumerate(range(0, pod.nodes, pod.rack_nodes) if pod.rack_nodes else ()):
+            nodes = pod.node_list(first + 1, min(first + pod.rack_nodes, pod.nodes))
+            blocks.append({"block": f"{pod.name}-r{rack + 1}", "nodes": nodes})
     if blocks:
         size = min(pod.rack_nodes for pod in everything if pod.rack_nodes)
         lines = [f"BlockName={block['block']} Nodes={block['nodes']}\n" for block in blocks]

@@ -119,7 +119,7 @@ class Lab:
 
     def core_ends(self, top: int) -> list[End]:
         devices = self.design.network.devices
-        core = core_name(self.design.network.fabrics[devices.fabric[top]].name)
+        core = core_name(self.design.network.fabric_of(top).name)
         return [(core, core_port(int(devices.index[top]))), (devices.name[top], CORE_PORT)]
 
     def fail(self, selectors: Sequence[str]) -> None:
@@ -223,9 +223,8 @@ def open_lab(name: str) -> Lab:
     folder = lab_folder(name)
     sandbox = find_sandbox(folder)
     if sandbox is None:
-        raise refusal(
-            "no-lab", f"no lab called {name!r} is up", "Start one with `superspine lab up`."
-        )
+        message = f"no lab called {name!r} is up"
+        raise refusal("no-lab", message, "Start one with `superspine lab up`.")
     state = json.loads((folder / "state.json").read_text())
     return Lab(folder, _saved_design(folder), sandbox, state["notes"], state["failed"])
 

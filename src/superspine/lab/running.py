@@ -9,7 +9,7 @@ import stat
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -99,7 +99,7 @@ class Sandbox:
             raise MachineError(f"{words[0]} failed on {node or 'the lab'}: {''.join(last)}")
         return result.stdout
 
-    def probe(self, action: str, request: dict[str, Any]) -> Any:
+    def probe(self, action: str, request: Mapping[str, object]) -> Any:
         words = [sys.executable, "-P", "-m", "superspine.lab.probe", action]
         return json.loads(self.run(words, text=json.dumps(request)))
 
@@ -114,7 +114,7 @@ class Sandbox:
                 os.close(handle)
 
 
-def build_request(topology: Topology, programs: Programs) -> dict[str, Any]:
+def build_request(topology: Topology, programs: Programs) -> dict[str, object]:
     nodes = {name: asdict(node) for name, node in topology.nodes.items()}
     wiring = {"nodes": nodes, "links": topology.links, "mtu_bytes": topology.mtu_bytes}
     return {"topology": wiring, "daemons": programs.daemons}

@@ -65,11 +65,10 @@ def model_tables(lab: Lab) -> dict[str, Table]:
     network = lab.design.network
     tables: dict[str, Table] = {router: {} for router in lab.routers}
     for key, table in forwarding_tables(lab.model(), lab.design.addresses).items():
-        name = (
-            core_name(network.fabrics[key.fabric].name)
-            if isinstance(key, Core)
-            else network.devices.name[key]
-        )
+        if isinstance(key, Core):
+            name = core_name(network.fabrics[key.fabric].name)
+        else:
+            name = network.devices.name[key]
         for prefix, hops in table.items():
             weights = {}
             for hop, weight in hops.items():
@@ -119,16 +118,12 @@ def wait_for_routes(lab: Lab, model: dict[str, Table], wait_s: float) -> list[Mi
 def verify(lab: Lab, wait_s: float, send: bool = True) -> Verification:
     model = model_tables(lab)
     mismatches = wait_for_routes(lab, model, wait_s)
-    findings = [
-        Finding(
-            "route-differs",
-            "error",
-            f"{wrong.router} has {_show(wrong.kernel)} for {wrong.prefix}, "
-            f"and the model has {_show(wrong.model)}",
-            f"See: superspine lab exec {wrong.router} -- vtysh -c 'show bgp all wide'",
-        )
-        for wrong in mismatches[:MOST_SHOWN]
-    ]
+    findings = []
+    for wrong in mismatches[:MOST_SHOWN]:
+        has = f"{wrong.router} has {_show(wrong.kernel)} for {wrong.prefix}"
+        message = f"{has}, and the model has {_show(wrong.model)}"
+        hint = f"See: superspine lab exec {wrong.router} -- vtysh -c 'show bgp all wide'"
+        findings.append(Finding("route-differs", "error", message, hint))
     traffic = _check_traffic(lab, model) if send else None
     findings += traffic.findings[:MOST_SHOWN] if traffic else ()
     routes = sum(len(table) for table in model.values())
@@ -138,9 +133,8 @@ def verify(lab: Lab, wait_s: float, send: bool = True) -> Verification:
 def _show(hops: dict[str, int] | None) -> str:
     if hops is None:
         return "no route"
-    return (
-        " ".join(f"{port}:{weight}" for port, weight in sorted(hops.items())) or "a discard route"
-    )
+    weights = [f"{port}:{weight}" for port, weight in sorted(hops.items())]
+    return " ".join(weights) or "a discard route"
 
 
 def live_hosts(lab: Lab, routed: Routed | None = None) -> list[list[Host]]:

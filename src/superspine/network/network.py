@@ -49,6 +49,9 @@ class Bundles:
     first_cable: Ints
     trunk: Ints
 
+    def at(self, end: int) -> Ints:
+        return self.b if end else self.a
+
 
 @dataclass(frozen=True, eq=False)
 class Cables:
@@ -202,6 +205,16 @@ class Network:
     def switch(self, device: int) -> Switch:
         return self.catalog.switches[self.devices.model[device]]
 
+    def fabric_of(self, device: int) -> Fabric:
+        return self.fabrics[int(self.devices.fabric[device])]
+
+    def site_at(self, trunk: Trunk, end: int) -> int:
+        return int(self.devices.site[trunk.devices[end].start])
+
+    def cage_ids(self, cables: slice, end: int) -> Ints:
+        """Each cable's cage at that end, numbered over the whole region."""
+        return self.first_cage[self.device_at(cables, end)] + self.cables.cage[end][cables]
+
     def span_key(self, span: Span) -> str:
         """Its name in the lock, which does not depend on how the file orders its sites."""
         return ",".join(self.sites[site].name for site in span.sites)
@@ -210,7 +223,7 @@ class Network:
         return self.trunks[int(self.bundles.trunk[self.cables.bundle[cable]])]
 
     def device_at(self, cables: Ints | slice | int, end: int) -> Ints:
-        return (self.bundles.a, self.bundles.b)[end][self.cables.bundle[cables]]
+        return self.bundles.at(end)[self.cables.bundle[cables]]
 
     def links_per_cage(self, trunk: Trunk, end: int) -> int:
         optic = self.catalog.optics[trunk.optic]
@@ -218,7 +231,7 @@ class Network:
 
     def most_links(self, trunk: Trunk, end: int) -> int:
         """The most links of the trunk on any one switch at that end."""
-        devices = (self.bundles.a, self.bundles.b)[end][trunk.bundles]
+        devices = self.bundles.at(end)[trunk.bundles]
         return int(np.bincount(devices - devices.min(), self.bundles.links[trunk.bundles]).max())
 
     def borders_at(self, trunk: Trunk, end: int) -> tuple[BorderSwitch, ...]:

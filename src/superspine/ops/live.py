@@ -11,6 +11,7 @@ from superspine.base.findings import Finding, listed
 from superspine.base.units import plural
 from superspine.ops.target import Target
 from superspine.platforms.driver import Reading
+from superspine.platforms.routers import Port
 from superspine.platforms.shell import NoAnswerError
 from superspine.routing.engine import Routed
 
@@ -39,16 +40,15 @@ class Live:
     def drained(self) -> list[str]:
         return [name for name, reading in self.readings.items() if reading.drained]
 
+    def ports_down(self, name: str) -> list[Port]:
+        """None are known of a router that did not answer."""
+        ports = self.target.routers[name].ports if name in self.readings else []
+        return [port for port in ports if not self.readings[name].is_up(port)]
+
     @cached_property
     def down(self) -> Ints:
         """The cables on which either end says that a session is down."""
-        cables = [
-            port.cable
-            for name, router in self.target.routers.items()
-            if name in self.readings
-            for port in router.ports
-            if not self.readings[name].is_up(port)
-        ]
+        cables = [port.cable for name in self.target.routers for port in self.ports_down(name)]
         return sorted_once(np.array(cables, np.int64))
 
     @cached_property

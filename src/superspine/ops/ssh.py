@@ -2,9 +2,10 @@
 
 import shlex
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from superspine.base.files import InputFiles
 from superspine.base.findings import MachineError
@@ -37,7 +38,7 @@ class Address:
 @dataclass
 class SshShell:
     addresses: dict[str, Address]
-    options: dict[str, Any]
+    options: dict[str, object]
     concurrency: int
     timeout_s: float
 
@@ -80,22 +81,24 @@ class SshRouters:
         path = self.path.resolve()
         return Target(design, shell, drivers, path.with_name(f".{path.name}.lock"), inventory.keep)
 
-    def _options(self) -> dict[str, Any]:
-        readers: dict[str, tuple[str, Any]] = {
-            "known_hosts": ("known_hosts", lambda path: asyncssh.read_known_hosts(str(path))),
-            "key": ("client_keys", lambda path: [asyncssh.read_private_key(path)]),
-        }
-        options = {}
-        for key, (option, read) in readers.items():
-            if written := getattr(self.inventory, key):
-                InputFiles.current().add(self.origin.beside(written))
-                try:
-                    options[option] = read(self.origin.beside(written))
-                except (OSError, ValueError) as error:
-                    hint = "Check the path. For a key with a passphrase, use the SSH agent."
-                    message = f"cannot use {written}: {error}"
-                    raise self.origin.refusal((key,), "unreadable", message, hint) from None
+    def _options(self) -> dict[str, object]:
+        options: dict[str, object] = {}
+        with self._reading("known_hosts", self.inventory.known_hosts) as path:
+            options["known_hosts"] = asyncssh.read_known_hosts(str(path))
+        if self.inventory.key:
+            with self._reading("key", self.inventory.key) as path:
+                options["client_keys"] = [asyncssh.read_private_key(path)]
         return options
+
+    @contextmanager
+    def _reading(self, key: str, written: str) -> Iterator[Path]:
+        InputFiles.current().add(self.origin.beside(written))
+        try:
+            yield self.origin.beside(written)
+        except (OSError, ValueError) as error:
+            hint = "Check the path. For a key with a passphrase, use the SSH agent."
+            message = f"cannot use {written}: {error}"
+            raise self.origin.refusal((key,), "unreadable", message, hint) from None
 
 
 def _addresses(inventory: Inventory, origin: Origin, design: Design) -> dict[str, Address]:

@@ -91,9 +91,8 @@ def _links(setup: Setup, fifos: _Fifos) -> NDArray[Any]:
         figures(Link(0, 0, *link[2:]), link.profile is None and link.target >= 0) for link in links
     ]
     names = "ps_per_byte data_size xon xoff headroom wire_fifo pause_fifo data_fifo ack_fifo"
-    table = _table(
-        c.LINK, len(links), **dict(zip(names.split(), zip(*rows, strict=True), strict=True))
-    )
+    columns = dict(zip(names.split(), zip(*rows, strict=True), strict=True))
+    table = _table(c.LINK, len(links), **columns)
     table["source"], table["target"] = np.array([link[:2] for link in links]).T
     table["from_host"], table["to_host"] = table["source"] < 0, table["target"] < 0
     return table

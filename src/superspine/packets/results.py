@@ -169,9 +169,8 @@ def _findings(setup: Setup, ending: Ending) -> Iterator[Finding]:
         hint = "Paths that go down and then up again make such a ring of buffers."
         if state["watchdog_ps"] < NEVER:
             hint += " The watchdog broke it by dropping."
-        yield finding(
-            ("pfc",), "pfc-deadlock", f"PFC deadlock: each of {links} waits for the next", hint
-        )
+        message = f"PFC deadlock: each of {links} waits for the next"
+        yield finding(("pfc",), "pfc-deadlock", message, hint)
     if unfinished := int((sim.flows["finish_at"] < 0).sum()):
         cause = "they are deadlocked" if ending.deadlock else "a sender used up its retries"
         message = (

@@ -9,7 +9,8 @@ from superspine.packets import shapes
 from superspine.packets.traffic import Message, Traffic
 from superspine.packets.wiring import Wiring
 from superspine.spec.origin import Origin
-from superspine.spec.scenario import Scenario, Variant
+from superspine.spec.scenario import Scenario
+from superspine.spec.variants import Variant
 
 USUAL_PAYLOAD_BYTES = 4096
 # Assumed, from the benchmark on one core: for estimates only.

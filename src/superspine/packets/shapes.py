@@ -13,11 +13,8 @@ from superspine.spec.scenario import FatTree, Graph
 def _check_size(
     origin: Origin, key: str, hosts: int, links: int, leaves: int, switches: int
 ) -> None:
-    if (
-        hosts + links > MOST_LINKS
-        or (2 * links + switches) * leaves > MOST_ROUTE_WORK
-        or switches > 30_000
-    ):
+    route_work = (2 * links + switches) * leaves
+    if hosts + links > MOST_LINKS or route_work > MOST_ROUTE_WORK or switches > 30_000:
         message = f"with {hosts:,} hosts, {leaves:,} leaves and {links:,} links this is too large"
         hint = "Packet level suits slices. `whatif` takes whole regions."
         raise origin.refusal((key,), "limit", message, hint)
@@ -53,10 +50,8 @@ def fat_tree(tree: FatTree, origin: Origin, scheduled: bool) -> Wiring:
             for g in range(groups)
         ]
 
-    leaves, aggs = (
-        row("leaf", tree.pods, tree.leaves_per_pod),
-        row("agg", tree.pods, tree.aggs_per_pod),
-    )
+    leaves = row("leaf", tree.pods, tree.leaves_per_pod)
+    aggs = row("agg", tree.pods, tree.aggs_per_pod)
     cores = row("core", tree.aggs_per_pod, tree.uplinks_per_agg)
     for own_leaves, own_aggs in zip(leaves, aggs, strict=True):
         for leaf, _ in product(own_leaves, range(tree.hosts_per_leaf)):
@@ -79,10 +74,8 @@ def graph(spec: Graph, origin: Origin, scheduled: bool) -> Wiring:
     for name, switch in spec.switches.items():
         chip_name = switch.chip.lower()
         if chip_name not in catalog.chips:
-            message, hint = (
-                f"the catalogue has no chip {switch.chip!r}",
-                suggest(chip_name, catalog.chips),
-            )
+            message = f"the catalogue has no chip {switch.chip!r}"
+            hint = suggest(chip_name, catalog.chips)
             raise origin.refusal(("graph", "switches", name, "chip"), "unknown-name", message, hint)
         chip = catalog.chips[chip_name]
         numbers[name] = wiring.add_switch(Switch(name, ecn_bytes(chip), chip.buffer_bytes, True))
@@ -101,10 +94,8 @@ def graph(spec: Graph, origin: Origin, scheduled: bool) -> Wiring:
         a, b = (numbers[end] for end in link.between)
         if a == b:
             raise origin.refusal(path, "bad-value", "a link needs two switches", "Name another.")
-        length_m, chips = (
-            link.length_m or spec.length_m,
-            [spec.switches[e].chip for e in link.between],
-        )
+        length_m = link.length_m or spec.length_m
+        chips = [spec.switches[e].chip for e in link.between]
         profiles = [make_profile(catalog, chip.lower(), link.link_gbps, length_m) for chip in chips]
         for _ in range(link.count):
             wiring.connect(a, b, link.link_gbps, length_m * s_per_m, profiles)

@@ -42,9 +42,8 @@ def _choose_hosts(routed: Routed, spec: Slice, origin: Origin) -> dict[Fabric, l
     for name in spec.hosts or [f.name for f in network.fabrics if not f.shape.opaque]:
         path = ("region", "hosts", name)
         if name not in names:
-            raise origin.refusal(
-                path, "unknown-name", f"there is no fabric {name!r}", suggest(name, names)
-            )
+            message = f"there is no fabric {name!r}"
+            raise origin.refusal(path, "unknown-name", message, suggest(name, names))
         endpoint = routed.endpoints[names.index(name)]
         if endpoint.fabric.shape.opaque:
             message = f"the inside of {name}, an existing fabric, is not known"
@@ -77,11 +76,8 @@ class _Slicer:
         for fabric, leaves in hosts.items():
             tier = fabric.tiers[0]
             for number, leaf in enumerate(leaves, 1):
-                link = (
-                    fabric.shape.gpu_gbps,
-                    tier.length_m * self.s_per_m,
-                    self.profiles[tier, None],
-                )
+                delay_s = tier.length_m * self.s_per_m
+                link = (fabric.shape.gpu_gbps, delay_s, self.profiles[tier, None])
                 self.wiring.add_host(
                     f"{fabric.name}/{number}", fabric.name, self._switch(leaf), *link
                 )

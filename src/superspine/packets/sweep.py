@@ -12,7 +12,7 @@ from superspine.base.workers import TaskGroup, Workers
 from superspine.packets.driver import drive
 from superspine.packets.results import PacketRun, describe
 from superspine.packets.setup import MOST_HOPS, Setup, prepare
-from superspine.spec.scenario import read_variants
+from superspine.spec.variants import read_variants
 
 # Below this, starting workers takes longer than the runs.
 PARALLEL_FROM_HOPS = 20_000_000

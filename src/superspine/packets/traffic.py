@@ -45,9 +45,8 @@ class Traffic:
         for at, pattern in enumerate(scenario.traffic):
             self._add_pattern(at, pattern)
         if not self.messages:
-            raise origin.refusal(
-                (), "missing-key", "there is no traffic", "Add `flows` or `traffic`."
-            )
+            message = "there is no traffic"
+            raise origin.refusal((), "missing-key", message, "Add `flows` or `traffic`.")
 
     def _hosts(self, names: Sequence[str], path: KeyPath) -> list[int]:
         hosts = []

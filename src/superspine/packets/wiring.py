@@ -71,10 +71,8 @@ class Wiring:
         self, a: int, b: int, gbps: float, delay_s: float, profiles: Sequence[Profile | None]
     ) -> int:
         """`profiles` are of the ports at a and b. Returns the link from a to b."""
-        self.links += [
-            Link(a, b, gbps, delay_s, profiles[1]),
-            Link(b, a, gbps, delay_s, profiles[0]),
-        ]
+        self.links.append(Link(a, b, gbps, delay_s, profiles[1]))
+        self.links.append(Link(b, a, gbps, delay_s, profiles[0]))
         return len(self.links) - 2
 
     def add_host(
@@ -119,13 +117,10 @@ class Wiring:
         edges = [at for at, switch in enumerate(self.switches) if switch.dsf == dsf]
         routes = dict(self.shortest_paths(links, edges))
         self.cell_routes.update(routes)
-        slowest = {
-            (switch, edge): max(
-                (self.links[link] for link, _ in hops), key=lambda link: link.delay_s
-            )
-            for (switch, hops), reached in routes.items()
-            for edge in reached
-        }
+        slowest: dict[tuple[int, int], Link] = {}
+        for (switch, hops), reached in routes.items():
+            longest = max((self.links[link] for link, _ in hops), key=lambda link: link.delay_s)
+            slowest |= {(switch, edge): longest for edge in reached}
 
         def across_s(switch: int, edge: int) -> float:
             link = slowest.get((switch, edge))

@@ -137,10 +137,8 @@ class GateTable:
         for send in (send for group in router.peering.groups for send in group.sends):
             if send.gate:
                 gate = send.gate
-                self.rows.append(
-                    f"{router.name},{send.prefixes.block},{gate.children * gate.links},"
-                    f"{gate.links},{gate.grades}\n"
-                )
+                sizes = f"{gate.children * gate.links},{gate.links},{gate.grades}"
+                self.rows.append(f"{router.name},{send.prefixes.block},{sizes}\n")
 
     def files(self) -> Iterator[File]:
         if self.rows:

@@ -37,11 +37,8 @@ class Reading:
     counters: dict[str, Counters]
 
     def is_up(self, port: Port) -> bool:
-        return all(
-            session.peer_address in self.established
-            or str(ip_address(session.peer_address)) in self.established
-            for session in port.sessions
-        )
+        up, peers = self.established, [session.peer_address for session in port.sessions]
+        return all(peer in up or str(ip_address(peer)) in up for peer in peers)
 
 
 @dataclass(frozen=True)
@@ -60,11 +57,8 @@ class Drift:
         return bool(self.missing or self.extra)
 
     def shown(self) -> list[str]:
-        return [
-            f"{word} `{' / '.join(line)}`"
-            for word, lines in (("has", self.extra), ("lacks", self.missing))
-            for line in lines
-        ]
+        has = [f"has `{' / '.join(line)}`" for line in self.extra]
+        return has + [f"lacks `{' / '.join(line)}`" for line in self.missing]
 
 
 @dataclass(frozen=True)

@@ -139,7 +139,7 @@ def _core_session(design: Design, device: int) -> list[CoreSession]:
     network = design.network
     if network.devices.role[device] not in ("edsw", "border"):
         return []
-    fabric = network.fabrics[network.devices.fabric[device]]
+    fabric = network.fabric_of(device)
     return [
         CoreSession(CORE_PORT, core_name(fabric.name), design.addresses.stand_in_asn(fabric), DOWN)
     ]

@@ -55,10 +55,8 @@ def write_change(change: Change, folder: Path) -> None:
         lines.append(f"{number}. **{step.action}**{subject}: {step.text}. {ring}")
         if step.configure:
             lines.append(f"   Switches: {', '.join(f'`{name}`' for name in step.configure)}")
-    files = {
-        "diff.json": json_text(summarise_change(change)),
-        "procedure.md": "\n".join([*lines, ""]),
-    }
+    files = {"diff.json": json_text(summarise_change(change))}
+    files["procedure.md"] = "\n".join([*lines, ""])
     for name, cables, key in (
         ("cables-to-add.csv", difference.cables_added, "connect"),
         ("cables-to-remove.csv", difference.cables_removed, "disconnect"),

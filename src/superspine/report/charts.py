@@ -57,11 +57,7 @@ def line_chart(
         (name, " ".join(f"{across(warp(x))},{down(y)}" for x, y in points))
         for name, points in series.items()
     ]
-    return Chart(
-        title,
-        x_title,
-        lines,
-        [(across(x), labels[0](10**x if log_x else x)) for x in x_ticks],
-        [(down(y), labels[1](y)) for y in y_ticks],
-        [(down(level), name) for name, level in (limits or {}).items()],
-    )
+    x_labels = [(across(x), labels[0](10**x if log_x else x)) for x in x_ticks]
+    y_labels = [(down(y), labels[1](y)) for y in y_ticks]
+    levels = [(down(level), name) for name, level in (limits or {}).items()]
+    return Chart(title, x_title, lines, x_labels, y_labels, levels)

@@ -151,10 +151,7 @@ def _wiring(network: Network, trunk: Trunk, a: Ints, b: Ints) -> Wiring:
     planes = max(1, MOST_DRAWN // grid.per_plane)
     upper = np.unique(b[network.devices.plane[b] <= planes])[:MOST_DRAWN]
     lower = np.unique(a[np.isin(b, upper)])
-    if (
-        trunk.kind == "uplink"
-        and network.fabrics[network.devices.fabric[a[0]]].shape.tops_serve_planes
-    ):
+    if trunk.kind == "uplink" and network.fabric_of(a[0]).shape.tops_serve_planes:
         lower = lower[np.argsort(network.devices.index[lower], kind="stable")]
     lower = lower[:MOST_DRAWN]
 

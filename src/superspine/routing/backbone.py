@@ -35,10 +35,7 @@ class BackboneRouting:
         """`rounds` is the length of the one path there is; None where routes can go round."""
         network = state.network
         self.rounds = rounds
-        ends = {
-            trunk: [int(network.devices.site[d.start]) for d in trunk.devices]
-            for trunk, _ in directions
-        }
+        ends = {trunk: [network.site_at(trunk, end) for end in (0, 1)] for trunk, _ in directions}
         sites = {site for pair in ends.values() for site in pair}
         self.nodes: dict[int, slice] = {}
         site_bits: list[Ints] = []
@@ -99,12 +96,9 @@ class BackboneRouting:
             choice = bgp.in_bag(arcs.with_links(live * fresh, undrained * fresh), routes)
             following = self._advertise(bgp, fabric, choice, routes)
             path = self.site_bit | visited[choice.best_sender] * (choice.rank < NO_ROUTE)
-            pairs = (
-                (path, visited),
-                (following.rank, routes.rank),
-                (following.value, routes.value),
-            )
-            if all(np.array_equal(*pair) for pair in pairs):
+            same_ranks = np.array_equal(following.rank, routes.rank)
+            same_routes = same_ranks and np.array_equal(following.value, routes.value)
+            if same_routes and np.array_equal(path, visited):
                 return SettledRoutes(choice, routes)
             routes, visited = following, path
 
@@ -112,10 +106,8 @@ class BackboneRouting:
         value = choice.total.copy()
         units = bgp.policy.fabrics[fabric].span_link_units
         if units:
-            value = np.minimum(
-                choice.paths * units * bgp.arithmetic.uplink_units,
-                heard.value[choice.best_sender],
-            )
+            own_links = choice.paths * units * bgp.arithmetic.uplink_units
+            value = np.minimum(own_links, heard.value[choice.best_sender])
         elif bgp.arithmetic.scales:
             heard_from = self.site_bit[choice.best_sender]
             for (kind, site, via), scale in bgp.arithmetic.scales.items():

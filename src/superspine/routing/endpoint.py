@@ -47,14 +47,11 @@ class Endpoint:
         groups = [(self.interior.specifics[at], [at]) for at in live]
         if self.bgp.policy.aggregated:
             groups = [(self.interior.aggregate, live)]
-        return [
-            Announcement(
-                self.bgp.bag_onward(self.id, self._at_bag[offer]),
-                classes,
-                float(self.shares[classes].sum()),
-            )
-            for offer, classes in groups
-        ]
+        found = []
+        for offer, classes in groups:
+            routes = self.bgp.bag_onward(self.id, self._at_bag[offer])
+            found.append(Announcement(routes, classes, float(self.shares[classes].sum())))
+        return found
 
     def send(self, offered: Routes, share: float, tally: EdgeLoads) -> Floats:
         """Carry `share` of the fabric's traffic up; the flow that reaches each BAG switch."""

@@ -59,12 +59,9 @@ class PeerGroup:
         return sorted({prefixes.block.version for prefixes in self.accepts}, reverse=True)
 
     def only(self, family: int, name: str) -> "PeerGroup":
-        return PeerGroup(
-            name,
-            tuple(prefixes for prefixes in self.accepts if prefixes.block.version == family),
-            tuple(send for send in self.sends if send.prefixes.block.version == family),
-            on_ipv4=family == 4,
-        )
+        accepts = tuple(prefixes for prefixes in self.accepts if prefixes.block.version == family)
+        sends = tuple(send for send in self.sends if send.prefixes.block.version == family)
+        return PeerGroup(name, accepts, sends, on_ipv4=family == 4)
 
 
 @dataclass(frozen=True)
@@ -111,13 +108,11 @@ class Peerings:
         self._sites = [self._bag(site) for site in range(len(self.network.sites))]
 
     def group_name(self, trunk: Trunk, end: int, family: int = 6) -> str:
-        devices, mark = self.network.devices, "4" * (family == 4)
+        mark = "4" * (family == 4)
         if trunk.kind == "span":
-            return f"SITE-{self.network.sites[devices.site[trunk.devices[1 - end].start]].name}"
+            return f"SITE-{self.network.sites[self.network.site_at(trunk, 1 - end)].name}"
         if trunk.kind == "uplink" and end == 1:
-            return (
-                f"FABRIC{mark}-{self.network.fabrics[devices.fabric[trunk.devices[0].start]].name}"
-            )
+            return f"FABRIC{mark}-{self.network.fabric_of(trunk.devices[0].start).name}"
         if self.network.borders_at(trunk, end):
             return ADD_ON + mark
         return DOWN if end else UP

@@ -89,9 +89,8 @@ class _Reader:
         text = row.cells["asn"]
         if re.fullmatch(r"\d{1,3}(([,.]\d{3}){2,}|([ ']\d{3})+)", text):
             return re.sub(r"\D", "", text)
-        if isinstance(text, NumberCell) or re.fullmatch(
-            r"\d+[.,]0+|\d{1,2}[,.]\d{3}|.*[eE]\+.*", text
-        ):
+        mangled = re.fullmatch(r"\d+[.,]0+|\d{1,2}[,.]\d{3}|.*[eE]\+.*", text)
+        if mangled or isinstance(text, NumberCell):
             message = (
                 f"the AS number '{text}' is ambiguous: a spreadsheet has treated it as a number"
             )

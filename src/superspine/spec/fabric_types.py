@@ -12,8 +12,9 @@ from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, mod
 from superspine.base import units
 from superspine.base.findings import suggest
 from superspine.base.units import UnitError
-from superspine.spec.fields import Count, Gbps, Metres, Model, Name, Ratio, from_text, parse_name
+from superspine.spec.fields import Model, Name, from_text, parse_name
 from superspine.spec.ports import parse_ports
+from superspine.spec.quantities import Count, Gbps, Metres, Ratio
 
 MAX_HOST_LENGTH = 63
 LINK_SPEEDS_GBPS = (100, 200, 400, 800)
@@ -155,13 +156,11 @@ def parse_prefix(text: str) -> Prefix:
     try:
         prefix = ipaddress.ip_network(text.strip())
     except ValueError as error:
-        raise UnitError(
-            f"not a prefix: {error}", "Write it like 10.1.0.0/16 or fd00::/32."
-        ) from None
+        message = f"not a prefix: {error}"
+        raise UnitError(message, "Write it like 10.1.0.0/16 or fd00::/32.") from None
     if not 0 < prefix.prefixlen <= (28 if prefix.version == 4 else 64):
-        raise UnitError(
-            f"{text} is too long or short a prefix", "Use /1 to /28, or to /64 for IPv6."
-        )
+        message = f"{text} is too long or short a prefix"
+        raise UnitError(message, "Use /1 to /28, or to /64 for IPv6.")
     return prefix
 
 

@@ -4,8 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from superspine.spec.fields import Folded, Model, Name, Watts
+from superspine.spec.fields import Folded, Model, Name
 from superspine.spec.job import Joules
+from superspine.spec.quantities import Watts
 
 Rating = Annotated[Watts, Field(gt=0)]
 

@@ -1,4 +1,4 @@
-"""Field types shared by all file formats, and validation that reports by file and line."""
+"""Names and text in all file formats, and validation that reports by file and line."""
 
 import re
 from collections.abc import Callable
@@ -8,7 +8,6 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
-    Field,
     ValidationError,
     ValidationInfo,
     WithJsonSchema,
@@ -50,13 +49,12 @@ def _parse_line(text: str) -> str:
     # Joiners and selectors do not print, but they are part of emoji and of several scripts.
     visible = re.sub("[\u200c\u200d\ufe0f]", "", text)
     if not visible.strip() or not visible.isprintable() or len(text) > 200:
-        raise UnitError(
-            f"{text[:60]!r} is not one line of text", "Use 1 to 200 printable characters."
-        )
+        message = f"{text[:60]!r} is not one line of text"
+        raise UnitError(message, "Use 1 to 200 printable characters.")
     return text
 
 
-def _written_as(*kinds: str, example: str) -> WithJsonSchema:
+def written_as(*kinds: str, example: str) -> WithJsonSchema:
     return WithJsonSchema({"type": list(kinds), "examples": [example]})
 
 
@@ -83,29 +81,9 @@ def _rejoined(items: Any) -> Any:
 
 Folded = from_text(lambda text: text.strip().lower())
 Version = Annotated[int, from_text(_parse_version), WithJsonSchema({"const": 1})]
-Name = Annotated[str, from_text(parse_name), _written_as("string", "number", example="east")]
-Text = Annotated[str, from_text(_parse_line), _written_as("string", "number", example="text")]
+Name = Annotated[str, from_text(parse_name), written_as("string", "number", example="east")]
+Text = Annotated[str, from_text(_parse_line), written_as("string", "number", example="text")]
 Selectors = Annotated[tuple[Text, ...], BeforeValidator(_rejoined)]
-Whole = Annotated[int, Field(ge=0, le=10**7), from_text(units.parse_count)]
-Count = Annotated[int, Field(ge=1, le=10**7), from_text(units.parse_count)]
-Number = Annotated[float, from_text(units.parse_number)]
-Gbps = Annotated[
-    float, Field(gt=0), from_text(units.parse_gbps), _written_as("string", example="800G")
-]
-Metres = Annotated[
-    float, Field(gt=0), from_text(units.parse_length_m), _written_as("string", example="2km")
-]
-Seconds = Annotated[
-    float, Field(gt=0), from_text(units.parse_time_s), _written_as("string", example="2ms")
-]
-Bytes = Annotated[int, from_text(units.parse_bytes), _written_as("string", example="12GiB")]
-Watts = Annotated[float, from_text(units.parse_power_w), _written_as("string", example="15W")]
-Share = Annotated[
-    float, from_text(units.parse_share), _written_as("string", "integer", example="40%")
-]
-Ratio = Annotated[
-    float, from_text(units.parse_ratio), _written_as("string", "number", example="5:1")
-]
 
 
 class Model(BaseModel):

@@ -89,9 +89,8 @@ def _checked(document: Document, settings: Iterable[str]) -> Inputs:
     region = validate(Region, document.data, document)
     if region and not region.demand.ring_gbps and not region.demand.job:
         hint = "Give `ring`, or a `job` to derive it from."
-        document.problems.append(
-            document.finding(("demand",), "missing-key", "'demand.ring' is missing", hint)
-        )
+        message = "'demand.ring' is missing"
+        document.problems.append(document.finding(("demand",), "missing-key", message, hint))
     document.problems.extend(check_references(document))
     if document.problems or region is None or catalog is None:
         raise document.refused()

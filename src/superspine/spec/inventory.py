@@ -6,8 +6,9 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from superspine.spec.document import read_document
-from superspine.spec.fields import Count, Folded, Model, Seconds, Text, Version, validated
+from superspine.spec.fields import Folded, Model, Text, Version, validated
 from superspine.spec.origin import Origin
+from superspine.spec.quantities import Count, Seconds
 
 
 class Login(Model):

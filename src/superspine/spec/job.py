@@ -9,21 +9,8 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from superspine.base import units
-from superspine.spec.fields import (
-    Bytes,
-    Count,
-    Folded,
-    Gbps,
-    Model,
-    Name,
-    Number,
-    Share,
-    Text,
-    Version,
-    Watts,
-    Whole,
-    from_text,
-)
+from superspine.spec.fields import Folded, Model, Name, Text, Version, from_text
+from superspine.spec.quantities import Bytes, Count, Gbps, Number, Share, Watts, Whole
 
 TEN_YEARS_S = 3.2e8
 

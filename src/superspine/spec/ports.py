@@ -42,13 +42,11 @@ def _expanded(item: str) -> list[str]:
         at for at in range(1, len(last), 2) if offset >= 0 and last[at] != parts[offset + at]
     ]
     if len(differing) != 1:
-        raise UnitError(
-            f"'{item}' is an ambiguous range", "Let one number vary, as in Ethernet[1-4]/1."
-        )
+        message = f"'{item}' is an ambiguous range"
+        raise UnitError(message, "Let one number vary, as in Ethernet[1-4]/1.")
     at = offset + differing[0]
-    return _counted(
-        item, "".join(parts[:at]), parts[at], last[differing[0]], "".join(parts[at + 1 :])
-    )
+    before, after = "".join(parts[:at]), "".join(parts[at + 1 :])
+    return _counted(item, before, parts[at], last[differing[0]], after)
 
 
 def _counted(item: str, before: str, first: str, last: str, after: str) -> list[str]:

@@ -10,23 +10,8 @@ from superspine.base import units
 from superspine.base.units import UnitError
 from superspine.spec.fabric_types import Existing, FabricType, Small, parse_prefix
 from superspine.spec.facility import Facility
-from superspine.spec.fields import (
-    Bytes,
-    Count,
-    Folded,
-    Gbps,
-    Metres,
-    Model,
-    Name,
-    Number,
-    Seconds,
-    Selectors,
-    Share,
-    Text,
-    Version,
-    Whole,
-    from_text,
-)
+from superspine.spec.fields import Folded, Model, Name, Selectors, Text, Version, from_text
+from superspine.spec.quantities import Bytes, Count, Gbps, Metres, Number, Seconds, Share, Whole
 
 MAX_SITES = 62
 MAX_FABRICS = 900

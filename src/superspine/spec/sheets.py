@@ -105,9 +105,8 @@ def _grids(path: Path) -> Iterator[Cells]:
                 grid.append((line, [_clean(cell) for cell in cells]))
                 line = reader.line_num + 1
         except csv.Error as error:
-            raise refusal(
-                "bad-sheet", f"not valid CSV: {error}", "Check the quotes.", str(path), line
-            ) from None
+            message = f"not valid CSV: {error}"
+            raise refusal("bad-sheet", message, "Check the quotes.", str(path), line) from None
         yield grid
 
 
@@ -115,10 +114,8 @@ def _worksheets(path: Path, data: bytes) -> list[Cells]:
     import openpyxl
 
     try:
-        if (
-            sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist())
-            > MAX_SHEET_BYTES
-        ):
+        parts = zipfile.ZipFile(io.BytesIO(data)).infolist()
+        if sum(part.file_size for part in parts) > MAX_SHEET_BYTES:
             raise refusal("limit", "the workbook is too large", "Keep only this table.", str(path))
         book = openpyxl.load_workbook(io.BytesIO(data), data_only=True)
     except InputError:

@@ -45,9 +45,8 @@ class PlacedJob:
         self.placement = place(file, design.inputs)
         self.workload, self.used = self.placement.workload, self.placement.used
         self.crossing = Crossing(self.workload, estimate_step(self.workload), len(self.used))
-        self.senders = (
-            min(self.placement.replicas[at] for at in self.used) * self.workload.job.replica_gpus
-        )
+        fewest = min(self.placement.replicas[at] for at in self.used)
+        self.senders = fewest * self.workload.job.replica_gpus
 
     @cached_property
     def healthy(self) -> Routed:
@@ -112,11 +111,7 @@ class PlacedJob:
             found.append(
                 self.workload.origin.finding(("sync",), "in-flight", message, hint, "warning")
             )
-        written = list(
-            dict.fromkeys(
-                self.network.sites[self.network.fabrics[at].site].name for at in self.used
-            )
-        )
+        written = list(dict.fromkeys(share.site for share in self.shares()))
         best, spans, written_spans = best_order(self.network, written)
         if spans < written_spans:
             message = f"the ring crosses {written_spans} spans as written, and {spans} would do"

@@ -74,9 +74,8 @@ def compare(old: Design, new: Design) -> Difference:
     touched = {*changed, *(names[0] - names[1]), *(m.name for m in moves if m.kind == "device")}
     for cables in (added, removed):
         touched.update(cables["a_device"], cables["b_device"])
-    sites = devices[0].filter(
-        pl.col("name").is_in(list(touched)) | pl.col("site").is_in(grown.implode())
-    )["site"]
+    is_touched = pl.col("name").is_in(list(touched)) | pl.col("site").is_in(grown.implode())
+    sites = devices[0].filter(is_touched)["site"]
     return Difference(
         old,
         new,
@@ -108,9 +107,8 @@ def _moves(kind: str, key: str, old: pl.DataFrame, new: pl.DataFrame) -> list[Mo
     moves = []
     for column in PLACE_COLUMNS[kind]:
         values = pl.col(column, f"{column}_new").cast(pl.String)
-        differing = both.filter(pl.col(column).ne_missing(pl.col(f"{column}_new"))).select(
-            key, values
-        )
+        differs = pl.col(column).ne_missing(pl.col(f"{column}_new"))
+        differing = both.filter(differs).select(key, values)
         moves += [Move(kind, name, column, was, now) for name, was, now in differing.rows()]
     return moves
 

@@ -14,6 +14,7 @@ from superspine.base.findings import listed
 from superspine.base.results import NOT_IN_JSON
 from superspine.base.units import plural
 from superspine.design.design import Design
+from superspine.network.network import Network
 from superspine.network.selectors import select
 from superspine.routing.engine import Engine, Routed
 
@@ -35,6 +36,10 @@ class Step:
 
 
 Proof = tuple[float | None, bool, tuple[str, ...]]
+
+
+def _cards(network: Network, names: Sequence[str]) -> int:
+    return sum(int(network.devices.cards[network.device_ids[name.lower()]]) for name in names)
 
 
 def _proof(routed: Routed, demand_gbps: float) -> Proof:
@@ -106,9 +111,8 @@ class _Pass:
         for device in range(network.sites[-1].devices.stop):
             site, plane = network.sites[network.devices.site[device]], network.devices.plane[device]
             if network.devices.name[device] not in gone:
-                self.turn[network.devices.name[device]] = (
-                    self.planes.index(f"plane:{site.name}/{plane}") + 1
-                )
+                turn = self.planes.index(f"plane:{site.name}/{plane}") + 1
+                self.turn[network.devices.name[device]] = turn
         cables = difference.cables_added if adding else difference.cables_removed
         turns = [
             pl.col(end).replace_strict(self.turn, default=0) for end in ("a_device", "b_device")
@@ -136,11 +140,7 @@ class _Pass:
         switches, cables = self._work(turn)
         words = [lead] if lead else []
         old, new = self.difference.old.network, self.difference.new.network
-        cards = sum(
-            new.devices.cards[new.device_ids[name.lower()]]
-            - old.devices.cards[old.device_ids[name.lower()]]
-            for name in switches
-        )
+        cards = _cards(new, switches) - _cards(old, switches)
         if cards:
             words.append(f"{'fit' if cards > 0 else 'take out'} {plural(abs(cards), 'card')}")
         if switches:

@@ -34,16 +34,9 @@ def chip_budgets(plan: BufferPlan) -> list[ChipBudget]:
         chips = plan.chips_of(port_sets[0].devices)
         chip = chips.start + int(headroom[chips].argmax())
         device = int(plan.first_chip.searchsorted(chip, side="right")) - 1
-        budgets.append(
-            ChipBudget(
-                plan.network.devices.name[device],
-                port_sets[0].profile.chip,
-                int(headroom[chip]),
-                int(xoff[chip]),
-                plan.memory_bytes(port_sets[0]),
-                tuple(port_sets),
-            )
-        )
+        name, first = plan.network.devices.name[device], port_sets[0]
+        sizes = int(headroom[chip]), int(xoff[chip]), plan.memory_bytes(first)
+        budgets.append(ChipBudget(name, first.profile.chip, *sizes, tuple(port_sets)))
     return budgets
 
 
@@ -57,23 +50,20 @@ def check_buffers(design: Design) -> Iterator[Finding]:
         if culprits:
             safe_m = _longest_safe_m(plan, budget, largest)
             safe = f"the longest safe length is {safe_m:,} m" if safe_m else "no length is safe"
-            yield origin.finding(
-                largest.trunk.path,
-                "buffer-overflow",
-                f"{budget.device} cannot be lossless over {show_length(largest.trunk.length_m)}: "
-                f"it needs {show_bytes(budget.headroom_bytes)} of PFC headroom and room for a "
-                f"queue, and {holds}; {safe}",
-                "Shorten the link, put fewer such links on each chip, or use a deep-buffer switch.",
+            length, needs = show_length(largest.trunk.length_m), show_bytes(budget.headroom_bytes)
+            cause = f"it needs {needs} of PFC headroom and room for a queue, and {holds}; {safe}"
+            message = f"{budget.device} cannot be lossless over {length}: {cause}"
+            hint = (
+                "Shorten the link, put fewer such links on each chip, or use a deep-buffer switch."
             )
+            yield origin.finding(largest.trunk.path, "buffer-overflow", message, hint)
         elif budget.headroom_bytes + budget.xoff_bytes > budget.memory_bytes:
-            yield origin.finding(
-                largest.trunk.path,
-                "buffer-tight",
+            message = (
                 f"{budget.device} needs {show_bytes(budget.headroom_bytes + budget.xoff_bytes)} "
-                f"for headroom and XON on all ports at once, and {holds}",
-                "Nothing is dropped, but ports that congest together pause early and idle.",
-                "warning",
+                f"for headroom and XON on all ports at once, and {holds}"
             )
+            hint = "Nothing is dropped, but ports that congest together pause early and idle."
+            yield origin.finding(largest.trunk.path, "buffer-tight", message, hint, "warning")
 
 
 def _longest_safe_m(plan: BufferPlan, budget: ChipBudget, ports: PortSet) -> int:

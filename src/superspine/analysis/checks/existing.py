@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from itertools import combinations
 
+import numpy as np
+
 from superspine.base.findings import Finding, listed
 from superspine.design.design import Design
 from superspine.network.network import Fabric
@@ -21,14 +23,12 @@ def check_existing(design: Design) -> Iterator[Finding]:
     yield from _check_asns(design, halls)
     yield from _check_prefixes(design, halls)
     for fabric in halls:
-        yield origin.finding(
-            ("fabric_types", fabric.type),
-            "not-checked",
-            f"inside {fabric.name} nothing was checked: {UNKNOWN_INSIDE}",
+        message = f"inside {fabric.name} nothing was checked: {UNKNOWN_INSIDE}"
+        hint = (
             "Assumed: it is non-blocking, each border reaches all its GPUs and advertises its "
-            "prefixes, and it splits traffic equally over paths with different AS numbers.",
-            "note",
+            "prefixes, and it splits traffic equally over paths with different AS numbers."
         )
+        yield origin.finding(("fabric_types", fabric.type), "not-checked", message, hint, "note")
         for position, border in enumerate(halls[fabric].borders):
             if not border.ports:
                 path = ("fabric_types", fabric.type, "borders", position)
@@ -41,22 +41,16 @@ def _check_asns(design: Design, halls: dict[Fabric, Existing]) -> Iterator[Findi
     owners = {
         fabric: {*spec.asns, *(b.asn for b in spec.borders)} for fabric, spec in halls.items()
     }
-    ours = {
-        int(asn)
-        for asn, role in zip(design.addresses.asn, network.devices.role, strict=True)
-        if role != "border"
-    }
+    ours = set(design.addresses.asn[np.array(network.devices.role) != "border"].tolist())
     clashes = [(b, a.name, owners[a] & owners[b]) for a, b in combinations(halls, 2)]
     clashes += [(fabric, "the new switches", asns & ours) for fabric, asns in owners.items()]
     for fabric, other, shared in clashes:
         if shared:
-            yield network.origin.finding(
-                ("fabric_types", fabric.type, "borders"),
-                "asn-clash",
-                f"{fabric.name} and {other} both use AS {listed(map(str, sorted(shared)))}, so "
-                "each would refuse the other's routes; the figures assume that this is mended",
-                "Renumber one of them; for the new switches, set addressing.asn.",
-            )
+            clash = f"{fabric.name} and {other} both use AS {listed(map(str, sorted(shared)))}"
+            effect = "each would refuse the other's routes; the figures assume that this is mended"
+            hint = "Renumber one of them; for the new switches, set addressing.asn."
+            path = ("fabric_types", fabric.type, "borders")
+            yield network.origin.finding(path, "asn-clash", f"{clash}, so {effect}", hint)
 
 
 def _check_prefixes(design: Design, halls: dict[Fabric, Existing]) -> Iterator[Finding]:
@@ -67,17 +61,11 @@ def _check_prefixes(design: Design, halls: dict[Fabric, Existing]) -> Iterator[F
     ]
     others += [(fabric, "the address pool", (pools.ipv6, pools.ipv4)) for fabric in halls]
     for fabric, other, theirs in others:
-        shared = [
-            f"{own} with {prefix}"
-            for own in routed[fabric]
-            for prefix in theirs
-            if own.version == prefix.version and own.overlaps(prefix)
-        ]
+        pairs = [(a, b) for a in routed[fabric] for b in theirs if a.version == b.version]
+        shared = [f"{own} with {prefix}" for own, prefix in pairs if own.overlaps(prefix)]
         if shared:
-            yield design.network.origin.finding(
-                ("fabric_types", fabric.type, "prefixes"),
-                "prefix-clash",
-                f"{fabric.name} overlaps {other}: {listed(shared)}; the figures assume that this "
-                "is put right",
-                "Renumber one of them, or choose another pool under 'addressing'.",
-            )
+            clash = f"{fabric.name} overlaps {other}: {listed(shared)}"
+            message = f"{clash}; the figures assume that this is put right"
+            hint = "Renumber one of them, or choose another pool under 'addressing'."
+            path = ("fabric_types", fabric.type, "prefixes")
+            yield design.network.origin.finding(path, "prefix-clash", message, hint)

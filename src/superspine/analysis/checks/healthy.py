@@ -46,30 +46,27 @@ def _check_capacity(network: Network) -> Iterator[Finding]:
         if fabric.uplink_gbps < needed_gbps:
             links = math.ceil(needed_gbps / fabric.uplinks.gbps)
             what = "free ports for uplinks" if fabric.shape.opaque else "uplinks"
-            yield origin.finding(
-                fabric.path,
-                "uplinks-short",
-                f"{fabric.name} has {show_gbps(fabric.uplink_gbps)} of uplink, and the ring with "
-                f"its maintenance buffer needs {show_gbps(needed_gbps)}",
-                f"Give {fabric.type} {links:,} {what} in place of {fabric.uplinks.links:,}, "
-                "or lower the demand.",
-            )
+            has, needs = show_gbps(fabric.uplink_gbps), show_gbps(needed_gbps)
+            short = f"the ring with its maintenance buffer needs {needs}"
+            message = f"{fabric.name} has {has} of uplink, and {short}"
+            more = f"{links:,} {what} in place of {fabric.uplinks.links:,}"
+            hint = f"Give {fabric.type} {more}, or lower the demand."
+            yield origin.finding(fabric.path, "uplinks-short", message, hint)
     for span in network.spans:
         if span.ring_edges and span.gbps < span.needed_gbps:
             twice = ", twice over for two routes," if span.spec.protection == "none" else ""
-            yield origin.finding(
-                (*span.path, "capacity"),
-                "span-short",
+            message = (
                 f"span {span.name} has {show_gbps(span.gbps)}, and it needs "
                 f"{show_gbps(span.needed_gbps)}: {plural(span.ring_edges, 'ring edge')}{twice} "
-                "with the maintenance buffer",
-                "Raise 'capacity', or leave it out to have the span sized.",
+                "with the maintenance buffer"
             )
+            hint = "Raise 'capacity', or leave it out to have the span sized."
+            yield origin.finding((*span.path, "capacity"), "span-short", message, hint)
 
 
 def _unused_bags(network: Network, trunk: Trunk, end: int) -> int:
     row = trunk.devices[end]
-    used = np.unique((network.bundles.a, network.bundles.b)[end][trunk.bundles])
+    used = np.unique(network.bundles.at(end)[trunk.bundles])
     return int(row.stop - row.start - len(used))
 
 
@@ -86,26 +83,23 @@ def _check_wiring(network: Network) -> Iterator[Finding]:
     for span in network.spans:
         unused = sum(_unused_bags(network, span.trunk, end) for end in (0, 1))
         if unused:
-            yield origin.finding(
-                span.path,
-                "no-partner",
-                f"planar wiring leaves {plural(unused, 'BAG switch')} with no link on {span.name}",
-                "Use 'wiring: spread' between sites of unequal size.",
-                "warning",
+            message = (
+                f"planar wiring leaves {plural(unused, 'BAG switch')} with no link on {span.name}"
             )
+            hint = "Use 'wiring: spread' between sites of unequal size."
+            yield origin.finding(span.path, "no-partner", message, hint, "warning")
 
 
 def _check_latency(network: Network) -> Iterator[Finding]:
     limit_s = network.region.demand.max_rtt_s
     for edge in ring_latencies(network):
         if limit_s is not None and edge.rtt_us > limit_s * 1e6:
-            yield network.origin.finding(
-                ("demand", "max_rtt"),
-                "rtt",
+            message = (
                 f"the round trip from {edge.source} to {edge.target} is {show_us(edge.rtt_us)} "
-                f"over {show_length(edge.length_m)}, above max_rtt of {show_us(limit_s * 1e6)}",
-                "Reorder the fabrics, shorten the path or its backup, or raise max_rtt.",
+                f"over {show_length(edge.length_m)}, above max_rtt of {show_us(limit_s * 1e6)}"
             )
+            hint = "Reorder the fabrics, shorten the path or its backup, or raise max_rtt."
+            yield network.origin.finding(("demand", "max_rtt"), "rtt", message, hint)
 
 
 def trunk_margin_db(network: Network, trunk: Trunk) -> float | None:
@@ -120,64 +114,47 @@ def _check_optics(network: Network) -> Iterator[Finding]:
     for trunk in by_length_key.values():
         margin_db = trunk_margin_db(network, trunk)
         if margin_db is not None and margin_db < network.catalog.fibre.margin_db:
-            left = (
-                f"{margin_db:g} dB to spare" if margin_db >= 0 else f"{-margin_db:g} dB too little"
-            )
-            yield network.origin.finding(
-                trunk.path,
-                "loss-budget",
+            left = f"{abs(margin_db):g} dB {'to spare' if margin_db >= 0 else 'too little'}"
+            message = (
                 f"{trunk.name}: the loss budget of {trunk.optic} is thin over "
-                f"{show_length(trunk.length_m)}, with {left} on assumed losses",
-                "Measure the fibre before ordering, and put the figures under catalog.fibre.",
-                "warning",
+                f"{show_length(trunk.length_m)}, with {left} on assumed losses"
             )
+            hint = "Measure the fibre before ordering, and put the figures under catalog.fibre."
+            yield network.origin.finding(trunk.path, "loss-budget", message, hint, "warning")
 
 
 def _check_routing(network: Network) -> Iterator[Finding]:
     origin, routing = network.origin, network.region.routing
     sprayed = any(fabric.shape.sprays for fabric in network.fabrics)
     if routing.weights == "bag-only":
-        yield origin.finding(
-            ("routing", "weights"),
-            "static-splits",
+        message = (
             "with bag-only weights the figures are pessimistic: the model splits evenly inside a "
-            "fabric, where DLB would adapt",
-            "The true figure lies between the ring and the bound.",
-            "note",
+            "fabric, where DLB would adapt"
         )
+        hint = "The true figure lies between the ring and the bound."
+        yield origin.finding(("routing", "weights"), "static-splits", message, hint, "note")
     elif routing.weights == "bandwidth" and sprayed:
-        yield origin.finding(
-            ("routing", "weights"),
-            "weighted-dlb",
-            "the figures assume that NSF switches honour BGP weights in their DLB groups",
-            "If yours do not, see --set routing.weights=bag-only.",
-            "note",
-        )
+        message = "the figures assume that NSF switches honour BGP weights in their DLB groups"
+        hint = "If yours do not, see --set routing.weights=bag-only."
+        yield origin.finding(("routing", "weights"), "weighted-dlb", message, hint, "note")
     policy = make_policy(network)
     gated = [f for f, own in zip(network.fabrics, policy.fabrics, strict=True) if own.gate]
     tops = [network.catalog.switches[fabric.shape.tops.model] for fabric in gated]
     if unable := sorted({switch.os for switch in tops if not switch.abilities.gate}):
-        yield origin.finding(
-            ("routing", "aggregation"),
-            "not-expressible",
-            f"the figures assume the graded gate, for which {listed(unable)} has no public syntax",
-            "Without it the design behaves as with --set routing.aggregation=always.",
-            "note",
+        message = (
+            f"the figures assume the graded gate, for which {listed(unable)} has no public syntax"
         )
+        hint = "Without it the design behaves as with --set routing.aggregation=always."
+        yield origin.finding(("routing", "aggregation"), "not-expressible", message, hint, "note")
     if routing.across_spans != "bottleneck":
         return
     path = ("routing", "across_spans")
-    summed = [
-        f.name
-        for f, own in zip(network.fabrics, policy.fabrics, strict=True)
-        if not own.span_link_units
-    ]
+    policies = zip(network.fabrics, policy.fabrics, strict=True)
+    summed = [fabric.name for fabric, own in policies if not own.span_link_units]
     if summed:
-        cause = (
-            "its top switches advertise sums"
-            if has_one_partner(network)
-            else "a BAG switch has several partners"
-        )
+        cause = "a BAG switch has several partners"
+        if has_one_partner(network):
+            cause = "its top switches advertise sums"
         message = f"'bottleneck' is not applied to {listed(summed)}: {cause}"
         hint = "It needs planar wiring, no loop of spans, and oversubscribed fabrics."
         yield origin.finding(path, "rule-not-applied", message, hint, "warning")
@@ -192,13 +169,10 @@ def _check_routing(network: Network) -> Iterator[Finding]:
 def _check_choices(network: Network) -> Iterator[Finding]:
     origin, region = network.origin, network.region
     if region.lossless.control_queue == "lossy":
-        yield origin.finding(
-            ("lossless", "control_queue"),
-            "lossy-control",
-            "RoCE control packets (ACK, CNP) ride a lossy queue, and each one lost stalls a flow",
-            "Use 'control_queue: lossless'.",
-            "warning",
-        )
+        path, hint = ("lossless", "control_queue"), "Use 'control_queue: lossless'."
+        cause = "RoCE control packets (ACK, CNP) ride a lossy queue"
+        message = f"{cause}, and each one lost stalls a flow"
+        yield origin.finding(path, "lossy-control", message, hint, "warning")
     if "risk" in region.demand.survive and not risk_names(network):
         message = "'survive' has risk, and no shared risk is declared"
         yield origin.finding(("demand", "survive"), "no-risks", message, "Add 'risks'.", "warning")

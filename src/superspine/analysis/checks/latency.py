@@ -32,7 +32,7 @@ def _edge(network: Network, source: Fabric, target: Fabric) -> RingEdge:
     first_s = _switch_s(network, network.sites[source.site].model)
     furthest = {source.site: (0.0, first_s, 0)}
     for trunk, end in shortest_directions(network, source.site, target.site):
-        near, far = (int(network.devices.site[trunk.devices[e].start]) for e in (end, 1 - end))
+        near, far = (network.site_at(trunk, e) for e in (end, 1 - end))
         length_m, switches_s, spans = furthest[near]
         switches_s += _switch_s(network, network.sites[far].model)
         path = (length_m + trunk.length_m, switches_s, spans + 1)

@@ -6,7 +6,7 @@ rest are sampled in three strata, so that rare, wide faults are not missed.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -34,14 +34,12 @@ class KindRate:
     source: str
 
 
-_HPN = "Alibaba's HPN paper: {} a month; repair time assumed"
+ASSUMED_REPAIR = "; repair time assumed"
+_HPN = "Alibaba's HPN paper: {} a month"
+_ECOC = "the low end of Meta's ECOC 2025 range for pluggables, second-hand"
 DEFAULT_RATES = {
     "cable": KindRate(MONTH_S / 0.00057, 24 * HOUR_S, _HPN.format("0.057% of NIC links")),
-    "cage": KindRate(
-        500_000 * HOUR_S,
-        24 * HOUR_S,
-        "the low end of Meta's ECOC 2025 range for pluggables, second-hand; repair time assumed",
-    ),
+    "cage": KindRate(500_000 * HOUR_S, 24 * HOUR_S, _ECOC),
     "device": KindRate(MONTH_S / 0.00051, 24 * HOUR_S, _HPN.format("0.051% of rack switches")),
     "card": KindRate(MONTH_S / 0.00051, 24 * HOUR_S, "assumed: as a switch"),
     "route": KindRate(5 * YEAR_S, 12 * HOUR_S, "assumed"),
@@ -49,6 +47,8 @@ DEFAULT_RATES = {
     "power": KindRate(20 * YEAR_S, 4 * HOUR_S, "assumed"),
     "risk": KindRate(10 * YEAR_S, 12 * HOUR_S, "assumed"),
 }
+# The sources of these give a rate, and say nothing of repairs.
+SOURCED = ("cable", "cage", "device")
 
 
 @dataclass(frozen=True)
@@ -72,13 +72,16 @@ def failure_rates(network: Network) -> dict[str, KindRate]:
         own, default = network.region.availability.rates.get(kind, Rate()), DEFAULT_RATES.get(kind)
         if own.mtbf_s:
             repair_s = own.repair_s or (default.repair_s if default else 24 * HOUR_S)
-            source = "the region file" + ("" if own.repair_s else "; repair time assumed")
+            source = "the region file" + ("" if own.repair_s else ASSUMED_REPAIR)
             rates[kind] = KindRate(own.mtbf_s, repair_s, source)
         elif default and own.repair_s:
-            source = default.source.removesuffix("; repair time assumed")
-            rates[kind] = KindRate(default.mtbf_s, own.repair_s, f"{source}; your repair time")
+            rates[kind] = KindRate(
+                default.mtbf_s, own.repair_s, f"{default.source}; your repair time"
+            )
         elif default:
-            rates[kind] = default
+            rates[kind] = replace(
+                default, source=default.source + ASSUMED_REPAIR * (kind in SOURCED)
+            )
     return rates
 
 
@@ -96,12 +99,9 @@ class AvailabilityStudy:
         population = np.bincount(scenarios.kind, scenarios.count, len(FAILURE_KINDS))
         self.open_faults = population * self.down_share
         if self.open_faults.sum() > MOST_OPEN_FAULTS:
-            raise self.network.origin.refusal(
-                ("availability", "rates"),
-                "bad-value",
-                f"these rates keep {self.open_faults.sum():,.0f} things down at once",
-                "Check the units of 'mtbf' and 'repair'.",
-            )
+            message = f"these rates keep {self.open_faults.sum():,.0f} things down at once"
+            hint = "Check the units of 'mtbf' and 'repair'."
+            raise self.network.origin.refusal(("availability", "rates"), "bad-value", message, hint)
 
         settings = self.network.region.availability
         self.strata = _strata(self.open_faults)
@@ -190,9 +190,7 @@ class _Sampler:
         everything = slice(0, len(network.cables.bundle))
         in_cage = np.full((network.first_cage[-1], 2), -1, np.int32)
         for end in (0, 1):
-            cages = (
-                network.first_cage[network.device_at(everything, end)] + network.cables.cage[end]
-            )
+            cages = network.cage_ids(everything, end)
             in_cage[cages, network.cables.lane[end]] = np.arange(everything.stop)
         self.in_cage = in_cage[(in_cage[:, 0] >= 0) | (in_cage[:, 1] >= 0)]
         self.card_owner = np.repeat(np.arange(network.size), network.devices.cards)
@@ -200,10 +198,8 @@ class _Sampler:
     def moment(self, stratum: _Stratum) -> Ints:
         """The cables that are down at a random moment of the stratum."""
         network, random = self.network, self.random
-        counts = np.append(
-            self._counts(self.open_faults[: CARD + 1], stratum.small),
-            self._counts(self.open_faults[CARD + 1 :], stratum.wide),
-        )
+        small = self._counts(self.open_faults[: CARD + 1], stratum.small)
+        counts = np.append(small, self._counts(self.open_faults[CARD + 1 :], stratum.wide))
         in_cages = self.in_cage[random.integers(len(self.in_cage), size=counts[CAGE])]
         cables = [
             random.integers(len(network.cables.bundle), size=counts[CABLE]),
@@ -218,7 +214,7 @@ class _Sampler:
         parts = [Selection(sorted_once(joined(cables))), select(network, cards)]
         named = self.classifier.named
         for kind in np.flatnonzero(counts[CARD + 1 :]) + CARD + 1:
-            among = [at for at, name in enumerate(named) if name.startswith(FAILURE_KINDS[kind])]
+            among = [at for at, fault in enumerate(named) if fault.kind == kind]
             parts += [self.classifier.selections[at] for at in random.choice(among, counts[kind])]
         return union(network, parts).cables
 

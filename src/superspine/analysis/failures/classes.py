@@ -1,6 +1,6 @@
 """Sorting millions of scenarios into a few classes that must each have one outcome."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,8 +13,8 @@ from superspine.analysis.failures.scenarios import (
     bag_scenarios,
     concatenate,
     fabric_scenarios,
+    named_faults,
     named_scenarios,
-    named_selectors,
     selector_for,
 )
 from superspine.analysis.failures.symmetry import (
@@ -70,11 +70,8 @@ def _merge(state: State, scenarios: Scenarios, node: Ints, symmetries: Sequence[
         return set_fingerprints(chosen, scenarios.start, a, b, weight, moved)
 
     everything = np.arange(len(scenarios))
-    table, first, position = np.unique(
-        fingerprints(everything, np.arange(network.size, dtype=np.int32)),
-        return_index=True,
-        return_inverse=True,
-    )
+    unmoved = fingerprints(everything, np.arange(network.size, dtype=np.int32))
+    table, first, position = np.unique(unmoved, return_index=True, return_inverse=True)
     leader: Ints = first[position]
     for moved in symmetries:
         leaders = np.flatnonzero(leader == everything)
@@ -99,8 +96,8 @@ class Classifier:
     def __init__(self, network: Network) -> None:
         self.network = network
         self.healthy = State.healthy(network)
-        self.named = named_selectors(network)
-        self.selections = [select(network, [selector]) for selector in self.named]
+        self.named = named_faults(network)
+        self.selections = [select(network, [fault.selector]) for fault in self.named]
         self._in_fabric: dict[tuple[object, ...], Scenarios] = {}
         self._identity = np.arange(network.size)
 
@@ -131,25 +128,6 @@ class Classifier:
     def in_fabric(self, base: Base, fabric: int) -> Classes:
         scenarios = self._fabric(self.state(base), fabric, bag_only=False)
         return Classes(base, scenarios, np.arange(len(scenarios)))
-
-    def members(self, base: Base) -> Iterator[tuple[str, int]]:
-        """Every scenario's selector and its position in `classes(base)`. Slow: for tests."""
-        state = self.state(base)
-        wholes = [fabric_scenarios(self.network, fabric) for fabric in self.network.fabrics]
-        reduced = []
-        for at, whole in enumerate(wholes):
-            symmetries, marked = self._own_view(state, at)
-            reduced.append(_one_of_each(whole, _merge(marked, whole, self._identity, symmetries)))
-        rest = concatenate([self._bag, self._named(base)])
-        scenarios = concatenate([*(kept for kept, _, _ in reduced), rest])
-        final = _one_of_each(scenarios, self._across_bag(state, scenarios))[2]
-        offset = 0
-        for whole, (kept, _, position) in zip(wholes, reduced, strict=True):
-            for at in range(len(whole)):
-                yield self.selector(whole, at), int(final[offset + position[at]])
-            offset += len(kept)
-        for at in range(len(rest)):
-            yield self.selector(rest, at), int(final[offset + at])
 
     @cached_property
     def _bag(self) -> Scenarios:

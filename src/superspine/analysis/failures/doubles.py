@@ -58,22 +58,18 @@ def study_doubles(singles: Sweep, runner: Runner, budget: int | None) -> Doubles
     tried = order[: budget and max(budget // LEAST_SECONDS, 1)]
 
     # The wider failure goes first, so each pair of kinds is met once.
-    wholes = [
-        classifier.classes(
-            Base(fail=(classifier.selector(firsts, at),)), range(firsts.kind[at] + 1), bag_only=True
-        )
-        for at in tried
-    ]
+    wholes = []
+    for at in tried:
+        base = Base(fail=(classifier.selector(firsts, at),))
+        wholes.append(classifier.classes(base, range(firsts.kind[at] + 1), bag_only=True))
     fits = budget is None or sum(len(whole.leaders) for whole in wholes) <= budget
     each = None if fits or budget is None else budget // len(wholes)
     batches = [within_budget(whole, each, singles, seed) for whole in wholes]
     inner, complete = _inner_pairs(singles, harmful_alone, budget)
     results = runner.run_classes("Double failures", batches + inner)
-    found = [
-        pair
-        for classes, outcomes in zip(batches + inner, results, strict=True)
-        for pair in _notable(Sweep(classifier, classes, outcomes), harmful_alone)
-    ]
+    found = []
+    for classes, outcomes in zip(batches + inner, results, strict=True):
+        found += _notable(Sweep(classifier, classes, outcomes), harmful_alone)
     wide, wide_complete = _wide_pairs(singles, runner, budget)
     found = list({frozenset(pair.fail): pair for pair in wide + found}.values())
 
@@ -135,10 +131,7 @@ def _inner_pairs(
     """
     classifier = singles.classifier
     network = classifier.network
-    alike = {
-        (fabric.type, network.sites[fabric.site].grid): at
-        for at, fabric in enumerate(network.fabrics)
-    }
+    alike = {(f.type, network.sites[f.site].grid): at for at, f in enumerate(network.fabrics)}
     batches: list[Classes] = []
     for at in alike.values():
         if network.fabrics[at].shape.one_router or _fewest_tops(network, at) > 2:
@@ -170,15 +163,15 @@ def _wide_pairs(singles: Sweep, runner: Runner, budget: int | None) -> tuple[lis
     large = [at for at, share in enumerate(shares) if 1 - largest <= share < 1]
     candidates = [pair for pair in combinations(large, 2) if sum(shares[at] for at in pair) >= 1]
     # Pairs in one place come first, as they are the likeliest to meet on one trunk.
-    place = [selector.partition(":")[2].partition("/")[0] for selector in classifier.named]
-    candidates.sort(key=lambda pair: place[pair[0]] != place[pair[1]])
+    named = classifier.named
+    candidates.sort(key=lambda pair: named[pair[0]].place != named[pair[1]].place)
     chosen = candidates[: budget and budget // 2]
     failures = [
         union(network, [classifier.selections[at] for at in pair]).cables for pair in chosen
     ]
     (outcomes,) = runner.run("Searching for harmful pairs", [(Base(), failures)])
     pairs = [
-        _pair(classifier.named[first], classifier.named[second], outcomes, at)
+        _pair(named[first].selector, named[second].selector, outcomes, at)
         for at, (first, second) in enumerate(chosen)
     ]
     return pairs, len(chosen) == len(candidates)

@@ -56,11 +56,10 @@ def platform_losses(healthy: Routed, failures: Sequence[str]) -> dict[str, Platf
         rounded = [replace(rule, max_paths=UNLIMITED) for rule in rules]
         narrow = [Rule(max_paths=rule.max_paths) for rule in rules]
         together = replace(whole, bag=rules[0], fabric=rules[1], core=rules[2])
-        results[platform] = PlatformLoss(
-            loss(Arithmetic(rounded[0], rounded[1], rounded[2]))[0],
-            loss(Arithmetic(narrow[0], narrow[1], narrow[2]))[0],
-            loss(replace(whole, bag=Rule(), fabric=Rule(), core=Rule()))[0] if whole.scales else 0,
-            *loss(together),
-            {name: gbps for name, gbps in rings(together).items() if name},
-        )
+        rounding, _ = loss(Arithmetic(rounded[0], rounded[1], rounded[2]))
+        width, _ = loss(Arithmetic(narrow[0], narrow[1], narrow[2]))
+        unrounded = replace(whole, bag=Rule(), fabric=Rule(), core=Rule())
+        ceiling = loss(unrounded)[0] if whole.scales else 0
+        by_failure = {name: gbps for name, gbps in rings(together).items() if name}
+        results[platform] = PlatformLoss(rounding, width, ceiling, *loss(together), by_failure)
     return results

@@ -98,40 +98,32 @@ def resilience_findings(design: Design, resilience: Resilience) -> Iterator[Find
         effect = f"leaves {show_gbps(case.ring_gbps)}, below {needed}"
         if (case.ring_gbps or 0) >= demand.ring_gbps:
             effect = "cuts a fabric off"
+        message = f"while {case.drain} is drained, losing {case.fail} {effect}"
+        hint = "More planes or a larger maintenance buffer would cover a failure during a drain."
         yield origin.finding(
-            ("demand", "maintenance_buffer"),
-            "maintenance-risk",
-            f"while {case.drain} is drained, losing {case.fail} {effect}",
-            "More planes or a larger maintenance buffer would cover a failure during a drain.",
-            "warning",
+            ("demand", "maintenance_buffer"), "maintenance-risk", message, hint, "warning"
         )
     for pair in resilience.doubles.blackholes[:1]:
+        message = f"two failures can drop traffic, such as {pair.fail[0]} with {pair.fail[1]}"
+        hint = "`superspine whatif` explains it, and gives a remedy."
         yield origin.finding(
-            ("routing", "aggregation"),
-            "double-blackhole",
-            f"two failures can drop traffic, such as {pair.fail[0]} with {pair.fail[1]}",
-            "`superspine whatif` explains it, and gives a remedy.",
-            "warning",
+            ("routing", "aggregation"), "double-blackhole", message, hint, "warning"
         )
     built = resilience.platforms[AS_BUILT]
     for kind, result in resilience.failures.items():
         ring_gbps = built.ring_gbps.get(result.worst or "", demand.ring_gbps)
         if kind in demand.survive and not result.short and ring_gbps < demand.ring_gbps:
-            yield origin.finding(
-                ("routing", "weights"),
-                "rounding-short",
+            message = (
                 f"with {result.worst} down, the switches' own rounding and group width leave "
-                f"{show_gbps(ring_gbps)}, below {needed}",
-                "Exact weights would meet it. The rounding of EOS and FBOSS is assumed.",
-                "warning",
+                f"{show_gbps(ring_gbps)}, below {needed}"
             )
+            hint = "Exact weights would meet it. The rounding of EOS and FBOSS is assumed."
+            yield origin.finding(("routing", "weights"), "rounding-short", message, hint, "warning")
     maintenance, doubles = resilience.maintenance, resilience.doubles
     all_pairs = doubles.pairs_covered == doubles.pairs and doubles.search_complete
     if maintenance.scenarios_covered < maintenance.scenarios or not all_pairs:
-        yield origin.finding(
-            ("demand",),
-            "sampled",
-            "single failures are all covered, but those during maintenance or in pairs are sampled",
-            "The report says how many. --exhaustive covers every class.",
-            "note",
+        message = (
+            "single failures are all covered, but those during maintenance or in pairs are sampled"
         )
+        hint = "The report says how many. --exhaustive covers every class."
+        yield origin.finding(("demand",), "sampled", message, hint, "note")

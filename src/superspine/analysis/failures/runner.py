@@ -102,9 +102,8 @@ class Runner:
         self.large = len(network.cables.bundle) > LARGE_CABLES
         if self.large and not workers.ready:
             # Workers build the network while this process sorts the scenarios into classes.
-            TaskGroup(
-                workers, _route_on_worker, [_Task(self.inputs, Base(), [])] * (os.cpu_count() or 1)
-            )
+            nothing = _Task(self.inputs, Base(), [])
+            TaskGroup(workers, _route_on_worker, [nothing] * (os.cpu_count() or 1))
 
     def start(self, title: str, batches: Batches) -> Callable[[], list[Outcomes]]:
         """Set the workers going. The function returned waits for what `run` would give."""

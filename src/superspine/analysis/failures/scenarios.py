@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,7 +21,7 @@ class Scenarios:
     kind: Ints
     subject: Ints
     """Twice a cable's number plus an end of it, which is in the thing that fails; or, below 0,
-    the complement of a position in `named_selectors`."""
+    the complement of a position in `named_faults`."""
     count: Ints
     """How many scenarios it stands for."""
     start: Ints
@@ -34,13 +35,9 @@ class Scenarios:
 
     def take(self, chosen: Ints, count: Ints | None = None) -> "Scenarios":
         sizes = np.diff(self.start)[chosen]
-        return Scenarios(
-            self.kind[chosen],
-            self.subject[chosen],
-            self.count[chosen] if count is None else count,
-            _starts(sizes),
-            self.cables[ranges(self.start[chosen], sizes)],
-        )
+        count = self.count[chosen] if count is None else count
+        cables = self.cables[ranges(self.start[chosen], sizes)]
+        return Scenarios(self.kind[chosen], self.subject[chosen], count, _starts(sizes), cables)
 
 
 def _starts(sizes: Ints) -> Ints:
@@ -62,13 +59,8 @@ def _grouped(kind: int, cable_ends: Ints, keys: Ints) -> Scenarios:
     order = np.argsort(keys, kind="stable")
     first = np.flatnonzero(np.diff(keys[order], prepend=-1))
     cable_ends = cable_ends[order]
-    return Scenarios(
-        np.full(len(first), kind),
-        cable_ends[first],
-        np.ones(len(first), np.int64),
-        np.append(first, len(keys)),
-        cable_ends >> 1,
-    )
+    kinds, counts = np.full(len(first), kind), np.ones(len(first), np.int64)
+    return Scenarios(kinds, cable_ends[first], counts, np.append(first, len(keys)), cable_ends >> 1)
 
 
 def _ends(network: Network, trunks: Sequence[Trunk]) -> tuple[Ints, Ints, Ints]:
@@ -120,14 +112,25 @@ def bag_scenarios(network: Network) -> Scenarios:
     )
 
 
-def named_selectors(network: Network) -> list[str]:
+class NamedFault(NamedTuple):
+    kind: int
+    place: str
+    number: int | None = None
+
+    @property
+    def selector(self) -> str:
+        whole = f"{FAILURE_KINDS[self.kind]}:{self.place}"
+        return whole if self.number is None else f"{whole}/{self.number}"
+
+
+def named_faults(network: Network) -> list[NamedFault]:
     """The failures that are wider than one switch, and any BAG hardware with no cable in it."""
-    devices, selectors = network.devices, []
-    for kind, column in (("plane", devices.plane), ("hall", devices.hall), ("power", devices.feed)):
+    devices, faults = network.devices, []
+    for kind, column in ((PLANE, devices.plane), (HALL, devices.hall), (POWER, devices.feed)):
         for site in network.sites:
-            selectors += [f"{kind}:{site.name}/{n}" for n in np.unique(column[site.devices])]
-    selectors += [f"route:{span.name}/{route}" for span in network.spans for route in (1, 2)]
-    selectors += [f"risk:{name}" for name in risk_names(network)]
+            faults += [NamedFault(kind, site.name, n) for n in np.unique(column[site.devices])]
+    faults += [NamedFault(ROUTE, span.name, route) for span in network.spans for route in (1, 2)]
+    faults += [NamedFault(RISK, name) for name in risk_names(network)]
 
     _, ends, cages = _ends(network, [t for t in network.trunks if t.kind != "inside"])
     for site in network.sites:
@@ -136,35 +139,28 @@ def named_selectors(network: Network) -> list[str]:
         per_card = network.catalog.switches[site.model].cages
         used[ends[here] - site.devices.start, cages[here] // per_card] = True
         names = devices.name[site.devices]
-        selectors += [f"device:{names[at]}" for at in np.flatnonzero(~used.any(axis=1))]
+        faults += [NamedFault(DEVICE, names[at]) for at in np.flatnonzero(~used.any(axis=1))]
         if site.cards:
-            selectors += [f"card:{names[at]}/{card + 1}" for at, card in np.argwhere(~used)]
-    return selectors
+            faults += [NamedFault(CARD, names[at], card + 1) for at, card in np.argwhere(~used)]
+    return faults
 
 
 def named_scenarios(
-    network: Network, selectors: Sequence[str], selections: Sequence[Selection], down: Selection
+    network: Network, faults: list[NamedFault], selections: Sequence[Selection], down: Selection
 ) -> Scenarios:
     """`down` matters only where it has one route of a protected span."""
     routes = Selection(joined([]), protected_routes=down.protected_routes)
     cables = [
-        union(network, [selection, routes]).cables
-        if selection.protected_routes
-        else selection.cables
-        for selection in selections
+        union(network, [s, routes]).cables if s.protected_routes else s.cables for s in selections
     ]
-    return Scenarios(
-        np.array([FAILURE_KINDS.index(selector.partition(":")[0]) for selector in selectors]),
-        ~np.arange(len(selectors)),
-        np.ones(len(selectors), np.int64),
-        _starts(np.array([len(part) for part in cables])),
-        joined(cables),
-    )
+    kinds, subjects = np.array([fault.kind for fault in faults]), ~np.arange(len(faults))
+    starts = _starts(np.array([len(part) for part in cables]))
+    return Scenarios(kinds, subjects, np.ones(len(faults), np.int64), starts, joined(cables))
 
 
-def selector_for(network: Network, named: Sequence[str], kind: int, subject: int) -> str:
+def selector_for(network: Network, named: list[NamedFault], kind: int, subject: int) -> str:
     if subject < 0:
-        return named[~subject]
+        return named[~subject].selector
     cable, end = divmod(subject, 2)
     device = int(network.device_at(cable, end))
     name = network.devices.name[device]

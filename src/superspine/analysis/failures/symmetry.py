@@ -134,11 +134,8 @@ def bag_symmetries(state: State, node: Ints) -> list[Ints]:
 
     plane, index, site = devices.group[bags], devices.index[bags], devices.site[bags]
     stsw_place = (devices.fabric[stsws] + len(network.sites)) * 1024 + devices.group[stsws]
-    planes = Axis(
-        joined([bags, stsws]),
-        joined([plane, devices.index[stsws]]),
-        joined([site * 1024 + index, stsw_place]),
-    )
+    planes_of = joined([plane, devices.index[stsws]])
+    planes = Axis(joined([bags, stsws]), planes_of, joined([site * 1024 + index, stsw_place]))
     columns = Axis(bags, plane * 256 + index, site, family=plane)
     return list(graph.symmetries([planes, columns]))
 

@@ -25,9 +25,8 @@ def split_pool(
     needs = [f.needed if kind == "asn" else 1 << (f.needed - 1).bit_length() for f in fields]
     locked, path = allocator.lock.pools.get(kind), ("addressing", kind)
     if locked and locked.pool != pool:
-        allocator.conflict(
-            path, f"the pool was {locked.pool}; changing it renumbers everything", "Keep it."
-        )
+        message = f"the pool was {locked.pool}; changing it renumbers everything"
+        allocator.conflict(path, message, "Keep it.")
     elif locked:
         powers = kind == "asn" or all(size.bit_count() == 1 for size in locked.sizes)
         if len(locked.sizes) != len(fields) or math.prod(locked.sizes) > room or not powers:
@@ -43,9 +42,8 @@ def split_pool(
         allocator.conflict(path, message, options)
 
     if math.prod(needs) > room:
-        raise allocator.inputs.origin.refusal(
-            path, "pool-too-small", f"the {kind} pool {pool} is too small", _larger(kind, needs)
-        )
+        message = f"the {kind} pool {pool} is too small"
+        raise allocator.inputs.origin.refusal(path, "pool-too-small", message, _larger(kind, needs))
     sizes = [max(need, field.readable) for need, field in zip(needs, fields, strict=True)]
     if math.prod(sizes) > room:
         sizes = list(needs)

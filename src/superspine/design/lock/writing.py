@@ -68,9 +68,8 @@ def _site(network: Network, site: Site) -> LockedSite:
             if trunk.devices[end] == site.devices:
                 switches = network.device_at(trunk.cables, end) - site.devices.start
                 holes[switches, network.cables.cage[end][trunk.cables]] = False
-    places = zip(
-        devices.hall[site.devices].tolist(), devices.feed[site.devices].tolist(), strict=True
-    )
+    halls, feeds = devices.hall[site.devices].tolist(), devices.feed[site.devices].tolist()
+    places = zip(halls, feeds, strict=True)
     return LockedSite(
         model=site.model,
         cards=site.cards,
@@ -107,6 +106,5 @@ def _cables(network: Network, trunk: Trunk) -> list[LockedCable]:
     for end in (0, 1):
         columns.append([names[device] for device in network.device_at(at, end).tolist()])
         columns += [(cables.cage[end][at] + 1).tolist(), (cables.lane[end][at] + 1).tolist()]
-    return list(
-        zip(*columns, cables.number[at].tolist(), cables.fibre_route[at].tolist(), strict=True)
-    )
+    columns += [cables.number[at].tolist(), cables.fibre_route[at].tolist()]
+    return list(zip(*columns, strict=True))

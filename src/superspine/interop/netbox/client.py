@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 from superspine.base.findings import MachineError, refusal
 
@@ -12,6 +12,7 @@ TOKEN_VARIABLE = "NETBOX_TOKEN"
 TIMEOUT_S = (10, 300)
 RETRIES = 4
 BATCH = 50
+Item = TypeVar("Item")
 
 
 @contextmanager
@@ -25,13 +26,11 @@ def connected(url: str) -> Iterator[Any]:
         raise MachineError("this needs pynetbox: install superspine with [netbox]") from None
     token = os.environ.get(TOKEN_VARIABLE, "").strip()
     if not re.fullmatch(r"[!-~]+", token):
-        raise refusal(
-            "no-token", f"{TOKEN_VARIABLE} holds no token", "Set it to a NetBox API token."
-        )
+        message = f"{TOKEN_VARIABLE} holds no token"
+        raise refusal("no-token", message, "Set it to a NetBox API token.")
     if not re.match(r"https?://[^/\s]", url):
-        raise refusal(
-            "bad-value", f"{url!r} is not a URL", "Write it like https://netbox.example.com."
-        )
+        message = f"{url!r} is not a URL"
+        raise refusal("bad-value", message, "Write it like https://netbox.example.com.")
 
     class Patient(requests.adapters.HTTPAdapter):
         def send(self, request: Any, *arguments: Any, **options: Any) -> Any:
@@ -56,10 +55,10 @@ def connected(url: str) -> Iterator[Any]:
         api.http_session.close()
 
 
-def batches(items: Sequence[Any]) -> Iterator[list[Any]]:
+def batches(items: Sequence[Item]) -> Iterator[list[Item]]:
     return (list(items[start : start + BATCH]) for start in range(0, len(items), BATCH))
 
 
-def matching(endpoint: Any, key: str, values: Sequence[Any]) -> list[dict[str, Any]]:
+def matching(endpoint: Any, key: str, values: Sequence[object]) -> list[dict[str, Any]]:
     """Every record with one of the values, over as many pages and requests as it takes."""
     return [dict(record) for batch in batches(values) for record in endpoint.filter(**{key: batch})]

@@ -18,7 +18,7 @@ def _name(text: str) -> str:
     return re.sub(r"[^A-Za-z0-9_.]+", "-", plain).strip("-_.")[:MAX_NAME_LENGTH] or "unnamed"
 
 
-def region_entries(records: Records) -> tuple[dict[str, Any], list[Finding]]:
+def region_entries(records: Records) -> tuple[dict[str, object], list[Finding]]:
     """A hall is the border switches of one location, or of one site if they have none."""
     halls: dict[tuple[str, str | None], list[Border]] = {}
     for border in sorted(records.borders, key=lambda border: border.name):
@@ -28,10 +28,8 @@ def region_entries(records: Records) -> tuple[dict[str, Any], list[Finding]]:
     for (site, location), borders in halls.items():
         name = _name(location or site)
         if sum(_name(other[1] or other[0]).lower() == name.lower() for other in halls) > 1:
-            name = (
-                f"{_name(site)}-{name}"[: MAX_NAME_LENGTH - 3]
-                + f"-{len(entries['fabric_types']) + 1}"
-            )
+            stem = f"{_name(site)}-{name}"[: MAX_NAME_LENGTH - 3]
+            name = f"{stem}-{len(entries['fabric_types']) + 1}"
         entries["fabric_types"][name] = _hall(records, name, site, location, borders, findings)
         fabrics = entries["sites"].setdefault(_name(site), {"fabrics": {}})["fabrics"]
         fabrics[name] = {"type": name, "distance": UNKNOWN}
@@ -39,9 +37,8 @@ def region_entries(records: Records) -> tuple[dict[str, Any], list[Finding]]:
         entries["backbone"] = {"spans": spans}
     if unknown := _unknown(entries, ""):
         message = f"NetBox does not say: {listed(unknown, 12)}"
-        findings.append(
-            Finding("unknown", "warning", message, f"Replace each '{UNKNOWN}' before planning.")
-        )
+        hint = f"Replace each '{UNKNOWN}' before planning."
+        findings.append(Finding("unknown", "warning", message, hint))
     return entries, findings
 
 
@@ -52,16 +49,15 @@ def _hall(
     location: str | None,
     borders: list[Border],
     findings: list[Finding],
-) -> dict[str, Any]:
+) -> dict[str, object]:
     speeds = {gbps for border in borders for gbps in border.free_ports.values()}
     fastest = max(speeds, default=None)
     if len(speeds) > 1:
         message = (
             f"{name} has free ports of several speeds, and only those of {fastest}G are listed"
         )
-        findings.append(
-            Finding("mixed-speeds", "note", message, "A fabric's uplinks have one speed.")
-        )
+        hint = "A fabric's uplinks have one speed."
+        findings.append(Finding("mixed-speeds", "note", message, hint))
     place = location or site
     return {
         "kind": "existing",
@@ -82,21 +78,19 @@ def _hall(
     }
 
 
-def _spans(records: Records) -> list[dict[str, Any]]:
+def _spans(records: Records) -> list[dict[str, object]]:
     """The longest circuit between two sites, with its tails; unknown if any part of one is."""
     lengths: dict[tuple[str, ...], list[float | None]] = {}
     for circuit in records.circuits:
         known = [length_m for length_m in circuit.segments_m if length_m]
         total_m = sum(known) if len(known) == len(circuit.segments_m) else None
         lengths.setdefault(tuple(sorted(map(_name, circuit.sites))), []).append(total_m)
-    return [
-        {
-            "between": list(sites),
-            "distance": f"{max(filter(None, found)) / 1000:.10g}km" if all(found) else UNKNOWN,
-        }
-        for sites, found in sorted(lengths.items())
-        if sites[0] != sites[1]
-    ]
+    spans: list[dict[str, object]] = []
+    for sites, found in sorted(lengths.items()):
+        distance = f"{max(filter(None, found)) / 1000:.10g}km" if all(found) else UNKNOWN
+        if sites[0] != sites[1]:
+            spans.append({"between": list(sites), "distance": distance})
+    return spans
 
 
 def _unknown(value: Any, path: str) -> list[str]:
@@ -106,6 +100,6 @@ def _unknown(value: Any, path: str) -> list[str]:
     return [path[1:]] if value == UNKNOWN else []
 
 
-def entries_text(entries: dict[str, Any]) -> str:
+def entries_text(entries: dict[str, object]) -> str:
     heading = "# From NetBox. Add version, name, demand and bag to make a region file.\n"
     return heading + yaml.safe_dump(entries, sort_keys=False, default_flow_style=None, width=100)

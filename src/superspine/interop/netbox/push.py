@@ -30,9 +30,8 @@ def push_design(design: Design, url: str, apply: bool) -> tuple[Counts, tuple[Fi
         message = (
             f"NetBox has other cables in {listed(push.occupied)}, so those links were left out"
         )
-        findings.append(
-            Finding("port-in-use", "error", message, "Free the ports, or correct the region.")
-        )
+        hint = "Free the ports, or correct the region."
+        findings.append(Finding("port-in-use", "error", message, hint))
     return push.counts, tuple(findings)
 
 
@@ -74,10 +73,8 @@ class _Push:
         def payload(row: Row) -> Row:
             row = row | {f: self.id_of(to, row[f].lower()) for f, to in references.items()}
             if "interface" in row:
-                row |= {
-                    "assigned_object_type": "dcim.interface",
-                    "assigned_object_id": self.port(row),
-                }
+                row["assigned_object_type"] = "dcim.interface"
+                row["assigned_object_id"] = self.port(row)
             return row
 
         self.ensure(kind, endpoint, present, wanted, payload)
@@ -91,14 +88,8 @@ class _Push:
         self.named("manufacturers", dcim.manufacturers, "name")
         self.named("device-roles", dcim.device_roles, "name")
         self.named("device-types", dcim.device_types, "model", manufacturer="manufacturers")
-        self.named(
-            "devices",
-            dcim.devices,
-            "name",
-            role="device-roles",
-            device_type="device-types",
-            site="sites",
-        )
+        references = {"role": "device-roles", "device_type": "device-types", "site": "sites"}
+        self.named("devices", dcim.devices, "name", **references)
         self._interfaces()
         self.named("providers", circuits.providers, "name")
         self.named("circuit-types", circuits.circuit_types, "name")
@@ -141,28 +132,26 @@ class _Push:
 
     def _cables(self) -> None:
         """A cable is known by its ports. A circuit's tail has no length, as the design has none."""
-        wanted: dict[Hashable, Row] = {}
+        wanted: dict[tuple[tuple[str, str], ...], Row] = {}
         for row in self.rows["cables"]:
-            wanted[
-                tuple((row[f"side_{e}_device"].lower(), row[f"side_{e}_name"]) for e in "ab")
-            ] = row
+            ends = [(row[f"side_{e}_device"].lower(), row[f"side_{e}_name"]) for e in "ab"]
+            wanted[tuple(ends)] = row
         for row in self.rows["circuit-ends"]:
             wanted[((row["device"].lower(), row["interface"]),)] = row | {"label": row["circuit"]}
 
         present: dict[Hashable, Row] = {}
         for ports, row in wanted.items():
-            ends: Any = ports
-            cables: list[Any] = [
-                self.known["interfaces"].get(port, {}).get("cable") for port in ends
-            ]
+            cables = [self.known["interfaces"].get(port, {}).get("cable") or {} for port in ports]
             if any(cables):
                 present[ports] = row
                 joined = len(cables) == 2 and all(cables) and cables[0]["id"] == cables[1]["id"]
                 if not joined and (len(cables) == 2 or not self._on_circuit(row, cables[0])):
                     self.occupied += [
-                        " ".join(p) for p, cable in zip(ends, cables, strict=True) if cable
+                        " ".join(p) for p, cable in zip(ports, cables, strict=True) if cable
                     ]
-        self.ensure("cables", self.api.dcim.cables, present, wanted, self._cable_payload)
+        self.ensure(
+            "cables", self.api.dcim.cables, present, dict(wanted.items()), self._cable_payload
+        )
 
     def _on_circuit(self, row: Row, cable: Row) -> bool:
         end = self.known["circuit-ends"].get((row["circuit"].lower(), row["term_side"]), {})

@@ -139,27 +139,27 @@ def _outermost(records: Records) -> Records:
     return records
 
 
+def _plain(*names: str) -> dict[str, tuple[str, ...]]:
+    return {name: (name,) for name in names}
+
+
 def _export(
-    folder: Path, kind: str, columns: dict[str, tuple[str, ...]], required: int
+    folder: Path, kind: str, columns: dict[str, tuple[str, ...]], *required: str
 ) -> list[dict[str, str]]:
-    """The first `required` columns must be there. Without the file, there are no rows."""
-    paths = [
-        p
-        for p in sorted(folder.iterdir())
-        if re.search(rf"(^|[\W_]){kind}\W*\d*\W*\.(csv|xlsx)$", p.name, re.I)
-    ]
-    rows = [row for path in paths for row in read_sheet(path, columns, list(columns)[:required])]
+    """Without the file, there are no rows."""
+    named = re.compile(rf"(^|[\W_]){kind}\W*\d*\W*\.(csv|xlsx)$", re.IGNORECASE)
+    paths = [path for path in sorted(folder.iterdir()) if named.search(path.name)]
+    rows = [row for path in paths for row in read_sheet(path, columns, required)]
     return [row.cells for row in rows]
 
 
 def read_exports(folder: Path, role: str) -> Records:
     """From "Export, All Data" on NetBox's lists. Circuits need the API."""
     if not folder.is_dir():
-        raise refusal(
-            "unreadable", "this is not a folder", "Put NetBox's exports in one.", str(folder)
-        )
-    plain = {name: (name,) for name in ("name", "site", "role", "location")}
-    devices = _export(folder, "devices", plain | {"asn": ASN_FIELDS}, 3)
+        message = "this is not a folder"
+        raise refusal("unreadable", message, "Put NetBox's exports in one.", str(folder))
+    columns = _plain("name", "site", "role", "location") | {"asn": ASN_FIELDS}
+    devices = _export(folder, "devices", columns, "name", "site", "role")
     wanted = re.sub(r"[\W_]+", "", role.lower())
     borders = {
         row["name"]: Border(row["name"], row.get("site", ""), row.get("location"), row.get("asn"))
@@ -172,32 +172,27 @@ def read_exports(folder: Path, role: str) -> Records:
         raise refusal("unknown-name", message, hint, str(folder))
 
     records = Records(list(borders.values()))
-    columns = {name: (name,) for name in ("name", "device", "type", "cable", "enabled", "lag")}
-    columns |= {
-        "management": ("management only",),
-        "marked": ("mark connected",),
-        "speed": ("speed kbps",),
-    }
-    for port in _export(folder, "interfaces", dict(columns), 4):
+    columns = _plain("name", "device", "type", "cable", "enabled", "lag", "management only")
+    columns |= _plain("mark connected", "speed kbps")
+    for port in _export(folder, "interfaces", columns, "name", "device", "type", "cable"):
         taken = "cable" in port or "lag" in port or port.get("enabled", "").lower() == "false"
-        taken = taken or "true" in (
-            port.get("management", "").lower(),
-            port.get("marked", "").lower(),
-        )
+        flags = [port.get(column, "").lower() for column in ("management only", "mark connected")]
+        taken = taken or "true" in flags
         if port.get("device") in borders:
-            kbps = int(port["speed"]) if port.get("speed", "").isdecimal() else None
-            borders[port["device"]].offer(
-                port.get("name", ""), port.get("type", ""), kbps, not taken
-            )
+            speed = port.get("speed kbps", "")
+            kbps = int(speed) if speed.isdecimal() else None
+            border = borders[port["device"]]
+            border.offer(port.get("name", ""), port.get("type", ""), kbps, not taken)
 
     places = {(b.site, b.location or b.site) for b in borders.values()}
-    for row in _export(folder, "prefixes", {"prefix": ("prefix",), "scope": ("scope",)}, 2):
+    for row in _export(folder, "prefixes", _plain("prefix", "scope"), "prefix", "scope"):
         owners = [place for place in places if place[1] == row.get("scope")]
         # An export names a scope without its site, so a name used at two sites cannot be told.
         if len(owners) == 1:
             records.prefixes.setdefault(owners[0], []).append(row.get("prefix", ""))
-    fields: dict[str, tuple[str, ...]] = {name: (name,) for name in ("name", "site", *HALL_FIELDS)}
-    for row in _export(folder, "sites", fields, 1) + _export(folder, "locations", fields, 2):
+    fields = _plain("name", "site", *HALL_FIELDS)
+    sites = _export(folder, "sites", fields, "name")
+    for row in sites + _export(folder, "locations", fields, "name", "site"):
         name = row.get("name", "")
         records.facts |= {(row.get("site", name), name, k): row[k] for k in HALL_FIELDS if k in row}
     return _outermost(records)

@@ -41,9 +41,8 @@ def files(context: Context) -> Iterator[File]:
         message = (
             "NetBox cannot import a circuit's cables from CSV, so circuits are left unattached"
         )
-        context.tell(
-            "note", ("backbone",), "not-expressible", message, "--url with --apply attaches them."
-        )
+        hint = "--url with --apply attaches them."
+        context.tell("note", ("backbone",), "not-expressible", message, hint)
 
 
 def _csv(rows: list[Row]) -> str:
@@ -82,29 +81,18 @@ def records(design: Design) -> dict[str, list[Row]]:
             for name, role, model, site in devices.select("name", "role", "model", "site").rows()
         ],
     }
-    kinds = (
-        "interfaces",
-        "providers",
-        "circuit-types",
-        "circuits",
-        "circuit-ends",
-        "cables",
-        "ip-addresses",
-    )
+    circuits = ("providers", "circuit-types", "circuits", "circuit-ends")
+    kinds = ("interfaces", *circuits, "cables", "ip-addresses")
     found |= {kind: [] for kind in kinds}
     for cable in pl.concat(tables.cable_frames(design, "bag")).iter_rows(named=True):
         _add_cable(found, cable, site_of)
     if found["circuits"]:
         found["providers"], found["circuit-types"] = [_slugged(PROVIDER)], [_slugged(CIRCUIT_TYPE)]
-    found["prefixes"] = [
-        {
-            "prefix": prefix,
-            "status": "reserved",
-            "description": f"{kind} of {device or fabric or site}",
-        }
-        for prefix, kind, site, fabric, _, device in tables.prefixes_table(design).rows()
-        if kind != "existing"
-    ]
+    found["prefixes"] = []
+    for prefix, kind, site, fabric, _, device in tables.prefixes_table(design).rows():
+        about = f"{kind} of {device or fabric or site}"
+        if kind != "existing":
+            found["prefixes"].append({"prefix": prefix, "status": "reserved", "description": about})
     return found
 
 

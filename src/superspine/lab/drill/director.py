@@ -155,11 +155,8 @@ class Director:
         ended = not self.waiting and all(played.done() for played in self.playing)
         latest = max(replica.step or 0 for replica in self.replicas)
         for replica in list(self.replicas):
-            if (
-                replica.step is not None
-                and replica.step <= latest - LOST_AFTER_STEPS
-                and self.plan.paft
-            ):
+            behind = replica.step is not None and replica.step <= latest - LOST_AFTER_STEPS
+            if behind and self.plan.paft:
                 self._replace(replica)
             elif ended and replica.step == self.plan.steps - 1 and replica not in self.released:
                 self.released.add(replica)

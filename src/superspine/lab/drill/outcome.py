@@ -61,9 +61,8 @@ class Outcome:
         ]
         faults["effect"] = [WIDE if stall.restart else REPLICA for stall in self.stalls]
         faults["takes"] = NOTHING
-        partial, whole = (
-            [s.after for s in self.stalls if s.restart == kind] for kind in (False, True)
-        )
+        partial = [stall.after for stall in self.stalls if not stall.restart]
+        whole = [stall.after for stall in self.stalls if stall.restart]
         rules = events.Rules(
             duration_s=self.duration_s,
             domains=self.plan.replicas,

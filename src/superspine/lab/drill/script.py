@@ -47,13 +47,11 @@ def parse_event(text: str, steps: int) -> Event:
         raise refusal("bad-value", "this is not an event", hint, origin)
     event = Event(int(match[1]), match[2].lower(), tuple((match[3] or "").split()))
     if event.action not in ACTIONS:
-        raise refusal(
-            "bad-value", f"{match[2]!r} is not an action", suggest(match[2], ACTIONS), origin
-        )
+        message = f"{match[2]!r} is not an action"
+        raise refusal("bad-value", message, suggest(match[2], ACTIONS), origin)
     if not event.selectors and event.action != "restore":
-        raise refusal(
-            "bad-value", f"{event.action} needs a selector", "Such as plane:hub/1.", origin
-        )
+        message = f"{event.action} needs a selector"
+        raise refusal("bad-value", message, "Such as plane:hub/1.", origin)
     if not 1 <= event.step < steps:
         message = f"events can follow steps 1 to {steps - 1}"
         raise refusal("bad-value", message, "Raise --steps.", origin)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Literal
 
 from superspine.base.findings import Finding, InputError, refusal
 from superspine.lab.drill.script import Event
@@ -39,14 +40,9 @@ class Stage:
                 return list(error.findings)
             return []
         target = self.lab.target
-        done = change_drains(
-            target,
-            "drain" if event.action == "drain" else "undrain",
-            target.select(event.selectors),
-            apply=True,
-            force=False,
-            wait_s=DRAIN_WAIT_S,
-        )
+        action: Literal["drain", "undrain"] = "drain" if event.action == "drain" else "undrain"
+        names = target.select(event.selectors)
+        done = change_drains(target, action, names, apply=True, force=False, wait_s=DRAIN_WAIT_S)
         return [replace(found, hint="") for found in done.findings if found.severity == "error"]
 
     def put_back(self) -> None:

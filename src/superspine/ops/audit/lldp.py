@@ -24,9 +24,8 @@ def parse_neighbours(text: str, file: str) -> list[Neighbour]:
         try:
             return list(eos.from_json(data) if eos.KEY in data else _lldpd_json(data["lldp"]))
         except (LookupError, TypeError, AttributeError, ValueError):
-            raise refusal(
-                "bad-lldp", "this JSON holds no LLDP neighbours", _HINT, file, 1
-            ) from None
+            message = "this JSON holds no LLDP neighbours"
+            raise refusal("bad-lldp", message, _HINT, file, 1) from None
     if eos.HEADING.search(text):
         return list(eos.from_text(text, file))
     if re.search(r"^(LLDP neighbors:|Interface:)", text, re.MULTILINE):
@@ -49,9 +48,8 @@ def _lldpd_json(data: Any) -> Iterator[Neighbour]:
         name, entry = (entry["name"], entry) if "name" in entry else next(iter(entry.items()))
         chassis, port = _many(entry["chassis"])[0], _many(entry["port"])[0]
         peer = _value(chassis.get("name")) if "id" in chassis else next(iter(chassis))
-        yield Neighbour(
-            str(name), first_name(peer), first_name(_value(port["id"]), _value(port.get("descr")))
-        )
+        peer_port = first_name(_value(port["id"]), _value(port.get("descr")))
+        yield Neighbour(str(name), first_name(peer), peer_port)
 
 
 def _lldpd_text(text: str) -> Iterator[Neighbour]:

@@ -29,9 +29,8 @@ def audit_configs(live: Live) -> tuple[list[ConfigDrift], list[Finding]]:
             extra, missing = (tuple(map(" / ".join, part)) for part in (drift.extra, drift.missing))
             drifts.append(ConfigDrift(name, extra, missing))
             hint = f"To put it back: superspine rollout --only device:{name} --force"
-            findings.append(
-                Finding("config-drift", "error", f"{name} {listed(drift.shown())}", hint)
-            )
+            message = f"{name} {listed(drift.shown())}"
+            findings.append(Finding("config-drift", "error", message, hint))
     if live.drained:
         findings.append(Finding("drained", "note", f"drained: {listed(live.drained, 12)}"))
     return drifts, findings

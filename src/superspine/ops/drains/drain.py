@@ -68,21 +68,13 @@ def change_drains(
             findings.append(Finding("not-settled", "error", message, hint))
     demand_gbps = target.design.network.region.demand.ring_gbps
     waited_s = round(time.monotonic() - start, 1)
-    return Drain(
-        action,
-        tuple(names),
-        applied,
-        verdict.ring_gbps,
-        demand_gbps,
-        waited_s,
-        by_severity(findings),
-    )
+    ring_gbps, told = verdict.ring_gbps, by_severity(findings)
+    return Drain(action, tuple(names), applied, ring_gbps, demand_gbps, waited_s, told)
 
 
 def describe_state(live: Live) -> str:
-    return (
-        f"Drained now: {listed(live.drained) or 'nothing'}; {plural(len(live.down), 'cable')} down."
-    )
+    drained, down = listed(live.drained) or "nothing", plural(len(live.down), "cable")
+    return f"Drained now: {drained}; {down} down."
 
 
 def require_answers(live: Live, names: Sequence[str]) -> None:
@@ -91,13 +83,7 @@ def require_answers(live: Live, names: Sequence[str]) -> None:
 
 
 def _sessions_down(live: Live, names: Sequence[str]) -> list[str]:
-    return [
-        f"{name} {port.name}"
-        for name in names
-        if name in live.readings
-        for port in live.target.routers[name].ports
-        if not live.readings[name].is_up(port)
-    ]
+    return [f"{name} {port.name}" for name in names for port in live.ports_down(name)]
 
 
 def wait_for_sessions(target: Target, names: Sequence[str], wait_s: float) -> None:

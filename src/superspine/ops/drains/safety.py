@@ -66,8 +66,6 @@ def _harm(before: Routed, after: Routed) -> str | None:
         return "traffic would fall into a blackhole"
     # A ring that is short already may still be worked on, so long as it gets no shorter.
     if ring_gbps is not None and ring_gbps < min(demand_gbps, before.ring_gbps or 0):
-        return (
-            f"the ring would deliver {show_gbps(ring_gbps)}, "
-            f"below the demand of {show_gbps(demand_gbps)}"
-        )
+        ring, demand = show_gbps(ring_gbps), show_gbps(demand_gbps)
+        return f"the ring would deliver {ring}, below the demand of {demand}"
     return None

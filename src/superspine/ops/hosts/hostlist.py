@@ -4,12 +4,16 @@ import re
 from collections.abc import Iterable
 from itertools import groupby
 
+from ClusterShell.NodeSet import RESOLVER_NOGROUP, NodeSet, NodeSetException
+
 from superspine.base.findings import refusal
 
 MOST_HOSTS = 1_000_000
+_LIST = re.compile(r"([\w.-]|\[\d{1,9}([,-]\d{1,9})*\])+")
 
 
 def compress(hosts: Iterable[str]) -> str:
+    """Only a number at the end is folded. NodeSet folds any, which not every Slurm reads."""
     stems: dict[tuple[str, int], list[int]] = {}
     for host in sorted(set(hosts)):
         stem, digits = re.findall(r"^(.*?)(\d{0,9})$", host)[0]
@@ -28,13 +32,14 @@ def compress(hosts: Iterable[str]) -> str:
 def expand(text: str) -> list[str]:
     hosts: list[str] = []
     for part in re.findall(r"(?:\[[^\]]*\]|[^,\s])+", text):
-        match = re.fullmatch(r"([^\[]*)\[(\d{1,9}(?:[,-]\d{1,9})*)\]", part)
-        for span in match[2].split(",") if match else ():
-            first, last = span.split("-")[0], span.split("-")[-1]
-            if not 0 <= int(last) - int(first) < MOST_HOSTS - len(hosts):
-                raise refusal("bad-value", f"{part!r} runs backwards or is too long")
-            numbers = range(int(first), int(last) + 1)
-            hosts += [f"{part.partition('[')[0]}{number:0{len(first)}}" for number in numbers]
-        if not match:
-            hosts.append(part)
+        # NodeSet builds a range before it can be counted, and takes `!`, `&` and `^` for operators.
+        sizes = [abs(int(b) - int(a)) + 1 for a, b in re.findall(r"[\[,](\d{1,9})-(\d{1,9})", part)]
+        try:
+            is_list = sum(sizes) <= MOST_HOSTS and _LIST.fullmatch(part)
+            nodes = NodeSet(part, resolver=RESOLVER_NOGROUP) if is_list else [part]
+        except NodeSetException as error:
+            raise refusal("bad-value", f"{part!r} is not a list of hosts: {error}") from None
+        if max(sum(sizes), len(hosts) + len(nodes)) > MOST_HOSTS:
+            raise refusal("bad-value", f"{part!r} is more than {MOST_HOSTS:,} hosts")
+        hosts += nodes
     return hosts

@@ -111,9 +111,9 @@ class Places:
     """From a sheet; or a host's name starts with its fabric's, as in the Slurm export."""
 
     def __init__(self, network: Network | None, sheet: Path | None) -> None:
-        self.sites = (
-            {f.name: network.sites[f.site].name for f in network.fabrics} if network else {}
-        )
+        self.sites: dict[str, str] = {}
+        if network:
+            self.sites = {own.name: network.sites[own.site].name for own in network.fabrics}
         self.listed: dict[str, tuple[str, str]] = {}
         fabrics = {name.lower(): name for name in self.sites}
         for row in read_sheet(sheet, _PLACE_COLUMNS, ("host", "fabric")) if sheet else ():

@@ -2,10 +2,11 @@
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import yaml
 
+from superspine.base.arrays import ceil_div
 from superspine.base.outputs import write_files
 from superspine.design.design import Design
 from superspine.platforms.routers import routed_devices
@@ -80,49 +81,45 @@ ALERTS = [
     ),
 ]
 
-# Title, unit, and each query with its legend.
-Panel = tuple[str, str, list[tuple[str, str]]]
 
-REGION_PANELS: list[Panel] = [
-    (
-        "Ring",
-        "Gbits",
-        [
-            ("superspine_ring_assumed_gbps", "ring, with the unknown {{unknown}}"),
-            ("superspine_demand_gbps", "demand"),
-        ],
-    ),
-    ("Margin over the demand", "percentunit", [("superspine_ring_margin_ratio", "margin")]),
-    (
-        "Trouble",
-        "short",
-        [
-            ("superspine_blackholes", "blackholes"),
-            ("superspine_fabrics_cut_off", "fabrics cut off"),
-            ("superspine_cables_down", "cables down"),
-            ("superspine_cables_unknown", "cables unknown"),
-        ],
-    ),
+class Panel(NamedTuple):
+    title: str
+    unit: str
+    queries: dict[str, str]
+    """Each with its legend."""
+    needs_hardware: bool = False
+
+
+_RING = {
+    "superspine_ring_assumed_gbps": "ring, with the unknown {{unknown}}",
+    "superspine_demand_gbps": "demand",
+}
+_TROUBLE = ("blackholes", "fabrics_cut_off", "cables_down", "cables_unknown")
+REGION_PANELS = [
+    Panel("Ring", "Gbits", _RING),
+    Panel("Margin over the demand", "percentunit", {"superspine_ring_margin_ratio": "margin"}),
+    Panel("Trouble", "short", {f"superspine_{name}": name.replace("_", " ") for name in _TROUBLE}),
 ]
 
 
 def _tier_panels(tier: str) -> list[Panel]:
-    def by_site(operation: str, expression: str) -> list[tuple[str, str]]:
+    def by_site(operation: str, expression: str) -> dict[str, str]:
         expression = expression.replace("{}", f'{{tier="{tier}"}}')
-        return [(f"{operation} by (site) ({expression})", "{{site}}")]
+        return {f"{operation} by (site) ({expression})": "{{site}}"}
 
     load = "rate(superspine_port_sent_bytes_total{}[2m]) * 8 / (superspine_port_gbps{} * 1e9)"
+    pauses = "rate(superspine_port_pfc_pauses_total{}[2m])"
     return [
-        ("Sessions down", "short", by_site("sum", "1 - superspine_session_up{}")),
-        ("Routers drained", "short", by_site("sum", "superspine_router_drained{}")),
-        ("Routers unknown", "short", by_site("sum", "1 - superspine_router_answered{}")),
-        ("Fullest link", "percentunit", by_site("max", load)),
-        ("Drops", "pps", by_site("sum", "rate(superspine_port_drops_total{}[2m])")),
-        ("PFC pauses", "pps", by_site("sum", "rate(superspine_port_pfc_pauses_total{}[2m])")),
+        Panel("Sessions down", "short", by_site("sum", "1 - superspine_session_up{}")),
+        Panel("Routers drained", "short", by_site("sum", "superspine_router_drained{}")),
+        Panel("Routers unknown", "short", by_site("sum", "1 - superspine_router_answered{}")),
+        Panel("Fullest link", "percentunit", by_site("max", load)),
+        Panel("Drops", "pps", by_site("sum", "rate(superspine_port_drops_total{}[2m])")),
+        Panel("PFC pauses", "pps", by_site("sum", pauses), needs_hardware=True),
     ]
 
 
-def alert_rules() -> dict[str, Any]:
+def alert_rules() -> dict[str, object]:
     labels = {label: f"{{{{ $labels.{label} }}}}" for label in ("router", "port")}
     rules = [
         {
@@ -137,31 +134,33 @@ def alert_rules() -> dict[str, Any]:
     return {"groups": [{"name": "superspine", "rules": rules}]}
 
 
-def _chart(title: str, unit: str, queries: list[tuple[str, str]]) -> dict[str, Any]:
+def _chart(panel: Panel) -> dict[str, object]:
     return {
         "type": "timeseries",
-        "title": title,
-        "description": NEEDS_HARDWARE if "pfc" in queries[0][0] else "",
+        "title": panel.title,
+        "description": NEEDS_HARDWARE if panel.needs_hardware else "",
         "datasource": SOURCE,
-        "fieldConfig": {"defaults": {"unit": unit}, "overrides": []},
+        "fieldConfig": {"defaults": {"unit": panel.unit}, "overrides": []},
         "targets": [
             {"refId": chr(ord("A") + at), "expr": query, "legendFormat": legend}
-            for at, (query, legend) in enumerate(queries)
+            for at, (query, legend) in enumerate(panel.queries.items())
         ],
     }
 
 
-def dashboard(design: Design) -> dict[str, Any]:
-    rows = {"Region": [_chart(*panel) for panel in REGION_PANELS]}
+def dashboard(design: Design) -> dict[str, object]:
+    rows = {"Region": [_chart(panel) for panel in REGION_PANELS]}
     roles = dict(zip(design.network.devices.role, routed_devices(design), strict=True))
     for role, routed in roles.items():
         note = f"{NEEDS_HARDWARE}: these switches run no BGP, and are not polled."
-        unseen = {"type": "text", "title": "Not visible", "options": {"content": note}}
-        rows[role.upper()] = (
-            [_chart(*panel) for panel in _tier_panels(role)] if routed else [unseen]
-        )
+        unseen: dict[str, object] = {
+            "type": "text",
+            "title": "Not visible",
+            "options": {"content": note},
+        }
+        rows[role.upper()] = [_chart(panel) for panel in _tier_panels(role)] if routed else [unseen]
 
-    panels: list[dict[str, Any]] = []
+    panels: list[dict[str, object]] = []
     top, width, height = 0, 24 // PANELS_ACROSS, 7
     for title, charts in rows.items():
         panels.append(
@@ -171,7 +170,7 @@ def dashboard(design: Design) -> dict[str, Any]:
             down, across = divmod(at, PANELS_ACROSS)
             place = {"x": across * width, "y": top + 1 + down * height, "w": width, "h": height}
             panels.append(chart | {"gridPos": place})
-        top = panels[-1]["gridPos"]["y"] + height
+        top += 1 + height * ceil_div(len(charts), PANELS_ACROSS)
     return {
         "title": f"Superspine: {design.network.region.name}",
         "schemaVersion": 39,

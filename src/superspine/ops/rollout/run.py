@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from superspine.base import progress
@@ -264,13 +265,8 @@ class _Run:
         target, scripts = self.new, {}
         for name, reading in self._readings(list(configs)).items():
             if target.drift(name, configs[name], reading.config):
-                scripts[name] = target.drivers[name].change(
-                    target.routers[name],
-                    target.keep,
-                    configs[name],
-                    reading.config,
-                    name in drained,
-                )
+                change = partial(target.drivers[name].change, target.routers[name], target.keep)
+                scripts[name] = change(configs[name], reading.config, name in drained)
         for name, answer in run_each(self.new.shell, scripts).items():
             if isinstance(answer, NoAnswerError):
                 raise _UnhealthyError(f"{name} did not take the config: {answer}")

@@ -1,9 +1,8 @@
 """Which of its next hops a switch sends a packet to."""
 
-from typing import Any
-
 import numpy as np
 
+from superspine.base.jit import JitRow
 from superspine.packets.core.events import compiled, fraction, inlined, mix
 from superspine.packets.core.layout import DATA, DLB, ECMP, FLOWLET, Sim
 
@@ -13,7 +12,7 @@ GOLDEN = 0x9E3779B9
 
 
 @inlined
-def choose(sim: Sim, node: int, group_number: int, packet: Any) -> int:
+def choose(sim: Sim, node: int, group_number: int, packet: JitRow) -> int:
     state, group = sim.state[0], sim.groups[group_number]
     if group.size == 1:
         return int(sim.members[group.first].link)
@@ -30,7 +29,7 @@ def choose(sim: Sim, node: int, group_number: int, packet: Any) -> int:
 
 
 @inlined
-def _by_weight(sim: Sim, group: Any, point: float) -> int:
+def _by_weight(sim: Sim, group: JitRow, point: float) -> int:
     if not group.uneven:
         return int(group.first + int(point * group.size))
     low, high = int(group.first), int(group.first + group.size - 1)
@@ -69,7 +68,7 @@ def least_loaded(sim: Sim, group_number: int, lossy: int) -> int:
 
 
 @compiled
-def _by_flowlet(sim: Sim, group_number: int, lossy: int, bits: Any) -> int:
+def _by_flowlet(sim: Sim, group_number: int, lossy: int, bits: np.uint64) -> int:
     """A flow keeps its path until it has been quiet for the gap. Flows can share an entry."""
     state, entry = sim.state[0], sim.flowlets[np.int64(bits >> np.uint64(1)) % len(sim.flowlets)]
     if entry.group != group_number + 1 or state.now - entry.seen_at > state.flowlet_ps:

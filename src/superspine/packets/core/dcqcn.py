@@ -3,8 +3,7 @@
 The periods and the gain are the paper's. Its steps, given for 40G, are scaled with the line.
 """
 
-from typing import Any
-
+from superspine.base.jit import JitRow
 from superspine.packets.core.events import compiled
 
 PERIOD_PS = 55_000_000
@@ -17,7 +16,7 @@ LEAST_RATE = 0.001
 
 
 @compiled
-def recover(flow: Any, now: int) -> None:
+def recover(flow: JitRow, now: int) -> None:
     """Catch up with the periods that have passed, which saves a timer for each."""
     while flow.rate < 1 and flow.grown_at + PERIOD_PS <= now:
         flow.grown_at += PERIOD_PS
@@ -33,7 +32,7 @@ def recover(flow: Any, now: int) -> None:
 
 
 @compiled
-def slow_down(flow: Any, now: int) -> None:
+def slow_down(flow: JitRow, now: int) -> None:
     recover(flow, now)
     if flow.cut_at:
         flow.alpha *= (1 - GAIN) ** ((now - flow.cut_at) // PERIOD_PS)

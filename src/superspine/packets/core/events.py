@@ -5,27 +5,28 @@ FIFO, and only odd delays need the heap.
 """
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numba import njit
+from numpy.typing import NDArray
 
+from superspine.base.jit import JitRow
 from superspine.packets.core.layout import NEVER, SENT, START, Sim
 from superspine.packets.core.prefetch import prefetch
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-_njit: Any = njit
 # Nothing here allocates, so reference counts, which would cost more than the work, are off.
-OPTIONS = {"_nrt": False, "error_model": "numpy"}
-_CALLED = OPTIONS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+_CALLED: dict[str, Any] = OPTIONS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
 def compiled(function: Function) -> Function:
-    return _njit(**_CALLED)(function)  # type: ignore[no-any-return]
+    return cast(Function, njit(**_CALLED)(function))
 
 
 def inlined(function: Function) -> Function:
-    return _njit(forceinline=True, **_CALLED)(function)  # type: ignore[no-any-return]
+    return cast(Function, njit(forceinline=True, **_CALLED)(function))
 
 
 @inlined
@@ -105,12 +106,12 @@ def take(sim: Sim, fifo: int) -> int:
 
 
 @inlined
-def _before(a: Any, b: Any) -> bool:
+def _before(a: JitRow, b: JitRow) -> bool:
     return bool(a.time < b.time or (a.time == b.time and a.order < b.order))
 
 
 @compiled
-def _push(states: Any, heap: Any, packet: int, time: int) -> None:
+def _push(states: NDArray[Any], heap: NDArray[Any], packet: int, time: int) -> None:
     state = states[0]
     at = state.timers
     state.timers += 1
@@ -122,7 +123,7 @@ def _push(states: Any, heap: Any, packet: int, time: int) -> None:
 
 
 @compiled
-def _pop(states: Any, heap: Any) -> int:
+def _pop(states: NDArray[Any], heap: NDArray[Any]) -> int:
     state, first = states[0], int(heap[0].packet)
     state.timers -= 1
     last, at = state.timers, 0
@@ -138,7 +139,7 @@ def _pop(states: Any, heap: Any) -> int:
 
 
 @inlined
-def mix(value: Any) -> Any:
+def mix(value: np.uint64) -> np.uint64:
     """SplitMix64's finaliser."""
     value = (value ^ (value >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     value = (value ^ (value >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
@@ -146,7 +147,7 @@ def mix(value: Any) -> Any:
 
 
 @inlined
-def fraction(bits: Any) -> float:
+def fraction(bits: np.uint64) -> float:
     return float(bits >> np.uint64(41)) / 2.0**23
 
 

@@ -1,7 +1,6 @@
 """RoCE at the hosts: sending, acknowledging and sending again."""
 
-from typing import Any
-
+from superspine.base.jit import JitRow
 from superspine.packets.core import dcqcn
 from superspine.packets.core.events import allocate, compiled, inlined, release, set_timer
 from superspine.packets.core.layout import ACK, CNP, DATA, NACK, PACE, START, TIMEOUT, Sim
@@ -27,7 +26,7 @@ def make_ready(sim: Sim, number: int) -> None:
 
 
 @inlined
-def next_data(sim: Sim, queue: Any, ps_per_byte: float) -> int:
+def next_data(sim: Sim, queue: JitRow, ps_per_byte: float) -> int:
     state = sim.state[0]
     while queue.waiting_head >= 0:
         number = queue.waiting_head
@@ -158,7 +157,7 @@ def _hear(sim: Sim, number: int, kind: int, seq: int) -> None:
 
 
 @inlined
-def _hand_over(flow: Any, later: Any) -> None:
+def _hand_over(flow: JitRow, later: JitRow) -> None:
     """The steps of a collective share a connection, and so its rate."""
     later.rate, later.target, later.alpha = flow.rate, flow.target, flow.alpha
     later.cut_at, later.grown_at, later.stage = flow.cut_at, flow.grown_at, flow.stage

@@ -1,7 +1,7 @@
 """A port's queues, and the shared buffer and PFC behind them."""
 
-from typing import Any
-
+from superspine.base.jit import JitRow
+from superspine.packets.core import layout as c
 from superspine.packets.core.events import (
     allocate,
     append,
@@ -12,18 +12,7 @@ from superspine.packets.core.events import (
     schedule,
     set_timer,
 )
-from superspine.packets.core.layout import (
-    DATA,
-    FLUSHED,
-    LOSSY_FULL,
-    NEVER,
-    NO_HEADROOM,
-    NO_SHARED,
-    PAUSE,
-    RESUME,
-    WATCHDOG,
-    Sim,
-)
+from superspine.packets.core.layout import Sim
 from superspine.packets.core.prefetch import prefetch
 
 # Under a dynamic threshold, a port resumes this far below it.
@@ -41,7 +30,7 @@ def enqueue(sim: Sim, link: int, at: int) -> None:
 
 
 @inlined
-def dequeue(sim: Sim, queue: Any) -> int:
+def dequeue(sim: Sim, queue: JitRow) -> int:
     at = int(queue.head)
     queue.head = sim.packets[at].next
     prefetch(sim.packets, queue.head)
@@ -50,9 +39,9 @@ def dequeue(sim: Sim, queue: Any) -> int:
 
 
 @inlined
-def mark(sim: Sim, node: Any, packet: Any, depth_bytes: int) -> None:
+def mark(sim: Sim, node: JitRow, packet: JitRow, depth_bytes: int) -> None:
     """ECN by RED."""
-    if sim.state[0].dcqcn and packet.kind == DATA and depth_bytes > node.ecn_min:
+    if sim.state[0].dcqcn and packet.kind == c.DATA and depth_bytes > node.ecn_min:
         ramp = (depth_bytes - node.ecn_min) / max(node.ecn_max - node.ecn_min, 1)
         if not packet.marked and (ramp > 1 or chance(sim) < ramp * sim.state[0].ecn_probability):
             packet.marked = 1
@@ -62,7 +51,7 @@ def mark(sim: Sim, node: Any, packet: Any, depth_bytes: int) -> None:
 @compiled
 def drop(sim: Sim, at: int, cause: int) -> None:
     sim.drops[cause] += 1
-    if sim.packets[at].kind == DATA:
+    if sim.packets[at].kind == c.DATA:
         sim.state[0].dropped_bytes += sim.packets[at].size - sim.state[0].header
     release(sim, at)
 
@@ -70,7 +59,7 @@ def drop(sim: Sim, at: int, cause: int) -> None:
 @compiled
 def _signal(sim: Sim, link: int, event: int) -> None:
     own, token = sim.links[link], allocate(sim)
-    own.pausing = event == PAUSE
+    own.pausing = event == c.PAUSE
     sim.packets[token].link = link
     delay_ps = sim.fifo_ps[own.wire_fifo] + sim.state[0].response_ps
     schedule(sim, token, event, own.pause_fifo, delay_ps)
@@ -85,7 +74,7 @@ def admit(sim: Sim, link: int, at: int, queued_bytes: int) -> bool:
     packet.ingress = link
     if packet.lossy:
         if size > free or queued_bytes + size > sim.state[0].lossy_alpha * free:
-            drop(sim, at, LOSSY_FULL)
+            drop(sim, at, c.LOSSY_FULL)
             return False
         node.used += size
     elif own.held + size <= own.xoff and own.held + size <= node.alpha * free and size <= free:
@@ -104,23 +93,23 @@ def _into_headroom(sim: Sim, link: int, at: int) -> bool:
     node = sim.nodes[own.target]
     exhausted = size > node.shared - node.used
     if exhausted and not own.pausing and not sim.state[0].pause_on_full:
-        drop(sim, at, NO_SHARED)
+        drop(sim, at, c.NO_SHARED)
         return False
     if own.headroom_used + size > own.headroom:
         # A port that holds nothing would never get the departure that lets it resume.
         if own.held and not own.pausing:
-            _signal(sim, link, PAUSE)
-        drop(sim, at, NO_HEADROOM)
+            _signal(sim, link, c.PAUSE)
+        drop(sim, at, c.NO_HEADROOM)
         return False
     own.held += size
     own.headroom_used += size
     if not own.pausing:
-        _signal(sim, link, PAUSE)
+        _signal(sim, link, c.PAUSE)
     return True
 
 
 @inlined
-def leave_buffer(sim: Sim, packet: Any) -> None:
+def leave_buffer(sim: Sim, packet: JitRow) -> None:
     """Headroom empties first, so that a port never resumes without all of it."""
     link, size = packet.ingress, packet.size
     own = sim.links[link]
@@ -136,7 +125,7 @@ def leave_buffer(sim: Sim, packet: Any) -> None:
     if own.pausing and not own.headroom_used:
         dynamic = node.alpha * (node.shared - node.used) - RESUME_GAP_BYTES
         if not own.held or (own.held < own.xon and own.held < dynamic):
-            _signal(sim, link, RESUME)
+            _signal(sim, link, c.RESUME)
 
 
 @compiled
@@ -151,9 +140,9 @@ def set_paused(sim: Sim, link: int, paused: bool) -> None:
         return
     state.pauses += 1
     queue.paused_at = state.now
-    if state.watchdog_ps < NEVER and not queue.watched and not sim.links[link].from_host:
+    if state.watchdog_ps < c.NEVER and not queue.watched and not sim.links[link].from_host:
         queue.watched = 1
-        set_timer(sim, WATCHDOG, link, state.now + state.watchdog_ps)
+        set_timer(sim, c.WATCHDOG, link, state.now + state.watchdog_ps)
 
 
 @compiled
@@ -164,9 +153,9 @@ def watch(sim: Sim, link: int) -> None:
     if not queue.paused:
         return
     if state.now < queue.paused_at + state.watchdog_ps:
-        set_timer(sim, WATCHDOG, link, queue.paused_at + state.watchdog_ps)
+        set_timer(sim, c.WATCHDOG, link, queue.paused_at + state.watchdog_ps)
         return
-    set_timer(sim, WATCHDOG, link, state.now + max(state.restore_ps, state.watchdog_ps))
+    set_timer(sim, c.WATCHDOG, link, state.now + max(state.restore_ps, state.watchdog_ps))
     if queue.head < 0:
         return
     state.watchdog_trips += 1
@@ -177,4 +166,4 @@ def watch(sim: Sim, link: int) -> None:
             leave_buffer(sim, sim.packets[at])
         elif sim.voq_column[link] >= 0:
             queue.promised -= sim.packets[at].size
-        drop(sim, at, FLUSHED)
+        drop(sim, at, c.FLUSHED)

@@ -1,7 +1,6 @@
 """A catalogue of tests for ANTA, Arista's network test tool."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import yaml
 
@@ -12,9 +11,9 @@ from superspine.platforms.routers import name_on
 
 def files(context: Context) -> Iterator[File]:
     """ANTA tags each device with its name, so each test names the one that it is for."""
-    cabling: list[Any] = []
-    speeds: list[Any] = []
-    sessions: list[Any] = []
+    cabling: list[object] = []
+    speeds: list[object] = []
+    sessions: list[object] = []
     for router in (router for router in context.routers() if router.ports):
         names = [name_on("eos", router, port) for port in router.ports]
         neighbours = [

@@ -44,13 +44,11 @@ def files(context: Context) -> Iterator[File]:
             )
     yield "headroom.csv", "".join(headroom)
     yield from gates.files()
-    context.tell(
-        "warning",
-        ("lossless",),
-        "not-expressible",
-        "EOS has no public syntax for PFC headroom on these chips, so the configs do not set it",
-        "Apply headroom.csv with Arista's help. Without it, long links drop packets.",
+    message = (
+        "EOS has no public syntax for PFC headroom on these chips, so the configs do not set it"
     )
+    hint = "Apply headroom.csv with Arista's help. Without it, long links drop packets."
+    context.tell("warning", ("lossless",), "not-expressible", message, hint)
 
 
 def _can_render(context: Context) -> bool:
@@ -236,12 +234,8 @@ def _route_maps(router: Router) -> list[Config]:
         inbound: list[Config] = []
         for prefixes in group.accepts:
             match = _matching(prefixes)
-            inbound.append(
-                {
-                    "match": [match, f"community {_shutdown_list(router)}"],
-                    "set": ["local-preference 0"],
-                }
-            )
+            drained = f"community {_shutdown_list(router)}"
+            inbound.append({"match": [match, drained], "set": ["local-preference 0"]})
             inbound.append({"match": [match]})
         outbound = [
             {"match": [_matching(send.prefixes)]}
@@ -310,9 +304,8 @@ def check_eos(config: Config) -> None:
     bgp, ports = config["router_bgp"], config.get("ethernet_interfaces", [])
     families = [bgp[key] for key in ("address_family_ipv4", "address_family_ipv6") if key in bgp]
     activated = [group for family in families for group in family["peer_groups"]]
-    require(
-        "QoS profile", names_of(ports, "service_profile"), names_of(config.get("qos_profiles", []))
-    )
+    qos = names_of(config.get("qos_profiles", []))
+    require("QoS profile", names_of(ports, "service_profile"), qos)
     macsec = [port["mac_security"]["profile"] for port in ports if "mac_security" in port]
     require("MACsec profile", macsec, names_of(config.get("mac_security", {}).get("profiles", [])))
     groups = names_of(bgp["neighbors"], "peer_group") + names_of(activated)

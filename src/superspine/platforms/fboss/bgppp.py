@@ -82,10 +82,8 @@ def _group(router: Router, group: PeerGroup) -> Config:
     }
     if bandwidth == "uplink" or (weighted and router.peering.originates):
         units = UPLINK_UNITS if bandwidth == "uplink" else 1
-        config |= {
-            "advertise_link_bandwidth": CONFIGURED_BANDWIDTH,
-            "link_bandwidth_bps": f"{units}M",
-        }
+        config["advertise_link_bandwidth"] = CONFIGURED_BANDWIDTH
+        config["link_bandwidth_bps"] = f"{units}M"
     return config
 
 

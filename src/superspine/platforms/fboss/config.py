@@ -33,9 +33,8 @@ def files(context: Context) -> Iterator[File]:
     for router in context.routers():
         if router.peering.add_on:
             message = "FBOSS takes only whole configs, so existing switches are left out"
-            context.tell(
-                "warning", (), "not-expressible", message, "Their addresses are in cables.csv."
-            )
+            hint = "Their addresses are in cables.csv."
+            context.tell("warning", (), "not-expressible", message, hint)
             continue
         context.cannot_express(router, "BGP++")
         gates.add(router)
@@ -50,14 +49,12 @@ def files(context: Context) -> Iterator[File]:
             hint = "Give that service GCM-AES-XPN-256 for each port marked macsec in cables.csv."
             context.tell("warning", ("backbone", "macsec"), "not-expressible", message, hint)
     yield from gates.files()
-    context.tell(
-        "note",
-        (),
-        "assumed-ports",
+    message = (
         "FBOSS's logical port ids, port profiles and DSF switch ids are assumed, `platform` is "
-        "empty, and BGP++ has no BFD",
-        "Take the first from the switch's platform mapping, by port name.",
+        "empty, and BGP++ has no BFD"
     )
+    hint = "Take the first from the switch's platform mapping, by port name."
+    context.tell("note", (), "assumed-ports", message, hint)
 
 
 def _logical_id(port: Port) -> int:

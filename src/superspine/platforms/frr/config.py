@@ -59,10 +59,8 @@ def files(context: Context) -> Iterator[File]:
 def check_paths(context: Context) -> None:
     network = context.design.network
     for trunk in network.trunks:
-        if (
-            trunk.is_routed
-            and max(network.most_links(trunk, end) for end in (0, 1)) > FRR_MAX_PATHS
-        ):
+        most = max(network.most_links(trunk, end) for end in (0, 1))
+        if trunk.is_routed and most > FRR_MAX_PATHS:
             message = (
                 f"{trunk.name}: a switch has more than the {FRR_MAX_PATHS} paths that FRR can use"
             )

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
 
 import yaml
 
@@ -20,9 +19,9 @@ def files(context: Context) -> Iterator[File]:
     topology = build_topology(context)
     yield "daemons", frr.DAEMONS
     yield "vtysh.conf", frr.VTYSH_CONF
-    nodes: dict[str, Any] = {}
+    nodes: dict[str, object] = {}
     for name, node in topology.nodes.items():
-        entry: dict[str, Any] = {"kind": "linux", "image": HOST_IMAGE}
+        entry: dict[str, object] = {"kind": "linux", "image": HOST_IMAGE}
         # Kernels before 6.11 have no seed, and a container that asks for one would not start.
         entry["sysctls"] = {k: v for k, v in node.sysctls.items() if k != SEED_SETTING}
         commands = [f"ip {line}" for line in node.setup]

@@ -107,9 +107,8 @@ class _Writer:
     def _bandwidth(self, send: Send) -> list[str]:
         if not send.scales:
             # FRR sends the sum unasked, but a gate has overwritten it with a count.
-            return (
-                [] if send.bandwidth == "sum" and not send.gate else [SET_BANDWIDTH[send.bandwidth]]
-            )
+            unasked = send.bandwidth == "sum" and not send.gate
+            return [] if unasked else [SET_BANDWIDTH[send.bandwidth]]
         if send.scales[0][0] is None:
             return [f"call {self._scale(send.scales[0][1])}"]
         entries = []

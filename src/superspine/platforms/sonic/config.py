@@ -32,22 +32,16 @@ def files(context: Context) -> Iterator[File]:
         check_sonic(tables)
         yield f"{router.name}/config_db.json", json.dumps(tables, indent=2) + "\n"
         yield f"{router.name}/frr.conf", frr.config(context, router, "sonic")
-    context.tell(
-        "note",
-        (),
-        "assumed-ports",
-        "SONiC's hwsku, lanes and port names are assumed: eight lanes a cage, in order",
-        "Take them from the switch's platform.json. Each port's alias is its planned name.",
-    )
+    message = "SONiC's hwsku, lanes and port names are assumed: eight lanes a cage, in order"
+    hint = "Take them from the switch's platform.json. Each port's alias is its planned name."
+    context.tell("note", (), "assumed-ports", message, hint)
 
 
 def _add_on(context: Context, router: Router) -> Iterator[File]:
     """For `config load`, which merges. The ports and their queues are the switch's own already."""
-    rows = [
-        row
-        for p in router.ports
-        for row in (p.name, *(f"{p.name}|{s.address}" for s in p.sessions))
-    ]
+    rows = []
+    for port in router.ports:
+        rows += [port.name, *(f"{port.name}|{session.address}" for session in port.sessions)]
     tables: Tables = {"INTERFACE": {row: {} for row in rows}}
     yield f"{router.name}/config_db.add-on.json", json.dumps(tables, indent=2) + "\n"
     yield f"{router.name}/frr.add-on.conf", frr.config(context, router, "sonic")
@@ -158,24 +152,16 @@ def _add_port(context: Context, router: Router, port: Port, tables: Tables) -> N
         ("dscp_to_tc_map", "tc_to_queue_map", "tc_to_pg_map", "pfc_to_queue_map"), MAPS
     )
     add("PORT_QOS_MAP", name, **maps, pfc_enable=priorities, pfcwd_sw_enable=priorities)
-    add(
-        "PFC_WD",
-        name,
-        action="drop",
-        detection_time=profiles.WATCHDOG_DETECT_MS,
-        restoration_time=profiles.WATCHDOG_RESTORE_MS,
-    )
+    detect_ms, restore_ms = profiles.WATCHDOG_DETECT_MS, profiles.WATCHDOG_RESTORE_MS
+    add("PFC_WD", name, action="drop", detection_time=detect_ms, restoration_time=restore_ms)
 
 
 def _macsec(context: Context, router: Router) -> dict[str, str]:
     context.need_keys()
-    context.tell(
-        "warning",
-        ("backbone", "macsec"),
-        "not-checked",
-        "SONiC sends in clear unless its image and platform have MACsec, which was not checked",
-        "Look for macsec_enabled=1 in platform_env.conf, and for each span port in `show macsec`.",
-    )
+    cause = "unless its image and platform have MACsec, which was not checked"
+    where = "in platform_env.conf, and for each span port in `show macsec`"
+    message, hint = f"SONiC sends in clear {cause}", f"Look for macsec_enabled=1 {where}."
+    context.tell("warning", ("backbone", "macsec"), "not-checked", message, hint)
     # The model demands a key, so without one each switch gets a dummy that no peer shares.
     keys = context.keys
     return {

@@ -7,8 +7,9 @@ from typing import Annotated
 from pydantic import Field
 
 from superspine.spec.document import read_document
-from superspine.spec.fields import Bytes, Count, Gbps, Model, Watts, validated
+from superspine.spec.fields import Model, validated
 from superspine.spec.job import Part, Positive, Section, Time, usual
+from superspine.spec.quantities import Bytes, Count, Gbps, Watts
 
 Efficient = Annotated[Part, Field(gt=0)]
 

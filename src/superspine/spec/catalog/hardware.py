@@ -6,20 +6,8 @@ from pydantic import Field
 
 from superspine.spec.catalog.platforms import ABILITIES, Abilities
 from superspine.spec.fabric_types import GpuGbps, LinkGbps, Small
-from superspine.spec.fields import (
-    Bytes,
-    Count,
-    Folded,
-    Gbps,
-    Metres,
-    Model,
-    Name,
-    Number,
-    Seconds,
-    Text,
-    Watts,
-    Whole,
-)
+from superspine.spec.fields import Folded, Model, Name, Text
+from superspine.spec.quantities import Bytes, Count, Gbps, Metres, Number, Seconds, Watts, Whole
 
 
 class Entry(Model):

@@ -29,10 +29,8 @@ def _cures(workload: Workload, base: Goodput) -> Iterator[Option]:
     yield "halve the time to restart", [f"recovery.restart={base.restart_s / 2:g}s"]
     if job.checkpoint.interval_s:
         yield "checkpoint at the best interval", ["checkpoint.interval=best"]
-    yield (
-        "double the checkpoint tier's rate",
-        [f"checkpoint.near={2 * job.checkpoint.near_gbps:g}G"],
-    )
+    doubled_gbps = 2 * job.checkpoint.near_gbps
+    yield "double the checkpoint tier's rate", [f"checkpoint.near={doubled_gbps:g}G"]
     if job.faults.every_s:
         return
     doubled = max(2 * spares.reserve_domains, 1) / spares.domains

@@ -39,8 +39,7 @@ def plan_checkpoints(workload: Workload, rollbacks_per_s: float) -> Checkpoints:
     best_s = daly_interval_s(block_s, 1 / max(rollbacks_per_s, 1e-12))
     # One must be written before the next is staged.
     best_s = max(min(best_s, LONGEST_INTERVAL_S), near_s, 1)
-    interval_s = (
-        best_s if own.interval_s is None else own.interval_s and max(own.interval_s, near_s)
-    )
+    interval_s = best_s if own.interval_s is None else own.interval_s
+    interval_s = max(interval_s, near_s) if interval_s else interval_s
     far_s = near_s + 8e-9 * size_bytes / own.far_gbps
     return Checkpoints(round(size_bytes), block_s, near_s, far_s, interval_s, best_s)

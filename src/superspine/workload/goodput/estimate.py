@@ -67,9 +67,8 @@ def _check(workload: Workload, count: float) -> None:
         message = "the mean repair time is below the median"
         raise refusal(("faults", "repair_median"), "bad-value", message, "Set repair_mean too.")
     if not any(getattr(faults.sources, name) for name in SOURCES):
-        raise refusal(
-            ("faults", "sources"), "bad-value", "every source is 0", "Raise mtbf instead."
-        )
+        message = "bad-value"
+        raise refusal(("faults", "sources"), message, "every source is 0", "Raise mtbf instead.")
 
 
 def simulate_goodput(
@@ -108,12 +107,8 @@ def simulate_goodput(
         far_every_s=job.checkpoint.far_every_s,
         far_s=checkpoints.far_s,
     )
-    totals = np.array(
-        [
-            events.simulate_run(rules, draw_faults(workload, run, trace, network))
-            for run in range(job.run.runs)
-        ]
-    )
+    drawn = (draw_faults(workload, run, trace, network) for run in range(job.run.runs))
+    totals = np.array([events.simulate_run(rules, faults) for faults in drawn])
     shares = totals[:, events.USEFUL] / duration_s
     mean, means = float(shares.mean()), totals.mean(axis=0).tolist()
     half = float(stdtrit(len(shares) - 1, 0.975) * shares.std(ddof=1)) / math.sqrt(len(shares))

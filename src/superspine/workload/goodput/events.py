@@ -1,13 +1,22 @@
 """The event simulation of one long run. Every second ends up under exactly one heading."""
 
 import heapq
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from superspine.base.arrays import Floats
-from superspine.base.jit import cached_jit
-from superspine.workload.goodput.faults import DOMAIN, FAR, NOTHING, PLANNED, SLOWS, UNSEEN, WIDE
+from superspine.base.arrays import Floats, Ints
+from superspine.base.jit import JitRow, cached_jit
+from superspine.workload.goodput.faults import (
+    DOMAIN,
+    FAR,
+    NOTHING,
+    PLANNED,
+    SLOWS,
+    UNSEEN,
+    WIDE,
+    Faults,
+)
 
 HEADINGS = (
     "useful",
@@ -55,7 +64,7 @@ _STATE = np.dtype(
 
 
 @cached_jit
-def _advance(rules: Rules, state: Any, totals: Floats, to_s: float) -> None:
+def _advance(rules: Rules, state: JitRow, totals: Floats, to_s: float) -> None:
     paused_s = min(max(state.paused_until_s - state.now_s, 0), to_s - state.now_s)
     span_s = to_s - state.now_s - paused_s
     state.now_s = to_s
@@ -75,7 +84,7 @@ def _advance(rules: Rules, state: Any, totals: Floats, to_s: float) -> None:
 
 
 @cached_jit
-def _settle(state: Any, totals: Floats, lost_s: float) -> None:
+def _settle(state: JitRow, totals: Floats, lost_s: float) -> None:
     """Close the stretch since the last restart, of which the last `lost_s` were in vain."""
     kept = 1 - lost_s / state.ran_s if state.ran_s else 1
     totals[USEFUL] += kept * state.useful_s
@@ -85,13 +94,13 @@ def _settle(state: Any, totals: Floats, lost_s: float) -> None:
 
 
 @cached_jit
-def _pause(state: Any, heading: int, length_s: float) -> None:
+def _pause(state: JitRow, heading: int, length_s: float) -> None:
     if state.now_s + length_s > state.paused_until_s:
         state.paused_until_s, state.pause = state.now_s + length_s, heading
 
 
 @cached_jit
-def _roll_back(rules: Rules, state: Any, totals: Floats, far: bool, extra_s: float) -> None:
+def _roll_back(rules: Rules, state: JitRow, totals: Floats, far: bool, extra_s: float) -> None:
     lost_s = 0.0
     if rules.interval_s:
         period_s = rules.interval_s + rules.block_s
@@ -104,7 +113,7 @@ def _roll_back(rules: Rules, state: Any, totals: Floats, far: bool, extra_s: flo
 
 
 @cached_jit
-def _count(counts: Any, replica: int, change: int) -> int:
+def _count(counts: Ints, replica: int, change: int) -> int:
     """By how much the number of replicas with a count has changed."""
     before = counts[replica] > 0
     counts[replica] += change
@@ -112,16 +121,14 @@ def _count(counts: Any, replica: int, change: int) -> int:
 
 
 @cached_jit
-def _run(rules: Rules, faults: Any, state: Any) -> Floats:
+def _run(rules: Rules, faults: Faults, state: JitRow) -> Floats:
     totals, state.speed = np.zeros(MOST_BENCHED + 1), 1
     # Each of the job's places is filled by a domain, or by -1 while it waits for one.
     filled, lost_gpus = np.arange(rules.domains), np.zeros(rules.domains + rules.reserve, np.int64)
     benched, benched_count = np.zeros(len(lost_gpus), np.bool_), 0
     reserve, vacancies = list(range(rules.domains, len(lost_gpus))), [0][:0]
-    reasons_out, places_empty = (
-        np.zeros(rules.replicas, np.int64),
-        np.zeros(rules.replicas, np.int64),
-    )
+    reasons_out = np.zeros(rules.replicas, np.int64)
+    places_empty = np.zeros(rules.replicas, np.int64)
     pending = [(rules.duration_s, -1, 0, 0)]
     for number in range(len(faults) + 1):
         while pending[0][0] <= (faults[number].time_s if number < len(faults) else np.inf):
@@ -192,7 +199,7 @@ def _run(rules: Rules, faults: Any, state: Any) -> Floats:
     return totals
 
 
-def simulate_run(rules: Rules, faults: Any) -> Floats:
+def simulate_run(rules: Rules, faults: Faults) -> Floats:
     """Seconds under each heading; then interruptions, rollbacks, and the most domains out
     at once."""
     typed = Rules(

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from superspine.base.arrays import Floats
 from superspine.workload.goodput.trace import Trace
 from superspine.workload.step.workload import Workload
 
@@ -46,9 +47,8 @@ def expected_faults(workload: Workload, trace: Trace | None) -> float:
     job, faults = workload.job, workload.job.faults
     if trace:
         fleet_gpus = (faults.trace_hosts or 1) * faults.trace_gpus_per_host
-        return (
-            len(trace.time_s) * job.run.duration_s / trace.length_s * max(job.gpus / fleet_gpus, 1)
-        )
+        fleets = max(job.gpus / fleet_gpus, 1)
+        return len(trace.time_s) * job.run.duration_s / trace.length_s * fleets
     return job.run.duration_s / (faults.every_s or faults.mtbf_s / job.gpus)
 
 
@@ -73,23 +73,17 @@ def draw_faults(
     return faults[np.argsort(faults["time_s"], kind="stable")]
 
 
-def _blank(times: Any, places: Any, takes: int) -> Faults:
+def _blank(times: Floats, places: Floats | int, takes: int) -> Faults:
     faults = np.zeros(len(times), FAULT)
-    faults["time_s"], faults["place"], faults["takes"], faults["effect"] = (
-        times,
-        places,
-        takes,
-        REPLICA,
-    )
+    faults["time_s"], faults["place"] = times, places
+    faults["takes"], faults["effect"] = takes, REPLICA
     return faults
 
 
 def _random(workload: Workload, rng: np.random.Generator) -> Faults:
-    faults, spares, duration_s = (
-        workload.job.faults,
-        workload.job.spares,
-        workload.job.run.duration_s,
-    )
+    faults = workload.job.faults
+    spares = workload.job.spares
+    duration_s = workload.job.run.duration_s
     # Bursts of geometric size, with this mean, have that variance over mean.
     size = (faults.burstiness + 1) / 2
     firsts = np.sort(rng.random(rng.poisson(expected_faults(workload, None) / size))) * duration_s
@@ -102,11 +96,8 @@ def _random(workload: Workload, rng: np.random.Generator) -> Faults:
     weights = np.cumsum([getattr(faults.sources, name) for name in SOURCES])
     source = np.searchsorted(weights, kind * weights[-1], side="right")
     drawn["takes"][source == SOFTWARE], drawn["takes"][source == NVLINK] = NOTHING, DOMAIN
-    spread = (
-        math.sqrt(2 * math.log(faults.repair_mean_s / faults.repair_median_s))
-        if faults.repair_median_s
-        else 0
-    )
+    skew = faults.repair_mean_s / faults.repair_median_s if faults.repair_median_s else 1
+    spread = math.sqrt(2 * math.log(skew))
     drawn["repair_s"] = faults.repair_median_s * np.exp(spread * rng.standard_normal(len(times)))
     drawn["repair_s"] += spares.quarantine_s
     effect = np.where(wide < faults.wide, WIDE, REPLICA)

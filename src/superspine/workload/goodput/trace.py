@@ -6,7 +6,6 @@ import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -53,7 +52,7 @@ def _events(path: Path) -> list[Fault]:
     faults: list[Fault] = []
     still_open: dict[str, list[int]] = {}
     try:
-        events: Any = json.loads(read_text(path, MAX_TRACE_BYTES))
+        events = json.loads(read_text(path, MAX_TRACE_BYTES))
         for event in sorted(
             events, key=lambda e: (e["event_time"], e["event_type"] != "fault_start")
         ):
@@ -67,9 +66,8 @@ def _events(path: Path) -> list[Fault]:
                 at = still_open[host].pop(0)
                 faults[at] = (host, faults[at][1], time_s - faults[at][1])
     except json.JSONDecodeError as error:
-        raise refusal(
-            "syntax", f"not valid JSON: {error.msg}", hint, str(path), error.lineno
-        ) from None
+        message = f"not valid JSON: {error.msg}"
+        raise refusal("syntax", message, hint, str(path), error.lineno) from None
     except (LookupError, TypeError, ValueError, OverflowError, RecursionError):
         raise refusal("bad-trace", "this is not a trace of faults", hint, str(path), 1) from None
     return faults

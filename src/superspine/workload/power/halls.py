@@ -54,19 +54,14 @@ def check_halls(job: PlacedJob) -> tuple[list[HallLoad], list[Finding]]:
                 for f, count in inside.items()
             ]
             share = sum(inside.values()) / sum(gpus[fabric] for fabric in site.fabrics)
-            loads.append(
-                HallLoad(
-                    f"{site_name}/{name}",
-                    tuple(dict.fromkeys(names[fabric] for fabric in inside)),
-                    sum(count for count, _ in racks),
-                    max(kind.rack_power_w for _, kind in racks),
-                    sum(count * kind.rack_power_w for count, kind in racks)
-                    + share * network_w[site_name],
-                    hall.cooling,
-                    hall.power_w,
-                    hall.heat_w,
-                )
-            )
+            gpu_names = tuple(dict.fromkeys(names[fabric] for fabric in inside))
+            rack_count = sum(count for count, _ in racks)
+            hottest_w = max(kind.rack_power_w for _, kind in racks)
+            load_w = sum(count * kind.rack_power_w for count, kind in racks)
+            load_w += share * network_w[site_name]
+            load = (gpu_names, rack_count, hottest_w, load_w)
+            limits = (hall.cooling, hall.power_w, hall.heat_w)
+            loads.append(HallLoad(f"{site_name}/{name}", *load, *limits))
             findings += _faults(
                 job, path, hall, loads[-1], any(kind.liquid_only for _, kind in racks)
             )
@@ -97,11 +92,9 @@ def _faults(
         message = (
             f"hall {load.hall} cools {show_power(hall.heat_w)}, and its racks give off up to {full}"
         )
-        yield finding(
-            (*path, "heat"), "cooling", message, "Add cooling, or lower its `power` to match."
-        )
+        hint = "Add cooling, or lower its `power` to match."
+        yield finding((*path, "heat"), "cooling", message, hint)
     if hall.power_w and hall.power_w < load.load_w:
         message = f"hall {load.hall} has {show_power(hall.power_w)} for racks that can draw {full}"
-        yield finding(
-            (*path, "power"), "oversubscribed", message, "It relies on GPU limits.", "warning"
-        )
+        hint = "It relies on GPU limits."
+        yield finding((*path, "power"), "oversubscribed", message, hint, "warning")

@@ -97,10 +97,8 @@ def play(
             limits_w = dim(
                 hierarchy.breakers, read(first), hierarchy.tenants, limits_w, settings.dimmer
             )
-        done = (
-            steps
-            + np.cumsum(stepping[now]) * SAMPLE_S * speed(workload, limits_w[0]) / profile.step_s
-        )
+        pace = speed(workload, limits_w[0])
+        done = steps + np.cumsum(stepping[now]) * SAMPLE_S * pace / profile.step_s
         busy = stepping[now] & (done % 1 >= profile.quiet)
         steps = float(done[-1])
         wanted = np.where(busy, hardware.power_w, np.where(stepping[now], low_w, idle_w))
@@ -116,14 +114,11 @@ def play(
     trips = sorted(
         (float(times[(heat >= 1).argmax()]), at) for at, heat in enumerate(heats) if heat.max() >= 1
     )
-    return Timeline(
-        draws,
-        history,
-        steps * profile.step_s / max(float(stepping.sum()) * SAMPLE_S, SAMPLE_S),
-        math.sqrt(max(heat.max() for heat in heats)),
-        hierarchy.breakers[trips[0][1]].name if trips else None,
-        trips[0][0] if trips else None,
-    )
+    throughput = steps * profile.step_s / max(float(stepping.sum()) * SAMPLE_S, SAMPLE_S)
+    hottest = math.sqrt(max(heat.max() for heat in heats))
+    tripped_at_s, first = trips[0] if trips else (None, 0)
+    tripped = hierarchy.breakers[first].name if trips else None
+    return Timeline(draws, history, throughput, hottest, tripped, tripped_at_s)
 
 
 def _meters(

@@ -42,12 +42,8 @@ class Architecture:
         query_rank, rank, rotary = self.latent
         query = [(self.hidden, query_rank), (query_rank, queries)]
         keys = (rank, self.heads * (self.head_dim - rotary + value_dim))
-        return [
-            *(query if query_rank else [(self.hidden, queries)]),
-            (self.hidden, rank + rotary),
-            keys,
-            output,
-        ]
+        queried = query if query_rank else [(self.hidden, queries)]
+        return [*queried, (self.hidden, rank + rotary), keys, output]
 
     def mlp(self, width: int) -> list[Matrix]:
         return [(self.hidden, width * (1 + self.gated)), (width, self.hidden)] if width else []

@@ -31,9 +31,8 @@ def _to_log(workload: Workload) -> tuple[Workload, str]:
     bus_gbps, run = max(rates, key=lambda pair: pair[0], default=(0, runs[0]))
     if not bus_gbps:
         message = "the log has no AllReduce or all-gather of 100 MB or more with its list of ranks"
-        raise workload.origin.refusal(
-            ("calibrate", "nccl"), "bad-log", message, "Run a larger one."
-        )
+        hint = "Run a larger one."
+        raise workload.origin.refusal(("calibrate", "nccl"), "bad-log", message, hint)
     hardware, key = workload.hardware, "nvlink"
     peak_gbps = hardware.nvlink_gbps
     per_host = len(run.ranks) // len(run.hosts)

@@ -33,13 +33,10 @@ class _Config:
         try:
             data = json.loads(self.text)
         except (ValueError, RecursionError) as error:
-            message, line = (
-                f"this is not JSON: {getattr(error, 'msg', 'it is too deep or too long')}",
-                getattr(error, "lineno", 1),
-            )
-            raise refusal(
-                "syntax", message, "Give the model's config.json.", self.file, line
-            ) from None
+            message = f"this is not JSON: {getattr(error, 'msg', 'it is too deep or too long')}"
+            line = getattr(error, "lineno", 1)
+            hint = "Give the model's config.json."
+            raise refusal("syntax", message, hint, self.file, line) from None
         data = data if isinstance(data, dict) else {}
         inner = data.get("text_config")
         self.data: dict[str, Any] = data | inner if isinstance(inner, dict) else data
@@ -87,12 +84,10 @@ def read_config(path: Path) -> Architecture:
     )
     if config.count("kv_lora_rank", 0):
         rotary = config.count("qk_rope_head_dim")
-        model = replace(
-            model,
-            head_dim=config.count("qk_nope_head_dim") + rotary,
-            value_dim=config.count("v_head_dim"),
-            latent=(config.count("q_lora_rank", 0), config.count("kv_lora_rank"), rotary),
-        )
+        head_dim = config.count("qk_nope_head_dim") + rotary
+        value_dim = config.count("v_head_dim")
+        latent = (config.count("q_lora_rank", 0), config.count("kv_lora_rank"), rotary)
+        model = replace(model, head_dim=head_dim, value_dim=value_dim, latent=latent)
     if config.count("num_local_experts", 0):
         model = _with_experts(model, config, kind)
     return replace(_with_window(model, config, kind), other_parameters=_others(model, config, kind))
@@ -100,10 +95,8 @@ def read_config(path: Path) -> Architecture:
 
 def _with_experts(model: Architecture, config: _Config, kind: str) -> Architecture:
     width = config.count("moe_intermediate_size", model.ffn)
-    step = max(
-        config.count(key, 1)
-        for key in ("interleave_moe_layer_step", "decoder_sparse_step", "moe_layer_freq")
-    )
+    step_keys = ("interleave_moe_layer_step", "decoder_sparse_step", "moe_layer_freq")
+    step = max(config.count(key, 1) for key in step_keys)
     dense = config.count("first_k_dense_replace", 0) + len(config.items("mlp_only_layers"))
     # Llama 4 has one shared expert, and no key that says so.
     shared = config.count("n_shared_experts", 0) + (kind == "llama4_text")

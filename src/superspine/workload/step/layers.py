@@ -78,26 +78,20 @@ class Layers:
 
     def _mlp_s(self, width: int, tokens: float, split: int) -> float:
         inner_bytes = tokens * width / split * INNER_BYTES * (1.6 if self.model.gated else 1)
-        return (
-            self._matmul_s(self.model.mlp(width), tokens, split, self.bits)
-            + inner_bytes / self.bytes_per_s
-        )
+        products_s = self._matmul_s(self.model.mlp(width), tokens, split, self.bits)
+        return products_s + inner_bytes / self.bytes_per_s
 
     def _scores_s(self) -> float:
         workload, model, sequence = self.workload, self.model, self.workload.job.sequence
-        heads, width = (
-            model.heads / self.parallel.tp,
-            model.head_dim + (model.value_dim or model.head_dim),
-        )
+        heads = model.heads / self.parallel.tp
+        width = model.head_dim + (model.value_dim or model.head_dim)
         peak = workload.hardware.tflops_16 * 1e12
         again = 4 / 3 if workload.job.recompute == "selective" else 1
         if workload.unfused:
             scores = self.tokens * sequence * heads
             flops = PASSES * 2 * scores * width
-            return again * (
-                flops / (peak * workload.efficiency.matmul_16)
-                + scores * SCORE_BYTES / self.bytes_per_s
-            )
+            products_s = flops / (peak * workload.efficiency.matmul_16)
+            return again * (products_s + scores * SCORE_BYTES / self.bytes_per_s)
         seen = sequence / 2
         if model.window:
             seen += model.windowed_share * (min(model.window, seen) - seen)
@@ -110,35 +104,27 @@ class Layers:
         # Sequence parallelism came with selective recomputation; before it, every rank did it all.
         stream_split = 1 if workload.unfused and workload.job.recompute == "full" else tp
         stream_s = self.tokens * model.hidden * STREAM_BYTES / stream_split / self.bytes_per_s
-        compute_s = (
-            self._matmul_s(model.attention, self.tokens, tp, self.bits) + scores_s + stream_s
-        )
+        products_s = self._matmul_s(model.attention, self.tokens, tp, self.bits)
+        compute_s = products_s + scores_s + stream_s
         # Four reduce-scatters, and four all-gathers, which can move what has been cast already.
         gathered_bytes = self.stream_bytes * max(self.bits, 8) / 16
         tensor_s = 4 * sum(
             collective_s(workload, n, tp, 1) for n in (self.stream_bytes, gathered_bytes)
         )
-        keys_bytes = (
-            self.tokens * cp * 2 * max(model.kv_heads / tp, 1) * model.head_dim * ACTIVATION_BYTES
-        )
+        kv_heads = max(model.kv_heads / tp, 1)
+        keys_bytes = self.tokens * cp * 2 * kv_heads * model.head_dim * ACTIVATION_BYTES
         context_s = 3 * collective_s(workload, keys_bytes, cp, tp)
         exposed = 1 - workload.efficiency.overlap
-        return Cost(
-            compute_s * self.repeats,
-            tensor_s * exposed * (1.5 if self.repeats > 1 else 1),
-            max(context_s - scores_s, context_s * exposed) * self.repeats,
-        )
+        tensor_s = tensor_s * exposed * (1.5 if self.repeats > 1 else 1)
+        context_s = max(context_s - scores_s, context_s * exposed) * self.repeats
+        return Cost(compute_s * self.repeats, tensor_s, context_s)
 
     def _with_launch(self, attention: Cost, mlp_s: float, expert_s: float, launch_s: float) -> Cost:
         """A GPU cannot run kernels faster than its host starts them."""
         compute_s = (attention.compute_s + mlp_s * self.repeats) * self.workload.compute_scale
         launch_s *= self.repeats * self.workload.compute_scale
-        return Cost(
-            (compute_s**3 + launch_s**3) ** (1 / 3),
-            attention.tensor_s,
-            attention.context_s,
-            expert_s,
-        )
+        slower_s = (compute_s**3 + launch_s**3) ** (1 / 3)
+        return Cost(slower_s, attention.tensor_s, attention.context_s, expert_s)
 
     def dense(self) -> Cost:
         mlp_s = self._mlp_s(self.model.ffn, self.tokens, self.parallel.tp)

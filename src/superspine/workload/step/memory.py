@@ -37,9 +37,8 @@ def estimate_memory(workload: Workload) -> Memory:
 
     tokens = job.micro_batch * job.sequence / (parallel.cp * parallel.tp)
     # Narrow formats keep the inputs of products in one byte.
-    layer_bytes = (
-        tokens * _saved_values(model) * (ACTIVATION_BYTES if BITS[job.precision] == 16 else 1.5)
-    )
+    value_bytes = ACTIVATION_BYTES if BITS[job.precision] == 16 else 1.5
+    layer_bytes = tokens * _saved_values(model) * value_bytes
     if workload.unfused and job.recompute != "selective":
         layer_bytes += 5 * tokens * job.sequence * model.heads
     # The first stage holds a micro-batch for each stage, and more when they are interleaved.

@@ -72,9 +72,8 @@ def place(file: JobFile, inputs: Inputs) -> Placement:
     if sum(capacities) < count:
         capacities = [fabric.gpus // size for fabric in sizes]
         message = "the job fits only by running on GPUs that its goodput counts as spares"
-        findings.append(
-            file.origin.finding(("gpus",), "no-spares", message, "Set spares.active.", "warning")
-        )
+        hint = "Set spares.active."
+        findings.append(file.origin.finding(("gpus",), "no-spares", message, hint, "warning"))
     if not any(capacities):
         largest = max(sizes, key=lambda fabric: fabric.gpus)
         message = (
@@ -86,9 +85,8 @@ def place(file: JobFile, inputs: Inputs) -> Placement:
         message = (
             f"the fabrics hold {sum(capacities):,} whole replicas of {size:,} GPUs, not {count:,}"
         )
-        raise file.origin.refusal(
-            ("gpus",), "no-fit", message, f"Use {sum(capacities) * size:,} GPUs at most."
-        )
+        hint = f"Use {sum(capacities) * size:,} GPUs at most."
+        raise file.origin.refusal(("gpus",), "no-fit", message, hint)
     replicas = _deal(count, capacities, job.placement == "pack")
 
     used = dict.fromkeys(

@@ -85,11 +85,8 @@ def estimate_step(workload: Workload) -> StepTime:
     if parallel.pp > 1:
         hardware = workload.hardware
         near = workload.job.gpus <= nvlink_gpus(workload)
-        gbps = (
-            hardware.nvlink_gbps * efficiency.nvlink
-            if near
-            else hardware.link_gbps * efficiency.network
-        )
+        nvlink_gbps = hardware.nvlink_gbps * efficiency.nvlink
+        gbps = nvlink_gbps if near else hardware.link_gbps * efficiency.network
         one_s = layers.stream_bytes / parallel.tp * 8e-9 / gbps + efficiency.hop_s
         send_s = 2 * chunks * one_s * (1 - efficiency.overlap)
     stage_s = depth * layer.total_s + send_s

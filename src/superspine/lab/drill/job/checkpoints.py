@@ -22,13 +22,12 @@ from superspine.base.outputs import replace_file
 VERSION = 1
 MANIFEST = "latest.json"
 
-Tensors = Mapping[str, Any]
+Tensors = Mapping[str, torch.Tensor]
 
 
-def digest(tensor: Any) -> str:
-    return hashlib.sha256(
-        tensor.detach().contiguous().view(-1).view(torch.uint8).numpy()
-    ).hexdigest()
+def digest(tensor: torch.Tensor) -> str:
+    raw = tensor.detach().contiguous().view(-1).view(torch.uint8)
+    return hashlib.sha256(raw.numpy()).hexdigest()
 
 
 class Checkpointer:
@@ -62,21 +61,19 @@ class Checkpointer:
                 entries[name] = kept[name]
             else:
                 changed[name] = tensor.detach()
-        written = (
-            dcp.async_save(changed, checkpoint_id=self.folder / part, no_dist=True)
-            if changed
-            else None
-        )
+        written = None
+        if changed:
+            written = dcp.async_save(changed, checkpoint_id=self.folder / part, no_dist=True)
         self.pending = self.finisher.submit(self._finish, written, step, part, entries)
 
-    def _finish(self, written: Any, step: int, part: str, entries: dict[str, Any]) -> None:
+    def _finish(
+        self, written: Future[object] | None, step: int, part: str, entries: dict[str, Any]
+    ) -> None:
         if written:
             written.result()
         size_bytes = sum(path.stat().st_size for path in (self.folder / part).glob("*"))
-        replace_file(
-            self.folder / MANIFEST,
-            json.dumps({"version": VERSION, "step": step, "tensors": entries}),
-        )
+        manifest = {"version": VERSION, "step": step, "tensors": entries}
+        replace_file(self.folder / MANIFEST, json.dumps(manifest))
         needed = {entry["part"] for entry in entries.values()}
         for old in self.folder.glob("step-*"):
             if old.name not in needed:

@@ -1,7 +1,5 @@
 """A small network that learns a fixed random function, with its first layers frozen."""
 
-from typing import Any
-
 import torch
 
 WIDTH = 256
@@ -21,7 +19,7 @@ class Learner:
         self.trained = [weights for weights in self.layers.parameters() if weights.requires_grad]
         self.teacher = torch.randn(WIDTH, WIDTH) / WIDTH**0.5
 
-    def gradient(self, step: int, replica: int) -> tuple[float, Any]:
+    def gradient(self, step: int, replica: int) -> tuple[float, torch.Tensor]:
         """The loss on this replica's own batch, and all gradients as one tensor."""
         generator = torch.Generator().manual_seed(step * 1000 + replica)
         values = inputs = torch.randn(BATCH, WIDTH, generator=generator)
@@ -31,7 +29,7 @@ class Learner:
         gradients = torch.autograd.grad(loss * WIDTH / 8, self.trained)
         return loss.item(), torch.nn.utils.parameters_to_vector(gradients)
 
-    def update(self, gradient: Any) -> None:
+    def update(self, gradient: torch.Tensor) -> None:
         parts = gradient.split([weights.numel() for weights in self.trained])
         with torch.no_grad():
             for weights, part in zip(self.trained, parts, strict=True):

@@ -109,9 +109,5 @@ def main(plan: DrillSettings, number: int, lighthouse: str, from_checkpoint: boo
 
 
 if __name__ == "__main__":
-    main(
-        DrillSettings(**json.loads(sys.argv[1])),
-        int(sys.argv[2]),
-        sys.argv[3],
-        sys.argv[4] == "checkpoint",
-    )
+    settings, number, lighthouse, source = sys.argv[1:]
+    main(DrillSettings(**json.loads(settings)), int(number), lighthouse, source == "checkpoint")

@@ -1,0 +1,40 @@
+"""Options that commands share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+class Scope(StrEnum):
+    bag = "bag"
+    all = "all"
+
+
+RegionFile = Annotated[Path, typer.Argument(metavar="REGION", help="The region's YAML file.")]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="PATH=VALUE", help="Change a value of the file. Repeats."),
+]
+Vary = Annotated[
+    list[str] | None, typer.Option(metavar="PATH=A,B", help="Try each of these values. Repeats.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Route scenarios on this Dask cluster.")
+]
+Exhaustive = Annotated[
+    bool, typer.Option("--exhaustive", help="Sample no double or maintenance failures. Slow.")
+]
+LabName = Annotated[
+    str, typer.Option("--name", envvar="SUPERSPINE_LAB", help="Which lab, if you run several.")
+]
+Selectors = Annotated[list[str], typer.Argument(metavar="SEL...")]
+JobOption = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Also show what happens to this job's step.")
+]
+LockFile = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Keep the allocations in this lock.")
+]
+OutFolder = Annotated[Path, typer.Option(metavar="DIR", help="The folder to write to.")]

@@ -1,0 +1,41 @@
+"""A scenario file as its runs: one for each combination of the values that it varies."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+
+from superspine.base.findings import for_each, refusal
+from superspine.spec.fields import validated
+from superspine.spec.origin import Origin
+from superspine.spec.overrides import alternatives, changed_copy, read_changed
+from superspine.spec.scenario import Scenario
+
+MOST_RUNS = 256
+
+
+@dataclass(frozen=True)
+class Variant:
+    set: tuple[str, ...]
+    """The varied values that this run has; empty if nothing is varied."""
+    scenario: Scenario
+    origin: Origin
+
+
+def read_variants(path: Path, settings: Sequence[str], vary: Sequence[str]) -> list[Variant]:
+    document = read_changed(path, settings, "scenario", "headroom")
+    written = validated(Scenario, document).vary if "vary" in document.data else {}
+    # What the command line sets or varies is not varied by the file.
+    fixed = {text.partition("=")[0].strip() for text in (*settings, *vary)}
+    choices = [[f"{key}={value}" for value in written[key]] for key in written if key not in fixed]
+    choices += map(alternatives, vary)
+    if (count := math.prod(map(len, choices))) > MOST_RUNS:
+        message = f"that is {count:,} runs, and the limit is {MOST_RUNS}"
+        raise refusal("limit", message, "Vary fewer values.", document.file, 1)
+
+    def variant(changes: tuple[str, ...]) -> Variant:
+        own = changed_copy(document, changes) if changes else document
+        return Variant(changes, validated(Scenario, own), own.origin)
+
+    return for_each(variant, product(*choices))
