@@ -5,6 +5,7 @@ import signal
 from dataclasses import replace
 
 import pytest
+from hypothesis import HealthCheck, settings
 
 pytest.register_assert_rewrite("helpers", "labs", "surface")
 
@@ -14,6 +15,17 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 gc.set_threshold(200_000)
 os.environ["COLUMNS"] = "80"
+
+# The same examples in every run, except in `make test-long`. Each example overwrites its files.
+settings.register_profile(
+    "superspine",
+    derandomize=not os.environ.get("LONG"),
+    database=None,
+    deadline=None,
+    print_blob=True,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("superspine")
 
 
 @pytest.fixture(autouse=True)

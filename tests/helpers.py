@@ -15,6 +15,8 @@ from unittest.mock import patch
 
 import pytest
 import yaml
+from hypothesis import given, strategies
+from hypothesis import settings as hypothesis_settings
 
 import superspine
 from superspine.cli.main import app
@@ -33,6 +35,12 @@ LONG = bool(os.environ.get("LONG"))
 def rounds(usual, long):
     """How many seeds or steps to try, or which region; `make test-long` tries more."""
     return long if LONG else usual
+
+
+def shrinking(examples):
+    """Gives the test `rng`, whose draws Hypothesis shrinks to the simplest case that fails."""
+    drawn = given(rng=strategies.randoms(use_true_random=False))
+    return lambda test: hypothesis_settings(max_examples=examples)(drawn(test))
 
 
 def example(name):

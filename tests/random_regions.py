@@ -1,6 +1,5 @@
-"""Small, lopsided regions and scenarios from a seed."""
+"""Small, lopsided regions and scenarios from a source of random numbers."""
 
-import random
 from itertools import combinations
 
 
@@ -55,8 +54,7 @@ def span(rng, a, b):
     return spec
 
 
-def region(seed):
-    rng = random.Random(seed)
+def region(rng):
     names = rng.sample(["w", "x", "y", "z", "v"], rng.randint(1, 5))
     types = {f"t{i}": fabric_type(rng) for i in range(rng.randint(1, 3))}
     sites = {}
@@ -83,7 +81,7 @@ def region(seed):
             spec["wiring"] = rng.choice(["planar", "spread"])
     return {
         "version": 1,
-        "name": f"random {seed}",
+        "name": "random",
         "demand": {"ring": f"{rng.choice([1, 3, 7])}Tbps", "maintenance_buffer": "20%"},
         "fabric_types": types,
         "bag": {

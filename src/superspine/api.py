@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import polars as pl
 
@@ -18,16 +18,17 @@ from superspine.design import tables
 from superspine.design.design import design_region
 from superspine.design.lock.writing import writing_lock
 from superspine.interop.export import Export, export_design
-from superspine.packets.results import PacketRun
-from superspine.packets.sweep import simulate_file
 from superspine.report.change import summarise_change
 from superspine.report.folder import write_plan
 from superspine.report.summary import summarise
 from superspine.spec.job_file import read_job
 from superspine.workload.demand import load_inputs
-from superspine.workload.on_region import PlacedJob
-from superspine.workload.power.estimate import PowerEstimate, estimate_power
-from superspine.workload.training import TrainingEstimate, estimate_training
+
+# A program that only designs a network need not load these.
+if TYPE_CHECKING:
+    from superspine.packets.results import PacketRun
+    from superspine.workload.power.estimate import PowerEstimate
+    from superspine.workload.training import TrainingEstimate
 
 Settings = Mapping[str, object] | Iterable[str]
 
@@ -72,9 +73,10 @@ class Plan:
         result = self._study.what_if(_as_list(fail), _as_list(drain))
         if job is None:
             return result
-        return PlacedJob(read_job(Path(job)), self._study.design, self._study.routed).what_if(
-            result
-        )
+        from superspine.workload.on_region import PlacedJob
+
+        placed = PlacedJob(read_job(Path(job)), self._study.design, self._study.routed)
+        return placed.what_if(result)
 
     def devices(self) -> pl.DataFrame:
         return tables.devices_table(self._study.design)
@@ -136,7 +138,7 @@ def plan(
 
 @dataclass(frozen=True)
 class _Result:
-    _result: TrainingEstimate | PowerEstimate | PacketRun = field(repr=False)
+    _result: "TrainingEstimate | PowerEstimate | PacketRun" = field(repr=False)
     _varied: tuple[str, ...] = field(default=(), repr=False, kw_only=True)
 
     @property
@@ -149,7 +151,7 @@ class _Result:
         return varied | to_json(self._result)
 
     @classmethod
-    def _of(cls, result: TrainingEstimate | PowerEstimate | PacketRun, *varied: str) -> Self:
+    def _of(cls, result: "TrainingEstimate | PowerEstimate | PacketRun", *varied: str) -> Self:
         shown = {own.name: getattr(result, own.name) for own in fields(cls) if own.repr}
         return cls(result, _varied=varied, **shown)
 
@@ -166,6 +168,8 @@ class Training(_Result):
 
 def train(job: str | PathLike[str], region: Plan | None = None, *, set: Settings = ()) -> Training:
     """`region` is what `plan` returns, and `set` changes the job."""
+    from superspine.workload.training import estimate_training
+
     file = read_job(Path(job), _settings(set))
     return Training._of(estimate_training(file, region._study.design if region else None))
 
@@ -180,6 +184,8 @@ class Power(_Result):
 
 
 def power(job: str | PathLike[str], region: Plan, *, set: Settings = ()) -> Power:
+    from superspine.workload.power.estimate import estimate_power
+
     return Power._of(estimate_power(read_job(Path(job), _settings(set)), region._study.design))
 
 
@@ -198,6 +204,8 @@ def simulate(
     scenario: str | PathLike[str], *, set: Settings = (), scheduler: str | None = None
 ) -> tuple[Simulation, ...]:
     """One result for each combination of the values that the file varies."""
+    from superspine.packets.sweep import simulate_file
+
     result = simulate_file(Path(scenario), _settings(set), scheduler=scheduler)
     return tuple(Simulation._of(run, *varied) for varied, run in result.runs)
 

@@ -17,6 +17,7 @@ from helpers import (
     refused,
     rounds,
     shared,
+    shrinking,
     study_of,
     write_region,
 )
@@ -48,18 +49,19 @@ def every_selector(plan):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(rounds(6, 36)))
-def test_the_fast_path_equals_brute_force_for_every_scenario(seed, tmp_path):
-    region, rng = random_regions.region(seed), random.Random(seed)
+@shrinking(rounds(6, 36))
+def test_the_fast_path_equals_brute_force_for_every_scenario(rng, tmp_path):
+    region = random_regions.region(rng)
     plan = superspine.plan(write_region(tmp_path, region))
     devices, cables = plan.devices().to_dicts(), plan.cables("all").to_dicts()
     region["risks"] = {"duct": random_regions.selectors(rng, devices, cables, 2)}
     plan = superspine.plan(write_region(tmp_path, region))
-    fail = random_regions.selectors(rng, devices, cables, seed % 3)
+    fail = random_regions.selectors(rng, devices, cables, rng.randrange(3))
     network, healthy = study_of(plan).network, study_of(plan).routed
-    if seed % 5 == 0 and network.spans:
+    if rng.randrange(5) == 4 and network.spans:
         fail.append(f"route:{network.spans[0].name}/1")
-    base = Base(tuple(fail), tuple(random_regions.selectors(rng, devices, cables, seed % 4 == 1)))
+    drain = random_regions.selectors(rng, devices, cables, rng.randrange(4) == 3)
+    base = Base(tuple(fail), tuple(drain))
 
     classifier = Classifier(network)
     classes = classifier.classes(base)
@@ -232,7 +234,7 @@ def test_platform_losses_and_table_sizes():
 def test_counting_uplinks_beats_the_plain_sum_where_a_bundle_has_room():
     cable = "cable:b-ftsw-1-1~b-stsw-1-1~1"
     study = study_of(planned("tiny"))
-    policy = study.routed.engine.speakers.policy
+    policy = study.routed.engine.bgp.policy
     plain = replace(policy, fabrics=[replace(f, counts_uplinks=False) for f in policy.fabrics])
     failed = select(study.network, [cable]).cables
     plain_gbps = Engine(study.network, plain).healthy.after(failed).ring_gbps

@@ -1,3 +1,4 @@
+import random
 import re
 
 import polars as pl
@@ -10,6 +11,7 @@ from helpers import (
     line_of,
     refused,
     shared,
+    shrinking,
     study_of,
     unstudied,
     write_region,
@@ -56,10 +58,10 @@ def test_striping_on_prometheus(wiring):
     assert spread(uplinks.filter(neighbour="nsf1"), ["peer"], "hall", 4) == 1
 
 
-@pytest.mark.parametrize("seed", range(40))
 @pytest.mark.slow
-def test_two_routes_split_every_switch_and_pair_evenly(seed, tmp_path):
-    region = random_regions.region(seed)
+@shrinking(40)
+def test_two_routes_split_every_switch_and_pair_evenly(rng, tmp_path):
+    region = random_regions.region(rng)
     region["backbone"]["wiring"] = "spread"
     for span in region["backbone"]["spans"]:
         span["protection"] = "none"
@@ -123,7 +125,7 @@ def test_a_backup_path_counts_for_optics_buffers_and_latency():
 
 @pytest.mark.slow
 def test_span_sizing_counts_the_ring_edges_that_cross(tmp_path):
-    region = random_regions.region(0) | {
+    region = random_regions.region(random.Random(0)) | {
         "demand": {"ring": "3.2T"},
         "bag": {"planes": 2, "per_plane": 2},
     }

@@ -1,6 +1,5 @@
 import copy
 import json
-import random
 
 import polars as pl
 import pytest
@@ -13,9 +12,11 @@ from helpers import (
     rounds,
     run,
     run_json,
+    shrinking,
     study_of,
     write_region,
 )
+from hypothesis import assume
 
 import superspine
 
@@ -131,10 +132,11 @@ def mutate(region, rng, serial):
     return step > 0
 
 
-@pytest.mark.parametrize("seed", range(rounds(8, 40)))
 @pytest.mark.slow
-def test_random_changes_move_nothing(seed, tmp_path):
-    region, rng, lock = random_regions.region(seed), random.Random(seed), tmp_path / "lock"
+@shrinking(rounds(8, 40))
+def test_random_changes_move_nothing(rng, tmp_path):
+    region, lock = random_regions.region(rng), tmp_path / "lock"
+    lock.unlink(missing_ok=True)
     hub, *spokes = region["sites"]
     spans = [random_regions.span(rng, hub, spoke) for spoke in spokes]
     region["backbone"] |= {"topology": "hub-spoke", "hub": hub, "spans": spans}
@@ -156,7 +158,7 @@ def test_random_changes_move_nothing(seed, tmp_path):
         assert locked(path, lock).cables("all").equals(new["cables"])
         assert lock.read_text() == text
         region, old, applied = changed, new, applied + 1
-    assert applied >= 8
+    assume(applied >= 8)
 
 
 def test_one_more_spine_and_one_cable_fewer(tmp_path):

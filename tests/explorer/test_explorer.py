@@ -2,7 +2,6 @@
 
 import http.client
 import json
-import random
 import shlex
 import shutil
 import subprocess
@@ -12,7 +11,18 @@ from urllib.parse import parse_qs, urlencode, urlsplit
 
 import pytest
 import random_regions
-from helpers import EXAMPLES, edited, example, line_of, need, run, run_json, study_of, write_region
+from helpers import (
+    EXAMPLES,
+    edited,
+    example,
+    line_of,
+    need,
+    run,
+    run_json,
+    shrinking,
+    study_of,
+    write_region,
+)
 from playwright.sync_api import expect, sync_playwright
 from slow_bgp import SlowBgp
 
@@ -199,13 +209,13 @@ def test_all_that_can_be_clicked_can_be_selected(name):
     assert {view.partition(":")[0] for view in views} >= {"site", "plane", "fabric", "device"}
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_drawn_loads_equal_those_of_message_passing_bgp(seed, tmp_path):
-    region = random_regions.region(seed)
+@shrinking(20)
+def test_drawn_loads_equal_those_of_message_passing_bgp(rng, tmp_path):
+    region = random_regions.region(rng)
     region["routing"]["across_spans"] = "sum"
     plan = superspine.plan(write_region(tmp_path, region))
     cables = plan.cables("all").to_dicts()
-    fail = random_regions.selectors(random.Random(seed), plan.devices().to_dicts(), cables, 2)
+    fail = random_regions.selectors(rng, plan.devices().to_dicts(), cables, 2)
     scenario = Scenario(study_of(plan), tuple(fail), ())
     network = scenario.network
     failed = {network.cable_id(cable) for cable in scenario.failed.cables}

@@ -257,3 +257,22 @@ def test_slurm_reads_our_host_lists(tmp_path):
     command = ["scontrol", "show", "hostnames", compress(hosts)]
     read = subprocess.check_output(command, text=True, env=environment).split()
     assert sorted(read) == sorted(hosts) == sorted(expand(compress(hosts)))
+
+
+@pytest.mark.parametrize(
+    ("text", "hosts"),
+    [
+        ("gpu[1-2]-ib", "gpu1-ib gpu2-ib"),
+        ("r[1-2]n[08-09]", "r1n08 r1n09 r2n08 r2n09"),
+        ("n[098-100,7], login1 n5", "n7 n098 n099 n100 login1 n5"),
+        ("n1!n1", "n1!n1"),
+    ],
+)
+def test_host_lists_are_expanded_and_never_evaluated(text, hosts):
+    assert expand(text) == hosts.split()
+
+
+@pytest.mark.parametrize("text", ["n[3-1]", "n[1-999999999]", "r[1-2000]n[1-2000]"])
+def test_a_host_list_that_is_backwards_or_huge_is_refused(text):
+    with pytest.raises(InputError, match=re.escape(text)):
+        expand(text)

@@ -5,18 +5,18 @@ import random
 
 import pytest
 import random_regions
-from helpers import EXAMPLES, example, planned, rounds, run, run_json, shared, study_of
+from helpers import EXAMPLES, example, planned, rounds, run, run_json, shared, shrinking, study_of
 from offline import live_state
 from routing.test_cases import pod_cut
 
 from superspine import InputError
 from superspine.ops.audit.cabling import audit_cabling
-from superspine.ops.audit.lldp import parse_neighbours
 from superspine.ops.drains.safety import judge_drain, judge_undrain
 from superspine.ops.rollout.journal import Header, Journal, Record
 from superspine.ops.rollout.staging import Batch, plan_batches
 from superspine.platforms.driver import Neighbour
 from superspine.platforms.frr.drift import ConfigRules
+from superspine.platforms.lldp import parse_neighbours
 
 ONLY_PATH = {"drained": ["plane:hub/1"], "failed": ["link:hub-bag-2-*,far-bag-2-*"]}
 
@@ -159,10 +159,10 @@ def swap(plugged, a, b):
             plugged[port], plugged[far] = far, port
 
 
-@pytest.mark.parametrize("seed", range(40))
 @pytest.mark.slow
-def test_the_fixes_in_order_mend_any_miswiring(seed):
-    plan, rng = planned("tiny"), random.Random(seed)
+@shrinking(40)
+def test_the_fixes_in_order_mend_any_miswiring(rng):
+    plan = planned("tiny")
     right = plugs(plan)
     plugged, ports = dict(right), rng.sample(sorted(right), 6)
     swaps = 0
@@ -171,7 +171,7 @@ def test_the_fixes_in_order_mend_any_miswiring(seed):
         if plugged[a] != b:
             swap(plugged, a, b)
             swaps += 1
-    if seed % 3 == 0:
+    if rng.randrange(3) == 2:
         swap(plugged, ports[0], (ports[0][0], "Ethernet77/1"))
     result = audit_cabling(study_of(plan).network, heard(plan, plugged))
     assert result.cables_right == sum(plugged.get(end) == far for end, far in right.items()) // 2

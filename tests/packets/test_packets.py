@@ -1,7 +1,6 @@
 """The packet simulator against htsim, physics and the flow model."""
 
 import json
-import random
 from functools import cache
 
 import pytest
@@ -15,6 +14,7 @@ from helpers import (
     run_json,
     run_page,
     shared,
+    shrinking,
     study_of,
     write_region,
 )
@@ -29,12 +29,12 @@ HEADER_BYTES = 64
 
 @cache
 def ready_made(name, *settings):
-    result = simulate_file(SCENARIOS / f"{name}.yaml", settings)
+    result = simulate_file(SCENARIOS / f"{name}.yaml", settings).to_json()
     return result.get("runs", result)
 
 
 def simulated(folder, **scenario):
-    return simulate_file(write_region(folder, {"version": 1} | scenario, "scenario.yaml"))
+    return simulate_file(write_region(folder, {"version": 1} | scenario, "scenario.yaml")).to_json()
 
 
 @pytest.mark.parametrize(
@@ -50,7 +50,7 @@ def simulated(folder, **scenario):
 )
 def test_it_agrees_with_htsim(name):
     expected = json.loads(shared("cases/packets/expected.json").read_text())["cases"][name]
-    result = simulate_file(shared(f"cases/packets/{name}.yaml"))
+    result = simulate_file(shared(f"cases/packets/{name}.yaml")).to_json()
     times = sorted(flow["fct_us"] for flow in result["flows"])
     assert times == pytest.approx(sorted(expected["fct_us"]), rel=1e-4)
     assert result["drops"] == 0
@@ -205,10 +205,10 @@ def random_scenario(rng):
     }
 
 
-@pytest.mark.parametrize("seed", range(120))
 @pytest.mark.slow
-def test_physics_holds_in_random_scenarios(tmp_path, seed):
-    scenario = random_scenario(random.Random(seed))
+@shrinking(120)
+def test_physics_holds_in_random_scenarios(tmp_path, rng):
+    scenario = random_scenario(rng)
     result, tree = simulated(tmp_path, **scenario), scenario["fat_tree"]
     assert result == simulated(tmp_path, **scenario)
     assert not result["deadlock"]

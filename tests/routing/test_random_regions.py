@@ -1,11 +1,10 @@
-import random
 from ipaddress import ip_interface, ip_network
 from itertools import pairwise
 
 import polars as pl
 import pytest
 import random_regions
-from helpers import rounds, study_of, write_region
+from helpers import rounds, shrinking, study_of, write_region
 from slow_bgp import SlowBgp
 
 import superspine
@@ -15,10 +14,10 @@ from superspine.routing.tables import Core, CoreLink, forwarding_tables
 REACH_M = {"FR4 LITE": 500, "FR4": 3000, "LR4": 10_000, "ZR+": 1_000_000}
 
 
-@pytest.mark.parametrize("seed", range(60))
 @pytest.mark.slow
-def test_nothing_clashes_and_every_optic_reaches(seed, tmp_path):
-    plan = superspine.plan(write_region(tmp_path, random_regions.region(seed)))
+@shrinking(60)
+def test_nothing_clashes_and_every_optic_reaches(rng, tmp_path):
+    plan = superspine.plan(write_region(tmp_path, random_regions.region(rng)))
     devices, cables = plan.devices(), plan.cables("all")
     ends = pl.concat(
         cables.select(device=f"{end}_device", port=f"{end}_port", address=f"{end}_address")
@@ -67,12 +66,12 @@ def named_tables(study, routed):
     }
 
 
-@pytest.mark.parametrize("seed", range(rounds(20, 60)))
 @pytest.mark.slow
-def test_engine_equals_message_passing_bgp(seed, tmp_path):
-    region = random_regions.region(seed)
+@shrinking(rounds(20, 60))
+def test_engine_equals_message_passing_bgp(rng, tmp_path):
+    region = random_regions.region(rng)
     plan = superspine.plan(write_region(tmp_path, region))
-    study, rng = study_of(plan), random.Random(seed)
+    study = study_of(plan)
     network = study.network
     devices, cables = plan.devices().to_dicts(), plan.cables("all").to_dicts()
     routed_devices = [d for d in devices if "dsw" not in d["role"]]

@@ -13,12 +13,12 @@ from ops.test_hosts import ETHTOOL, GOOD, MLXCONFIG, NVLINK, SMI
 
 import superspine
 from superspine.base.files import read_text
-from superspine.ops.audit.lldp import parse_neighbours
 from superspine.ops.hosts.dumps import parse_dump
 from superspine.ops.rollout.journal import Header, Journal, Record
 from superspine.ops.rollout.staging import Batch
 from superspine.packets.setup import prepare
 from superspine.packets.sweep import simulate_file
+from superspine.platforms.lldp import parse_neighbours
 from superspine.spec.catalog.accelerators import accelerators
 from superspine.spec.catalog.load import built_in
 from superspine.spec.document import read_document

@@ -94,10 +94,8 @@ def _findings(result: WhatIf, routed: Routed) -> Iterator[Finding]:
         yield origin.finding(("routing", "aggregation"), "blackhole", message, hint)
     if result.ring_gbps and result.ring_gbps < result.demand_gbps:
         first = result.bottlenecks[0]
-        message = (
-            f"the ring delivers {show_gbps(result.ring_gbps)}, "
-            f"below the demand of {show_gbps(result.demand_gbps)}"
-        )
+        ring, demand = show_gbps(result.ring_gbps), show_gbps(result.demand_gbps)
+        message = f"the ring delivers {ring}, below the demand of {demand}"
         hint = f"The limit is in {first.trunk}, such as {first.source} to {first.target}."
         yield origin.finding(("demand", "ring"), "ring-short", message, hint)
     if in_use := trunks_with_drains_in_use(routed):

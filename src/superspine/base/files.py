@@ -1,5 +1,6 @@
 """Reading text as people save it, and remembering which files were read."""
 
+import json
 import math
 import os
 import re
@@ -11,9 +12,6 @@ from pathlib import Path
 
 from superspine.base.findings import refusal
 from superspine.base.units import show_bytes
-
-# Where several fit, the first wins. The library's own choice can take short UTF-8 for Chinese.
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "utf_16_le", "utf_16_be"]
 
 
 @dataclass(frozen=True)
@@ -79,11 +77,13 @@ def read_text(path: Path, limit_bytes: int) -> str:
     from charset_normalizer import from_bytes
 
     data = read_bytes(path, limit_bytes)
-    readings = from_bytes(data, cp_isolation=ENCODINGS, threshold=math.inf)
-    for reading in sorted(readings, key=lambda own: ENCODINGS.index(own.encoding)):
-        if "\0" not in (text := str(reading)):
-            return text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
-    raise refusal("unreadable", "this is not a text file", "Save it as UTF-8.", str(path), 1)
+    encodings = [json.detect_encoding(data).removesuffix("-sig"), "cp1252"]
+    readings = from_bytes(data, cp_isolation=encodings, threshold=math.inf)
+    # The library's own ranking goes by how text looks, and misreads UTF-8 with unusual signs.
+    reading = min(readings, key=lambda own: own.encoding == "cp1252", default=None)
+    if reading is None or "\0" in (text := str(reading)):
+        raise refusal("unreadable", "this is not a text file", "Save it as UTF-8.", str(path), 1)
+    return text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
 
 
 def read_output(path: Path, limit_bytes: int) -> str:

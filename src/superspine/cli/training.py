@@ -18,8 +18,6 @@ from superspine.base.units import (
 )
 from superspine.cli.common import conclude, load_design, working
 from superspine.cli.options import AsJson, LockFile, Scheduler
-from superspine.workload.power.estimate import PowerEstimate
-from superspine.workload.training import TrainingEstimate
 
 if TYPE_CHECKING:
     from superspine.workload.power.estimate import PowerEstimate

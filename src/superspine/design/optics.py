@@ -20,10 +20,8 @@ def choose_optic(inputs: Inputs, length_m: float, path: KeyPath) -> str:
         if length_m <= optics[name].reach_m:
             return name
     longest = by_reach[-1]
-    message = (
-        f"no optic reaches {show_length(length_m)}; "
-        f"{longest} reaches {show_length(optics[longest].reach_m)}"
-    )
+    reach = show_length(optics[longest].reach_m)
+    message = f"no optic reaches {show_length(length_m)}; {longest} reaches {reach}"
     hint = "Shorten the path, or add an optic under catalog.optics."
     raise inputs.origin.refusal(path, "no-optic", message, hint)
 

@@ -117,9 +117,8 @@ class Sizer:
         cards = {row: cards_for(self.catalog.switches[row.model], cages[row]) for row in cages}
         for row, (model, built, _) in zip(shape.rows, locked.rows if locked else (), strict=False):
             if model == row.model and cards[row] > built:
-                message = (
-                    f"each {row.role.upper()} of {name} needs another card, which restripes it"
-                )
+                switch = f"{row.role.upper()} of {name}"
+                message = f"each {switch} needs another card, which restripes it"
                 self.allocator.conflict(path, message, "Put the growth in a new fabric.")
             elif model == row.model:
                 cards[row] = min(built, self.catalog.switches[model].slots)
@@ -136,11 +135,9 @@ class Sizer:
         switch = self.catalog.switches[row.model]
         if cages <= switch.max_cages:
             return None
-        message = (
-            f"each {row.role.upper()} of {path[-1]} needs {cages} ports of {switch.cage_gbps:g}G "
-            f"to be non-blocking, and {row.model} has {switch.max_cages}; "
-            "no oversubscription ratio is possible"
-        )
+        needs = f"needs {cages} ports of {switch.cage_gbps:g}G to be non-blocking"
+        has = f"{row.model} has {switch.max_cages}; no oversubscription ratio is possible"
+        message = f"each {row.role.upper()} of {path[-1]} {needs}, and {has}"
         hint = "Spread the GPUs over more switches, or name a larger leaf_model or spine_model."
         return self.origin.finding(path, "too-few-ports", message, hint)
 
@@ -157,14 +154,10 @@ class Sizer:
         hint = "No uplink fits, so no ratio is possible. Use more or larger spines."
         if most:
             ratio = math.ceil(shape.gpus * shape.gpu_gbps / (most * shape.uplink_gbps) * 100) / 100
-            hint = (
-                f"{most:,} uplinks fit, so the lowest possible oversubscription is {ratio:g}:1. "
-                "For more, use more or larger spines."
-            )
-        message = (
-            f"each {shape.tops.role.upper()} of {path[-1]} needs {inner + cages} ports "
-            f"({inner} down and {cages} up), and {model} has {total}"
-        )
+            fit = f"{most:,} uplinks fit, so the lowest possible oversubscription is {ratio:g}:1."
+            hint = f"{fit} For more, use more or larger spines."
+        needs = f"needs {inner + cages} ports ({inner} down and {cages} up)"
+        message = f"each {shape.tops.role.upper()} of {path[-1]} {needs}, and {model} has {total}"
         key = shape.spec.uplinks_key or ""
         raise self.origin.refusal((*path, key), "too-few-ports", message, hint)
 

@@ -205,10 +205,8 @@ def _check_traffic(lab: Lab, model: dict[str, Table]) -> Traffic:
         variance = each * max(chance * (1 - chance), 0)
         slack = SIGMAS * math.sqrt(variance) + 1 if variance > 1e-6 else 0.5
         if abs(delivered - each * chance) > slack:
-            message = (
-                f"{delivered} of {each} flows from {source.name} reached {target.name}, "
-                f"and the model expects {each * chance:.0f}"
-            )
+            reached = f"{delivered} of {each} flows from {source.name} reached {target.name}"
+            message = f"{reached}, and the model expects {each * chance:.0f}"
             findings.append(Finding("delivery-differs", "error", message))
 
     ends = [end for end, far in far_end.items() if end[0] in model and far[0] in model]

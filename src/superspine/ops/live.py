@@ -83,9 +83,8 @@ class Live:
         network = self.target.design.network
         unseen = len(network.cables.bundle) - len(self.target.cables_at(self.target.drivers))
         if unseen:
-            message = (
-                f"{plural(unseen, 'cable')} have no end that is asked, and are assumed to be up"
-            )
+            cables = plural(unseen, "cable")
+            message = f"{cables} have no end that is asked, and are assumed to be up"
             hint = "They lie inside a DSF, or between routers that the inventory leaves out."
             found.append(Finding("not-checked", "note", message, hint))
         return found

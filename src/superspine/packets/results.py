@@ -153,10 +153,9 @@ def _beyond_memory(setup: Setup, ending: Ending) -> Iterator[Finding]:
     headroom = headroom_by_switch(links, len(switches))
     for switch, needed_bytes in zip(switches, headroom.tolist(), strict=True):
         if switch.holds_headroom and needed_bytes > switch.shared_bytes:
-            message = (
-                f"{switch.name} was given {show_bytes(needed_bytes)} of headroom, and its chip "
-                f"has {show_bytes(switch.shared_bytes)}, so a real one could drop"
-            )
+            given = f"{switch.name} was given {show_bytes(needed_bytes)} of headroom"
+            has = show_bytes(switch.shared_bytes)
+            message = f"{given}, and its chip has {has}, so a real one could drop"
             hint = "Use shorter links, a deep-buffer chip, or a smaller pfc.headroom."
             yield setup.origin.finding(("graph",), "buffer-overflow", message, hint)
 
@@ -173,10 +172,8 @@ def _findings(setup: Setup, ending: Ending) -> Iterator[Finding]:
         yield finding(("pfc",), "pfc-deadlock", message, hint)
     if unfinished := int((sim.flows["finish_at"] < 0).sum()):
         cause = "they are deadlocked" if ending.deadlock else "a sender used up its retries"
-        message = (
-            f"{plural(unfinished, 'flow')} had not finished at {show_us(_us(state['now']))}: "
-            f"{ending.gave_up or cause}"
-        )
+        flows, now = plural(unfinished, "flow"), show_us(_us(state["now"]))
+        message = f"{flows} had not finished at {now}: {ending.gave_up or cause}"
         yield finding(("flows",), "unfinished", message)
     yield from _beyond_memory(setup, ending)
     for cause, count in zip(DROP_CAUSES, sim.drops.tolist(), strict=True):

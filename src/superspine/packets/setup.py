@@ -102,9 +102,7 @@ def _check_length(setup: Setup, most_hops: float) -> None:
     if setup.hops > most_hops or longest >= 2**31:
         hours = setup.hops / HOPS_PER_S / 3600
         took = f"{hours:,.1f} hours" if hours >= 1 else f"{hours * 3600:,.0f} s"
-        message = (
-            f"this is about {setup.hops:.2g} packet hops, which would take about {took}; "
-            f"the limit is {most_hops:.2g}"
-        )
+        size = f"about {setup.hops:.2g} packet hops, which would take about {took}"
+        message = f"this is {size}; the limit is {most_hops:.2g}"
         path = ("flows" if setup.scenario.flows else "traffic",)
         raise setup.origin.refusal(path, "limit", message, "Send less, or raise --max-hops.")

@@ -103,10 +103,8 @@ class Context:
         """Report what only FRR's route maps can do."""
         for send in (send for group in router.peering.groups for send in group.sends):
             if send.gate:
-                message = (
-                    f"{platform} has no public syntax for the graded gate, so its top switches "
-                    "advertise the aggregate while any leaf is left"
-                )
+                effect = "its top switches advertise the aggregate while any leaf is left"
+                message = f"{platform} has no public syntax for the graded gate, so {effect}"
                 hint = "Check it with --set routing.aggregation=always. gates.csv has the grades."
                 self.tell("warning", ("routing", "aggregation"), "not-expressible", message, hint)
             if send.bottleneck:

@@ -10,7 +10,7 @@ from superspine.analysis.study import Study
 from superspine.base import progress
 from superspine.base.findings import Finding, for_each, refusal
 from superspine.design.design import design_region
-from superspine.spec.overrides import alternatives
+from superspine.spec.variants import alternatives
 from superspine.workload.demand import load_inputs
 
 MOST_DESIGNS = 64

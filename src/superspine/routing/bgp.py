@@ -43,9 +43,17 @@ class Arcs:
     """0 if the receiver is the bundle's end a."""
 
     def reversed(self) -> "Arcs":
-        turned = (self.sender, self.receiver, self.senders, self.receivers)
-        copies, end = ones(len(self.bundle)), 1 - self.receiver_end
-        return Arcs(*turned, self.bundle, self.live, self.undrained, copies, end)
+        return Arcs(
+            self.sender,
+            self.receiver,
+            self.senders,
+            self.receivers,
+            self.bundle,
+            self.live,
+            self.undrained,
+            ones(len(self.bundle)),
+            1 - self.receiver_end,
+        )
 
     def with_links(self, live: Ints, undrained: Ints) -> "Arcs":
         return replace(self, live=live, undrained=undrained)
@@ -93,15 +101,29 @@ class Choice:
     def forward(self, flow: Floats) -> tuple[Floats, Floats]:
         """The flow on one link of each arc, and the flow that reaches each sender."""
         arcs = self.arcs
-        chosen = (self.links, self.weight, self.weight_sum)
-        return split_flow(arcs.receiver, arcs.sender, *chosen, arcs.copies, flow, arcs.senders)
+        return split_flow(
+            arcs.receiver,
+            arcs.sender,
+            self.links,
+            self.weight,
+            self.weight_sum,
+            arcs.copies,
+            flow,
+            arcs.senders,
+        )
 
 
 def choose(arcs: Arcs, offered: Routes, weighted: bool, rule: Rule) -> Choice:
-    value = offered.value if weighted else np.ones(arcs.senders)
-    state = (arcs.receiver, arcs.sender, arcs.live, arcs.undrained)
-    best = select_paths(*state, offered.rank, value, arcs.receivers, rule.max_paths)
-    rank, total, paths, best_sender, links, weight = best
+    rank, total, paths, best_sender, links, weight = select_paths(
+        arcs.receiver,
+        arcs.sender,
+        arcs.live,
+        arcs.undrained,
+        offered.rank,
+        offered.value if weighted else np.ones(arcs.senders),
+        arcs.receivers,
+        rule.max_paths,
+    )
     if rule.rounding == "exact" or not weighted:
         return Choice(arcs, rank, total, paths, best_sender, links, weight, total)
 

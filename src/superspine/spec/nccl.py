@@ -85,9 +85,8 @@ def parse_nccl(text: str, file: str) -> tuple[list[Run], list[Finding]]:
         if run.crash and run.ranks:
             continue
         if not run.rows:
-            message = (
-                f"the test has no results: {run.crash or 'the log is cut short before any row'}"
-            )
+            cause = run.crash or "the log is cut short before any row"
+            message = f"the test has no results: {cause}"
             raise refusal("bad-log", message, _HINT, file, run.line)
         if not run.ended:
             message = "the table has no footer, so the log may be cut short"

@@ -51,15 +51,6 @@ def apply_override(document: Document, setting: str) -> None:
     document.overrides[path] = origin
 
 
-def alternatives(text: str) -> list[str]:
-    """The settings that `--vary PATH=A,B` stands for."""
-    path, equals, values = text.partition("=")
-    if not equals or not values.strip():
-        hint = "Write PATH=A,B, such as backbone.wiring=planar,spread."
-        raise refusal("bad-set", "this is not a path and its values", hint, f"--vary {text}")
-    return [f"{path}={value.strip()}" for value in values.split(",")]
-
-
 def _take_key(node: Any, steps: list[str], origin: str) -> str | int:
     if isinstance(node, list):
         step = steps.pop(0)

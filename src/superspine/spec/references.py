@@ -37,9 +37,8 @@ def _check_unique(document: Document, paths: list[KeyPath], what: str) -> Iterat
     for path in paths:
         first = seen.setdefault(str(path[-1]).casefold(), path)
         if first != path:
-            message = (
-                f"the {what} name '{path[-1]}' is also used on line {document.lines.get(first)}"
-            )
+            line = document.lines.get(first)
+            message = f"the {what} name '{path[-1]}' is also used on line {line}"
             hint = "Names must differ in more than letter case, across the whole region."
             yield document.finding(path, "duplicate", message, hint)
 

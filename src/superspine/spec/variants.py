@@ -1,4 +1,4 @@
-"""A scenario file as its runs: one for each combination of the values that it varies."""
+"""`--vary`, and a scenario file's runs: one for each combination of the values that it varies."""
 
 import math
 from collections.abc import Sequence
@@ -9,10 +9,19 @@ from pathlib import Path
 from superspine.base.findings import for_each, refusal
 from superspine.spec.fields import validated
 from superspine.spec.origin import Origin
-from superspine.spec.overrides import alternatives, changed_copy, read_changed
+from superspine.spec.overrides import changed_copy, read_changed
 from superspine.spec.scenario import Scenario
 
 MOST_RUNS = 256
+
+
+def alternatives(text: str) -> list[str]:
+    """The settings that `--vary PATH=A,B` stands for."""
+    path, equals, values = text.partition("=")
+    if not equals or not values.strip():
+        hint = "Write PATH=A,B, such as backbone.wiring=planar,spread."
+        raise refusal("bad-set", "this is not a path and its values", hint, f"--vary {text}")
+    return [f"{path}={value.strip()}" for value in values.split(",")]
 
 
 @dataclass(frozen=True)

@@ -94,19 +94,15 @@ class PlacedJob:
         found, origin = list(self.placement.findings), self.network.origin
         ring_gbps, needed_gbps = self.healthy.ring_gbps, self.crossing.needed_gbps
         if ring_gbps is not None and ring_gbps < needed_gbps:
-            message = (
-                f"the job needs a ring of {show_gbps(needed_gbps)}, and has {show_gbps(ring_gbps)}"
-            )
+            needs, has = show_gbps(needed_gbps), show_gbps(ring_gbps)
+            message = f"the job needs a ring of {needs}, and has {has}"
             hint = "`demand: {job: FILE}` sizes the region for it."
             found.append(origin.finding(("demand",), "ring-short", message, hint))
         rtt_s = max((edge.rtt_us for edge in self.edges), default=0) / 1e6
         each_bytes = needed_gbps * 1e9 / 8 * rtt_s / self.senders
         if each_bytes > self.workload.job.sync.in_flight_bytes:
-            message = (
-                "to fill its longest edge, "
-                f"each GPU would need {show_bytes(each_bytes)} in flight, "
-                "so the NICs limit the ring"
-            )
+            need = f"each GPU would need {show_bytes(each_bytes)} in flight"
+            message = f"to fill its longest edge, {need}, so the NICs limit the ring"
             hint = "Raise sync.in_flight if they allow more."
             found.append(
                 self.workload.origin.finding(("sync",), "in-flight", message, hint, "warning")

@@ -92,10 +92,8 @@ def estimate_training(
     memory = estimate_memory(workload)
     findings += _findings(workload, memory.total_bytes, goodput)
     if design and spares.gpus > design.network.gpus:
-        message = (
-            f"the goodput counts on {spares.gpus:,} GPUs with spares, in domains of "
-            f"{spares.domain_gpus}, and the region has {design.network.gpus:,}"
-        )
+        needs = f"{spares.gpus:,} GPUs with spares, in domains of {spares.domain_gpus}"
+        message = f"the goodput counts on {needs}, and the region has {design.network.gpus:,}"
         hint = "Set spares.domain, spares.active and spares.reserve to what you have."
         findings.append(file.origin.finding(("spares",), "no-spares", message, hint, "warning"))
     return TrainingEstimate(
@@ -138,18 +136,14 @@ def _step_by_ring(crossing: Crossing, senders: int) -> Iterator[RingPoint]:
 def _findings(workload: Workload, memory_bytes: int, goodput: Goodput) -> Iterator[Finding]:
     finding, spares = workload.origin.finding, provision(workload)
     if memory_bytes > workload.hardware.memory_bytes:
-        message = (
-            f"the job seems to need {show_bytes(memory_bytes)} on a GPU that has "
-            f"{show_bytes(workload.hardware.memory_bytes)}"
-        )
+        needs, has = show_bytes(memory_bytes), show_bytes(workload.hardware.memory_bytes)
+        message = f"the job seems to need {needs} on a GPU that has {has}"
         hint = "Recompute, shard more, or use smaller micro-batches. Offloading is not modelled."
         yield finding(("parallel",), "memory", message, hint, "warning")
     if goodput.lost["no_spare"] > 0.005:
         message = f"{goodput.lost['no_spare']:.1%} of the time is lost waiting for repairs"
-        hint = (
-            f"{goodput.reserve_domains_needed:,} domains in reserve would do; "
-            f"it has {spares.reserve_domains:,}."
-        )
+        enough, has_now = goodput.reserve_domains_needed, spares.reserve_domains
+        hint = f"{enough:,} domains in reserve would do; it has {has_now:,}."
         yield finding(("spares", "reserve"), "few-spares", message, hint, "warning")
     if workload.model.experts and workload.compute_scale == 1:
         message = "for models with experts, the step time is often wrong by a third"

@@ -29,10 +29,9 @@ def _findings(difference: Difference, steps: list[Step]) -> tuple[Finding, ...]:
     findings = [found for found in findings if found.code != "removed"]
     if difference.moves:
         first = difference.moves[0]
-        message = (
-            f"{difference.moved:,} of the live cables and switches would move, such as "
-            f"{first.name}, whose {first.field} goes from {first.old} to {first.new}"
-        )
+        example = f"{first.name}, whose {first.field} goes from {first.old} to {first.new}"
+        count = f"{difference.moved:,} of the live cables and switches"
+        message = f"{count} would move, such as {example}"
         hint = "The procedure does not prove that a renumbering is safe."
         findings.append(origin.finding((), "moves", message, hint))
     short = [str(number) for number, step in enumerate(steps, 1) if not step.holds]

@@ -1,1 +1,1 @@
-"""Checks on a healthy design. `healthy.py` runs them all."""
+"""Checks on a healthy design. `healthy.py` has the list of them."""

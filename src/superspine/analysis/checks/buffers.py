@@ -53,15 +53,13 @@ def check_buffers(design: Design) -> Iterator[Finding]:
             length, needs = show_length(largest.trunk.length_m), show_bytes(budget.headroom_bytes)
             cause = f"it needs {needs} of PFC headroom and room for a queue, and {holds}; {safe}"
             message = f"{budget.device} cannot be lossless over {length}: {cause}"
-            hint = (
-                "Shorten the link, put fewer such links on each chip, or use a deep-buffer switch."
-            )
+            fewer = "put fewer such links on each chip"
+            hint = f"Shorten the link, {fewer}, or use a deep-buffer switch."
             yield origin.finding(largest.trunk.path, "buffer-overflow", message, hint)
         elif budget.headroom_bytes + budget.xoff_bytes > budget.memory_bytes:
-            message = (
-                f"{budget.device} needs {show_bytes(budget.headroom_bytes + budget.xoff_bytes)} "
-                f"for headroom and XON on all ports at once, and {holds}"
-            )
+            size = show_bytes(budget.headroom_bytes + budget.xoff_bytes)
+            need = f"{size} for headroom and XON on all ports at once"
+            message = f"{budget.device} needs {need}, and {holds}"
             hint = "Nothing is dropped, but ports that congest together pause early and idle."
             yield origin.finding(largest.trunk.path, "buffer-tight", message, hint, "warning")
 

@@ -55,11 +55,9 @@ def _check_capacity(network: Network) -> Iterator[Finding]:
     for span in network.spans:
         if span.ring_edges and span.gbps < span.needed_gbps:
             twice = ", twice over for two routes," if span.spec.protection == "none" else ""
-            message = (
-                f"span {span.name} has {show_gbps(span.gbps)}, and it needs "
-                f"{show_gbps(span.needed_gbps)}: {plural(span.ring_edges, 'ring edge')}{twice} "
-                "with the maintenance buffer"
-            )
+            has, needs = show_gbps(span.gbps), show_gbps(span.needed_gbps)
+            why = f"{plural(span.ring_edges, 'ring edge')}{twice} with the maintenance buffer"
+            message = f"span {span.name} has {has}, and it needs {needs}: {why}"
             hint = "Raise 'capacity', or leave it out to have the span sized."
             yield origin.finding((*span.path, "capacity"), "span-short", message, hint)
 
@@ -83,9 +81,8 @@ def _check_wiring(network: Network) -> Iterator[Finding]:
     for span in network.spans:
         unused = sum(_unused_bags(network, span.trunk, end) for end in (0, 1))
         if unused:
-            message = (
-                f"planar wiring leaves {plural(unused, 'BAG switch')} with no link on {span.name}"
-            )
+            switches = plural(unused, "BAG switch")
+            message = f"planar wiring leaves {switches} with no link on {span.name}"
             hint = "Use 'wiring: spread' between sites of unequal size."
             yield origin.finding(span.path, "no-partner", message, hint, "warning")
 
@@ -94,10 +91,9 @@ def _check_latency(network: Network) -> Iterator[Finding]:
     limit_s = network.region.demand.max_rtt_s
     for edge in ring_latencies(network):
         if limit_s is not None and edge.rtt_us > limit_s * 1e6:
-            message = (
-                f"the round trip from {edge.source} to {edge.target} is {show_us(edge.rtt_us)} "
-                f"over {show_length(edge.length_m)}, above max_rtt of {show_us(limit_s * 1e6)}"
-            )
+            trip = f"the round trip from {edge.source} to {edge.target} is {show_us(edge.rtt_us)}"
+            limit = show_us(limit_s * 1e6)
+            message = f"{trip} over {show_length(edge.length_m)}, above max_rtt of {limit}"
             hint = "Reorder the fabrics, shorten the path or its backup, or raise max_rtt."
             yield network.origin.finding(("demand", "max_rtt"), "rtt", message, hint)
 
@@ -115,10 +111,8 @@ def _check_optics(network: Network) -> Iterator[Finding]:
         margin_db = trunk_margin_db(network, trunk)
         if margin_db is not None and margin_db < network.catalog.fibre.margin_db:
             left = f"{abs(margin_db):g} dB {'to spare' if margin_db >= 0 else 'too little'}"
-            message = (
-                f"{trunk.name}: the loss budget of {trunk.optic} is thin over "
-                f"{show_length(trunk.length_m)}, with {left} on assumed losses"
-            )
+            thin = f"the loss budget of {trunk.optic} is thin over {show_length(trunk.length_m)}"
+            message = f"{trunk.name}: {thin}, with {left} on assumed losses"
             hint = "Measure the fibre before ordering, and put the figures under catalog.fibre."
             yield network.origin.finding(trunk.path, "loss-budget", message, hint, "warning")
 
@@ -127,10 +121,8 @@ def _check_routing(network: Network) -> Iterator[Finding]:
     origin, routing = network.origin, network.region.routing
     sprayed = any(fabric.shape.sprays for fabric in network.fabrics)
     if routing.weights == "bag-only":
-        message = (
-            "with bag-only weights the figures are pessimistic: the model splits evenly inside a "
-            "fabric, where DLB would adapt"
-        )
+        why = "the model splits evenly inside a fabric, where DLB would adapt"
+        message = f"with bag-only weights the figures are pessimistic: {why}"
         hint = "The true figure lies between the ring and the bound."
         yield origin.finding(("routing", "weights"), "static-splits", message, hint, "note")
     elif routing.weights == "bandwidth" and sprayed:
@@ -141,9 +133,8 @@ def _check_routing(network: Network) -> Iterator[Finding]:
     gated = [f for f, own in zip(network.fabrics, policy.fabrics, strict=True) if own.gate]
     tops = [network.catalog.switches[fabric.shape.tops.model] for fabric in gated]
     if unable := sorted({switch.os for switch in tops if not switch.abilities.gate}):
-        message = (
-            f"the figures assume the graded gate, for which {listed(unable)} has no public syntax"
-        )
+        systems = listed(unable)
+        message = f"the figures assume the graded gate, for which {systems} has no public syntax"
         hint = "Without it the design behaves as with --set routing.aggregation=always."
         yield origin.finding(("routing", "aggregation"), "not-expressible", message, hint, "note")
     if routing.across_spans != "bottleneck":

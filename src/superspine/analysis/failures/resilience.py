@@ -87,10 +87,8 @@ def resilience_findings(design: Design, resilience: Resilience) -> Iterator[Find
             effect = "no two fabrics stay joined"
         elif result.worst_ring_gbps == 0:
             effect = "traffic is dropped"
-        message = (
-            f"{kind} failures that are not survived: {result.short:,} of {result.scenarios:,}; "
-            f"with {result.first_short} down, {effect}"
-        )
+        count = f"{kind} failures that are not survived: {result.short:,} of {result.scenarios:,}"
+        message = f"{count}; with {result.first_short} down, {effect}"
         yield origin.finding(("demand", "survive"), "not-survived", message, fix.text)
 
     case = resilience.maintenance.worst
@@ -113,10 +111,8 @@ def resilience_findings(design: Design, resilience: Resilience) -> Iterator[Find
     for kind, result in resilience.failures.items():
         ring_gbps = built.ring_gbps.get(result.worst or "", demand.ring_gbps)
         if kind in demand.survive and not result.short and ring_gbps < demand.ring_gbps:
-            message = (
-                f"with {result.worst} down, the switches' own rounding and group width leave "
-                f"{show_gbps(ring_gbps)}, below {needed}"
-            )
+            effect = f"the switches' own rounding and group width leave {show_gbps(ring_gbps)}"
+            message = f"with {result.worst} down, {effect}, below {needed}"
             hint = "Exact weights would meet it. The rounding of EOS and FBOSS is assumed."
             yield origin.finding(("routing", "weights"), "rounding-short", message, hint, "warning")
     maintenance, doubles = resilience.maintenance, resilience.doubles

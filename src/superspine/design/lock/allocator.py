@@ -35,9 +35,8 @@ class Allocator:
 
     def check_region(self) -> None:
         if self.lock.sites and self.lock.sites.keys().isdisjoint(self.inputs.region.sites):
-            message = (
-                f"{self.inputs.lock_file} is the lock of other sites: {listed(self.lock.sites)}"
-            )
+            theirs = listed(self.lock.sites)
+            message = f"{self.inputs.lock_file} is the lock of other sites: {theirs}"
             self.conflict(("sites",), message, "Check that the lock belongs to this region.")
 
     def tell_removals(self, network: Network) -> None:
@@ -93,10 +92,8 @@ class Allocator:
             tiers.append(replace(tier, links=links, gbps=gbps))
             if links * gbps < tier.links * tier.gbps:
                 between = f"{tier.lower.role.upper()} and {tier.upper.role.upper()}"
-                message = (
-                    f"{name} keeps {links} x {gbps}G between each {between}, and now needs "
-                    f"{tier.links} x {tier.gbps}G to be non-blocking"
-                )
+                needs = f"now needs {tier.links} x {tier.gbps}G to be non-blocking"
+                message = f"{name} keeps {links} x {gbps}G between each {between}, and {needs}"
                 hint = "Add spines to make up for it."
                 finding = self.inputs.origin.finding(path, "blocking", message, hint, "warning")
                 self.findings.append(finding)

@@ -27,9 +27,8 @@ def push_design(design: Design, url: str, apply: bool) -> tuple[Counts, tuple[Fi
         push.run()
     findings = []
     if push.occupied:
-        message = (
-            f"NetBox has other cables in {listed(push.occupied)}, so those links were left out"
-        )
+        ports = listed(push.occupied)
+        message = f"NetBox has other cables in {ports}, so those links were left out"
         hint = "Free the ports, or correct the region."
         findings.append(Finding("port-in-use", "error", message, hint))
     return push.counts, tuple(findings)

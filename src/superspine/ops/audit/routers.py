@@ -7,9 +7,9 @@ from superspine.base.files import files_under, read_output
 from superspine.base.findings import Finding, InputError, for_each, listed, refusal
 from superspine.network.network import Network
 from superspine.ops.audit.cabling import find_switch
-from superspine.ops.audit.lldp import parse_neighbours
 from superspine.ops.live import Live, grouped
 from superspine.platforms.driver import Neighbour
+from superspine.platforms.lldp import parse_neighbours
 from superspine.platforms.shell import NoAnswerError
 
 MAX_LLDP_BYTES = 20_000_000

@@ -115,11 +115,10 @@ def _drift_finding(odd: OddSetting) -> Finding:
 
 def _slow_finding(group: SlowGroup) -> Finding:
     where = f" in {listed(group.places)}" if group.places else ""
-    message = (
-        f"{plural(len(group.files), 'run')} of {group.collective}{where} reached "
-        f"{show_gbps(group.bus_gbps)} at {show_bytes(group.size_bytes)}, "
-        f"{1 - group.bus_gbps / group.usual_gbps:.0%} below the others: {_hosts(group.hosts)}"
-    )
+    runs = f"{plural(len(group.files), 'run')} of {group.collective}{where}"
+    rate = f"{show_gbps(group.bus_gbps)} at {show_bytes(group.size_bytes)}"
+    loss = 1 - group.bus_gbps / group.usual_gbps
+    message = f"{runs} reached {rate}, {loss:.0%} below the others: {_hosts(group.hosts)}"
     suspects = [
         f"{s.setting} = {s.value} ({s.slow_runs} of {len(group.files)} slow runs, "
         f"{s.other_runs} of {group.other_runs} others)"

@@ -109,9 +109,8 @@ def _plan(
             continue
         names.append(name)
         if name in old.drivers and (drift := old.drift(name, old.config(name), running)):
-            message = (
-                f"{name} runs neither the old config nor the new: it {listed(drift.shown(), 2)}"
-            )
+            lines = listed(drift.shown(), 2)
+            message = f"{name} runs neither the old config nor the new: it {lines}"
             hint = "--force overwrites it. The inventory's `keep` protects lines that are yours."
             findings.append(Finding("config-drift", severity, message, hint))
     if leaves:

@@ -1,10 +1,10 @@
 """The kinds of entry in the catalogue."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import Field
 
-from superspine.spec.catalog.platforms import ABILITIES, Abilities
+from superspine.spec.catalog.platforms import ABILITIES, Abilities, System
 from superspine.spec.fabric_types import GpuGbps, LinkGbps, Small
 from superspine.spec.fields import Folded, Model, Name, Text
 from superspine.spec.quantities import Bytes, Count, Gbps, Metres, Number, Seconds, Watts, Whole
@@ -53,7 +53,7 @@ class Switch(Entry):
     description: Text = ""
     family: Name | None = None
     chip: Name
-    os: Annotated[Literal["eos", "fboss", "sonic", "frr"], Folded]
+    os: Annotated[System, Folded]
     cages: Annotated[Count, Field(le=1024)]
     """On each card of a chassis, or on the whole of a fixed switch."""
     cage_gbps: LinkGbps = Field(alias="cage_speed")

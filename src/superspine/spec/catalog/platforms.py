@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
+System = Literal["eos", "fboss", "sonic", "frr"]
 Rounding = Literal["exact", "share-of-sum", "share-of-largest"]
 
 

@@ -150,9 +150,8 @@ def _policies(
 
 def _findings(job: PlacedJob, dimmed: Timeline, sites: list[SiteRamps]) -> Iterator[Finding]:
     if dimmed.tripped:
-        message = (
-            f"{dimmed.tripped} trips {show_delay(dimmed.tripped_at_s or 0)}, even with the Dimmer"
-        )
+        when = show_delay(dimmed.tripped_at_s or 0)
+        message = f"{dimmed.tripped} trips {when}, even with the Dimmer"
         hint = "It is rated too low for these racks at their least limit."
         yield job.workload.origin.finding(("power",), "breaker-trips", message, hint)
     for site in sites:

@@ -82,16 +82,13 @@ def _faults(
         yield finding((*path, "cooling"), "cooling", message, "Use flc.")
     elif load.rack_w > rack_heat_w:
         assumed = "" if hall.rack_heat_w else " (assumed)"
-        message = (
-            f"hall {load.hall} has racks of {show_power(load.rack_w)}, "
-            f"and cools {show_power(rack_heat_w)}{assumed}"
-        )
+        rack, cools = show_power(load.rack_w), show_power(rack_heat_w)
+        message = f"hall {load.hall} has racks of {rack}, and cools {cools}{assumed}"
         yield finding((*path, "cooling"), "cooling", message, "Use flc, or set rack_heat.")
     # Cooling need only match the power that the hall can draw.
     if hall.heat_w and hall.heat_w < min(load.load_w, hall.power_w or math.inf):
-        message = (
-            f"hall {load.hall} cools {show_power(hall.heat_w)}, and its racks give off up to {full}"
-        )
+        cools = show_power(hall.heat_w)
+        message = f"hall {load.hall} cools {cools}, and its racks give off up to {full}"
         hint = "Add cooling, or lower its `power` to match."
         yield finding((*path, "heat"), "cooling", message, hint)
     if hall.power_w and hall.power_w < load.load_w:

@@ -76,10 +76,8 @@ def place(file: JobFile, inputs: Inputs) -> Placement:
         findings.append(file.origin.finding(("gpus",), "no-spares", message, hint, "warning"))
     if not any(capacities):
         largest = max(sizes, key=lambda fabric: fabric.gpus)
-        message = (
-            f"a replica of {size:,} GPUs fits in no fabric: the largest, {largest.name}, "
-            f"has {largest.gpus:,}"
-        )
+        has = f"the largest, {largest.name}, has {largest.gpus:,}"
+        message = f"a replica of {size:,} GPUs fits in no fabric: {has}"
         raise file.origin.refusal(("parallel",), "no-fit", message, "Lower tp, cp, pp or ep.")
     if sum(capacities) < count:
         message = (
