@@ -59,7 +59,7 @@ def test_striping_on_prometheus(wiring):
 
 
 @pytest.mark.slow
-@shrinking(40)
+@shrinking(80)
 def test_two_routes_split_every_switch_and_pair_evenly(rng, tmp_path):
     region = random_regions.region(rng)
     region["backbone"]["wiring"] = "spread"

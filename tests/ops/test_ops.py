@@ -160,7 +160,7 @@ def swap(plugged, a, b):
 
 
 @pytest.mark.slow
-@shrinking(40)
+@shrinking(100)
 def test_the_fixes_in_order_mend_any_miswiring(rng):
     plan = planned("tiny")
     right = plugs(plan)

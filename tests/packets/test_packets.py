@@ -206,7 +206,7 @@ def random_scenario(rng):
 
 
 @pytest.mark.slow
-@shrinking(120)
+@shrinking(300)
 def test_physics_holds_in_random_scenarios(tmp_path, rng):
     scenario = random_scenario(rng)
     result, tree = simulated(tmp_path, **scenario), scenario["fat_tree"]

@@ -15,7 +15,7 @@ REACH_M = {"FR4 LITE": 500, "FR4": 3000, "LR4": 10_000, "ZR+": 1_000_000}
 
 
 @pytest.mark.slow
-@shrinking(60)
+@shrinking(100)
 def test_nothing_clashes_and_every_optic_reaches(rng, tmp_path):
     plan = superspine.plan(write_region(tmp_path, random_regions.region(rng)))
     devices, cables = plan.devices(), plan.cables("all")
@@ -67,7 +67,7 @@ def named_tables(study, routed):
 
 
 @pytest.mark.slow
-@shrinking(rounds(20, 60))
+@shrinking(rounds(24, 100))
 def test_engine_equals_message_passing_bgp(rng, tmp_path):
     region = random_regions.region(rng)
     plan = superspine.plan(write_region(tmp_path, region))

@@ -8,7 +8,7 @@ import polars as pl
 
 from superspine.base.arrays import Ints, indices
 from superspine.design.design import Design
-from superspine.network.cages import first_lane, port_name
+from superspine.network.cages import first_electrical, port_name
 from superspine.network.network import ID_SEPARATOR, Network, Trunk
 
 Scope = Literal["bag", "all"]
@@ -67,7 +67,7 @@ def _ports(network: Network, trunk: Trunk, end: int) -> pl.Series:
     lanes = network.links_per_cage(trunk, end)
     cage, lane = network.cables.cage[end][trunk.cables], network.cables.lane[end][trunk.cables]
     names = [
-        port_name(switch, own_cage, first_lane(switch, trunk.gbps, own_lane))
+        port_name(switch, own_cage, first_electrical(switch, trunk.gbps, own_lane))
         for own_cage in range(cage.max(initial=0) + 1)
         for own_lane in range(lanes)
     ]

@@ -29,13 +29,13 @@ def dealing_order(switch: Switch, cards: int) -> Ints:
     return cage[np.lexsort((card, chip, on_chip))]
 
 
-def first_lane(switch: Switch, gbps: int, lane: int) -> int:
+def first_electrical(switch: Switch, gbps: int, lane: int) -> int:
     """The first electrical lane, from 1, of a cage's `lane`-th link."""
     return 1 + int(lane * ELECTRICAL_LANES * gbps // switch.cage_gbps)
 
 
-def port_name(switch: Switch, cage: int, lane: int, system: str | None = None) -> str:
-    """The name of the port at electrical `lane` of `cage`, by default on the switch's system."""
+def port_name(switch: Switch, cage: int, electrical: int, system: str | None = None) -> str:
+    """The name of the port at that electrical lane of `cage`, by default on the switch's system."""
     abilities = ABILITIES[system or switch.os]
     pattern = abilities.chassis_port if switch.slots and abilities.chassis_port else abilities.port
     card, port = divmod(cage, switch.cages)
@@ -43,7 +43,7 @@ def port_name(switch: Switch, cage: int, lane: int, system: str | None = None) -
         slot=card + switch.first_slot,
         port=port + 1,
         cage=cage + 1,
-        lane=lane,
-        lane_from_0=lane - 1,
-        switch_lane_from_0=cage * ELECTRICAL_LANES + lane - 1,
+        electrical=electrical,
+        electrical_from_0=electrical - 1,
+        switch_electrical_from_0=cage * ELECTRICAL_LANES + electrical - 1,
     )

@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 
 from superspine.base.arrays import Bools, Ints, joined, ranges
-from superspine.network.cages import first_lane, links_per_cage, port_name
+from superspine.network.cages import first_electrical, links_per_cage, port_name
 from superspine.network.shape import BorderSwitch, Grid, Row, Shape
 from superspine.spec.catalog.hardware import Catalog, Switch
 from superspine.spec.origin import KeyPath, Origin
@@ -265,5 +265,5 @@ class Network:
             border = self.bundles.a[self.cables.bundle[cable]] - trunk.devices[0].start
             return borders[int(border)].ports[int(self.cables.cage[0][cable])]
         switch = self.switch(trunk.devices[end].start)
-        lane = first_lane(switch, trunk.gbps, self.cables.lane[end][cable])
+        lane = first_electrical(switch, trunk.gbps, self.cables.lane[end][cable])
         return port_name(switch, int(self.cables.cage[end][cable]), lane)

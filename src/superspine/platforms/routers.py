@@ -13,7 +13,7 @@ from superspine.base.arrays import Bools, Ints, indices
 from superspine.base.findings import refusal
 from superspine.design.design import Design
 from superspine.design.tables import link_families, trunk_frame
-from superspine.network.cages import first_lane, port_name
+from superspine.network.cages import first_electrical, port_name
 from superspine.network.network import Trunk
 from superspine.network.selectors import select
 from superspine.routing.peering import DOWN, UP, Peering, Peerings
@@ -94,7 +94,7 @@ def name_on(system: str, router: Router, port: Port) -> str:
     """An existing switch keeps the port names that it has."""
     if router.peering.add_on:
         return port.name
-    lane = first_lane(router.switch, port.trunk.gbps, port.lane)
+    lane = first_electrical(router.switch, port.trunk.gbps, port.lane)
     return port_name(router.switch, port.cage, lane, system)
 
 

@@ -7,7 +7,7 @@ from functools import cache
 from superspine.base.findings import Finding, listed
 from superspine.base.results import NOT_IN_JSON
 from superspine.base.units import plural
-from superspine.network.cages import first_lane, port_name
+from superspine.network.cages import first_electrical, port_name
 from superspine.network.network import Network
 from superspine.network.selectors import ports_of
 from superspine.platforms.driver import Neighbour
@@ -65,7 +65,7 @@ class _Plan:
             # A DSF's cell links carry no Ethernet, and so no LLDP.
             if trunk.has_lldp:
                 peer = network.devices.name[int(network.device_at(cable, 1 - end))]
-                lane = first_lane(switch, trunk.gbps, network.cables.lane[end][cable])
+                lane = first_electrical(switch, trunk.gbps, network.cables.lane[end][cable])
                 systems = [] if network.borders_at(trunk, end) else _OTHER_SYSTEMS
                 others = [port_name(switch, cage, lane, system) for system in systems]
                 far = (peer, network.port_name(cable, 1 - end))

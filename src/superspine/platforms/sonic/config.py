@@ -7,7 +7,7 @@ from typing import Any
 
 from superspine.design import profiles
 from superspine.design.profiles import Profile
-from superspine.network.cages import ELECTRICAL_LANES, first_lane
+from superspine.network.cages import ELECTRICAL_LANES, first_electrical
 from superspine.platforms import context as shared
 from superspine.platforms.context import Context, File
 from superspine.platforms.frr import config as frr
@@ -109,7 +109,7 @@ def _queues(context: Context, router: Router) -> Tables:
 
 def _add_port(context: Context, router: Router, port: Port, tables: Tables) -> None:
     switch, gbps, profile = router.switch, port.trunk.gbps, context.profile(port)
-    lane = first_lane(switch, gbps, port.lane)
+    lane = first_electrical(switch, gbps, port.lane)
     name = name_on("sonic", router, port)
     first = port.cage * ELECTRICAL_LANES + lane - 1
     lanes = range(first, first + int(ELECTRICAL_LANES * gbps // switch.cage_gbps))

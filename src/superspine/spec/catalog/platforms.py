@@ -26,7 +26,7 @@ class Abilities:
 
 
 _FRR = Abilities(
-    port="swp{cage}s{lane_from_0}",
+    port="swp{cage}s{electrical_from_0}",
     rounding="share-of-largest",
     steps=254,
     max_paths=256,
@@ -37,9 +37,13 @@ _FRR = Abilities(
 ABILITIES = {
     # Assumed: EOS publishes nothing on how it rounds.
     "eos": Abilities(
-        "Ethernet{port}/{lane}", "exact", 0, 600, chassis_port="Ethernet{slot}/{port}/{lane}"
+        "Ethernet{port}/{electrical}",
+        "exact",
+        0,
+        600,
+        chassis_port="Ethernet{slot}/{port}/{electrical}",
     ),
-    "fboss": Abilities("eth{slot}/{port}/{lane}", "share-of-sum"),
-    "sonic": replace(_FRR, port="Ethernet{switch_lane_from_0}", lldp_ignores_model=True),
+    "fboss": Abilities("eth{slot}/{port}/{electrical}", "share-of-sum"),
+    "sonic": replace(_FRR, port="Ethernet{switch_electrical_from_0}", lldp_ignores_model=True),
     "frr": _FRR,
 }

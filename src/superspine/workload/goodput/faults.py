@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from superspine.base.arrays import Floats
+from superspine.spec.job import Sources
 from superspine.workload.goodput.trace import Trace
 from superspine.workload.step.workload import Workload
 
@@ -27,7 +28,7 @@ FAULT = np.dtype(
     ]
 )
 """`place` is from 0 to 1 over the job's GPUs. `speed` is the job's while a network fault lasts."""
-SOURCES = ("gpu", "hbm", "host", "network", "software", "nvlink")
+SOURCES = tuple(Sources.model_fields)
 HBM, SOFTWARE, NVLINK = (SOURCES.index(name) for name in ("hbm", "software", "nvlink"))
 
 Faults = NDArray[Any]
