@@ -29,7 +29,7 @@ test-drill: $(DRILL)/.installed programs
 
 $(DRILL)/.installed: pyproject.toml constraints-drill.txt
 	$(PYTHON) -m venv $(DRILL)
-	$(DRILL)/bin/pip install --quiet --disable-pip-version-check -c constraints-drill.txt -e '.[drill]' pytest psutil
+	$(DRILL)/bin/pip install --quiet --disable-pip-version-check -c constraints-drill.txt -e '.[drill]' pytest psutil hypothesis
 	touch $@
 
 test-frr10: $(VENV)/.dev programs .tools/frr10/bgpd
