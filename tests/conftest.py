@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 pytest.register_assert_rewrite("helpers", "labs", "surface")
 
@@ -26,6 +27,9 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("superspine")
+# Hypothesis also draws the literals of whatever source is loaded, which depends on the tests'
+# order. It has no setting for that.
+pytest.MonkeyPatch().setattr(providers, "_get_local_constants", providers.Constants)
 
 
 @pytest.fixture(autouse=True)

@@ -18,6 +18,7 @@ from helpers import (
     study_of,
     write_region,
 )
+from hypothesis import assume
 
 import superspine
 from superspine.packets.profiles import try_profiles
@@ -205,6 +206,31 @@ def random_scenario(rng):
     }
 
 
+def livelocked(result):
+    """It dropped for lack of headroom, and gave up on a flow that was sent again and again."""
+    gave_up = any("sent again and again" in found["message"] for found in result["findings"])
+    return gave_up and result["drops_by_cause"]["headroom"] > 0
+
+
+@pytest.mark.slow
+def test_a_flow_that_is_sent_again_for_ever_is_an_error(tmp_path):
+    tree = {"pods": 3, "leaves_per_pod": 3, "aggs_per_pod": 1, "uplinks_per_agg": 1}
+    tree |= {"hosts_per_leaf": 4, "link": "100G", "delay": ["20us", "20us", "0ns"]}
+    scenario = {
+        "fat_tree": tree,
+        "flows": [{"src": 15, "dst": 0, "size": "2835004B"}],
+        "balancing": "dsf",
+        "buffer": {"shared": "300kB", "alpha": "off"},
+    }
+    short = simulated(tmp_path, **scenario, pfc={"headroom": "0.3 rtt", "on_full": "pause"})
+    assert livelocked(short)
+    assert short["last_finish_us"] is None
+    assert [f["code"] for f in short["findings"] if f["severity"] == "error"] == ["unfinished"]
+
+    enough = simulated(tmp_path, **scenario, pfc={"headroom": "planned", "on_full": "pause"})
+    assert (enough["drops"], enough["delivered_bytes"]) == (0, 2_835_004)
+
+
 @pytest.mark.slow
 @shrinking(300)
 def test_physics_holds_in_random_scenarios(tmp_path, rng):
@@ -212,6 +238,8 @@ def test_physics_holds_in_random_scenarios(tmp_path, rng):
     result, tree = simulated(tmp_path, **scenario), scenario["fat_tree"]
     assert result == simulated(tmp_path, **scenario)
     assert not result["deadlock"]
+    if scenario["pfc"]["headroom"] != "planned":
+        assume(not livelocked(result))
 
     total_bytes = sum(flow["size_bytes"] for flow in result["flows"])
     assert result["last_finish_us"] is not None
