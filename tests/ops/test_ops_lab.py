@@ -5,6 +5,7 @@ import shlex
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 from helpers import command_line, need, planned, run, run_json, wait_for
@@ -82,6 +83,16 @@ def test_a_bad_config_stops_at_the_canary_and_is_rolled_back(lab, tmp_path, old,
     records = [json.loads(line) for line in journal.read_text().splitlines()[1:]]
     assert [r["configs"].keys() for r in records if r["event"] == "begun"] == [{"hub-bag-1-1"}]
     assert not run_json("audit", *flags(lab))["config_drift"]
+
+
+def test_a_config_that_is_cut_short_on_its_way_is_not_loaded(lab):
+    target, name = lab.target, "east-bag-1-1"
+    config = target.config(name) + "! für Halle 2\n"
+    whole = target.drivers[name].load(config)
+    part = replace(whole, stdin=config.partition("router bgp")[0])
+    assert str(target.ask([name], lambda _: part)[name]) == "only part of the config arrived"
+    assert not run_json("audit", *flags(lab))["config_drift"]
+    assert "[OK]" in target.ask([name], lambda _: whole)[name]
 
 
 def events(journal):

@@ -106,9 +106,14 @@ class FrrDriver:
         return self.load(ConfigRules(router, self.name, keep).to_load(wanted, running, drained))
 
     def load(self, config: str) -> Script:
-        """frr-reload applies only what differs, so sessions stay up."""
+        """frr-reload applies only what differs, so sessions stay up.
+
+        It would also remove all that a config lacks if the connection broke while that was sent.
+        """
         text = f"""
             new=$(mktemp); trap 'rm -f "$new"' EXIT; cat > "$new"
+            [ "$(wc -c < "$new")" -eq {len(config.encode())} ] ||
+                {{ echo 'only part of the config arrived' >&2; exit 1; }}
             vtysh --dryrun --inputfile "$new" >&2
             {RELOAD} --reload --stdout --log-level error \\
                 --bindir "$(dirname "$(command -v vtysh)")" "$new"
