@@ -29,7 +29,8 @@ test-drill: $(DRILL)/.installed programs
 
 $(DRILL)/.installed: pyproject.toml constraints-drill.txt
 	$(PYTHON) -m venv $(DRILL)
-	$(DRILL)/bin/pip install --quiet --disable-pip-version-check -c constraints-drill.txt -e '.[drill]' pytest psutil hypothesis
+	$(DRILL)/bin/pip install --quiet --disable-pip-version-check -c constraints-drill.txt -e '.[drill]' \
+		pytest pytest-rerunfailures psutil hypothesis
 	touch $@
 
 test-frr10: $(VENV)/.dev programs .tools/frr10/bgpd

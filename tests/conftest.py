@@ -8,6 +8,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis.internal.conjecture import providers
 
+pytest_plugins = ["freezes"]
 pytest.register_assert_rewrite("helpers", "labs", "surface")
 
 # A shell ignores Ctrl-C in what it starts in the background, and children would inherit that.
@@ -58,11 +59,11 @@ def few_pairs(monkeypatch):
 @pytest.fixture
 def lab(request):
     """`tiny` on real routers, shared with the next test. Leave it as it was found."""
+    from freezes import FAILED
     from labs import agree, end_shared_lab, shared_lab
 
-    failures = request.session.testsfailed
     yield shared_lab()
-    if request.session.testsfailed > failures or request.node.get_closest_marker("spoils_lab"):
+    if request.node.stash.get(FAILED, False) or request.node.get_closest_marker("spoils_lab"):
         end_shared_lab()
     else:
         assert not shared_lab().drained
