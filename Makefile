@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
 .PHONY: demo test test-quick test-lab test-drill test-all test-frr10 test-netbox lint programs
-.PHONY: test-long golden reference benchmark benchmark-netgraph benchmark-htsim
+.PHONY: test-long golden reference benchmark benchmark-drill benchmark-netgraph benchmark-htsim
 .NOTPARALLEL:
 
 demo: $(VENV)/.product
@@ -66,6 +66,9 @@ benchmark: $(VENV)/.dev programs
 	$(BIN)/python benchmarks/configs.py
 	$(BIN)/python benchmarks/training.py
 	$(BIN)/python benchmarks/explorer.py
+
+benchmark-drill: $(DRILL)/.installed programs
+	$(DRILL)/bin/python benchmarks/drill.py
 
 # NetGraph gets an environment of its own, as it is no dependency of Superspine.
 benchmark-netgraph: $(VENV)/.dev

@@ -23,6 +23,14 @@ def test_spoilt_once(request):
         assert False
 
 @pytest.mark.lab
+def test_starved_once(request, monkeypatch):
+    if request.node.execution_count == 1:
+        times = psutil.cpu_times()
+        starved = times._replace(steal=times.steal + 3 * psutil.cpu_count())
+        monkeypatch.setattr(psutil, "cpu_times", lambda: starved)
+        assert False
+
+@pytest.mark.lab
 def test_wrong_whenever_it_runs():
     freeze()
     assert False
@@ -45,6 +53,7 @@ def test_only_a_failure_in_a_freeze_is_run_again(tmp_path):
         return [line.split()[1] for line in lines if line.startswith(f"test_cases.py::{name} ")]
 
     assert outcomes("test_spoilt_once") == ["RERUN", "PASSED"]
+    assert outcomes("test_starved_once") == ["RERUN", "PASSED"]
     assert outcomes("test_wrong_whenever_it_runs") == ["RERUN", "RERUN", "FAILED"]
     assert outcomes("test_wrong_once_with_no_freeze") == ["FAILED"]
-    assert "too briefly for BFD" in shown
+    assert "too little to run the test again" in shown
