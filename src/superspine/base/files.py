@@ -79,7 +79,8 @@ def read_text(path: Path, limit_bytes: int) -> str:
     data = read_bytes(path, limit_bytes)
     encodings = [json.detect_encoding(data).removesuffix("-sig"), "cp1252"]
     readings = from_bytes(data, cp_isolation=encodings, threshold=math.inf)
-    # The library's own ranking goes by how text looks, and misreads UTF-8 with unusual signs.
+    # The library's own choice goes by how text looks, and would misread files that users have
+    # stored: short UTF-8 with a euro sign as Windows-1252, and Windows-1252 as UTF-16.
     reading = min(readings, key=lambda own: own.encoding == "cp1252", default=None)
     if reading is None or "\0" in (text := str(reading)):
         raise refusal("unreadable", "this is not a text file", "Save it as UTF-8.", str(path), 1)

@@ -47,8 +47,9 @@ class UnitError(ValueError):
         self.hint = hint
 
 
-def _number(digits: str, text: str) -> Decimal:
-    digits = digits.strip()
+def _without_separators(digits: str, text: str) -> str:
+    if set(digits).isdisjoint("_' ,"):
+        return digits
     if re.search(r" (?!\d{3}(?!\d))", digits):
         raise UnitError(f"'{text}' is not one number", "Remove the space between the digits.")
     digits = re.sub(r"[_' ]", "", digits)
@@ -60,8 +61,12 @@ def _number(digits: str, text: str) -> Decimal:
         digits = digits.replace(",", "")
     elif re.fullmatch(r"[-+]?\d{1,3}(\.\d{3})+,\d+", digits):
         digits = digits.replace(".", "")
+    return digits.replace(",", ".")
+
+
+def _number(digits: str, text: str) -> Decimal:
     try:
-        number = Decimal(digits.replace(",", "."))
+        number = Decimal(_without_separators(digits.strip(), text))
     except ArithmeticError:
         raise UnitError(f"'{text}' is not a number", "Write digits, such as 1.5.") from None
     if number < 0:
