@@ -28,8 +28,8 @@ def lab(*words: str) -> str:
 
 def main() -> None:
     board, percents = Scoreboard(), {}
-    lab("up", str(EXAMPLES / "tiny.yaml"))
     try:
+        lab("up", str(EXAMPLES / "tiny.yaml"))
         for name, options in SCRIPTS.items():
             result = json.loads(lab("train", *options))
             percents[name] = 100 * result["goodput"]
