@@ -10,6 +10,8 @@ from measure import EXAMPLES, SUPERSPINE, Scoreboard, Usage, measure
 
 DESIGN_AND_ROUTE = "import sys, superspine; p = superspine.plan(sys.argv[1]); p.bound_gbps"
 MILLION = EXAMPLES / "million.yaml"
+PROMETHEUS = EXAMPLES / "prometheus.yaml"
+HOSE = ["--set", "demand.ring=", "--set", "demand.traffic={any: {hose: 300Tbps}}"]
 
 
 def plan(region: Path, folder: Path, *flags: str) -> Usage:
@@ -29,6 +31,33 @@ def part_of_million(fabrics: int, folder: Path) -> Path:
     return path
 
 
+def shared_prometheus(folder: Path) -> Path:
+    """Eight jobs of three fabrics each. Every fabric saves checkpoints to storage at the hub."""
+    region = yaml.safe_load(PROMETHEUS.read_text())
+    fabrics = [name for site in region["sites"].values() for name in site["fabrics"]]
+    job = yaml.safe_load((EXAMPLES / "jobs/llama-405b.yaml").read_text())
+    (folder / "job.yaml").write_text(yaml.safe_dump(job | {"gpus": 24576, "global_batch": 12288}))
+    traffic: dict[str, object] = {}
+    for first in (0, 1, 2, 3):
+        traffic[f"near{first}"] = {"job": "job.yaml", "fabrics": fabrics[3 * first : 3 * first + 3]}
+        traffic[f"far{first}"] = {"job": "job.yaml", "fabrics": fabrics[first::4]}
+    for name in fabrics:
+        traffic[f"saves-{name}"] = {"from": name, "to": "store", "rate": "20Tbps"}
+    del region["demand"]["ring"]
+    region["demand"]["traffic"] = traffic
+    borders = [{"name": f"store{n}", "asn": 65000, "ports": "swp[1-40]"} for n in range(1, 27)]
+    region["fabric_types"]["store"] = {
+        "kind": "existing",
+        "uplink_speed": "800G",
+        "prefixes": ["fc00::/48"],
+        "borders": borders,
+    }
+    region["sites"]["sr1"]["fabrics"]["store"] = {"type": "store", "distance": "200m"}
+    path = folder / "shared.yaml"
+    path.write_text(yaml.safe_dump(region, sort_keys=False))
+    return path
+
+
 def main(folder: Path) -> None:
     board = Scoreboard()
     # The first run compiles the kernels, and later runs load them.
@@ -40,7 +69,11 @@ def main(folder: Path) -> None:
     board.show("million: design, ring and bound", usage.wall_s, "s", 10)
     board.show("million: design, ring and bound", usage.peak_gb, "GB", 2)
 
-    board.show("prometheus: plan", plan(EXAMPLES / "prometheus.yaml", folder).wall_s, "s", 15)
+    ring_s = plan(PROMETHEUS, folder).wall_s
+    board.show("prometheus: plan", ring_s, "s", 15)
+    shared_s = plan(shared_prometheus(folder), folder).wall_s
+    board.show("prometheus, eight jobs and storage: plan", shared_s, "s", 3 * ring_s)
+    board.show("prometheus, one hose: plan", plan(PROMETHEUS, folder, *HOSE).wall_s, "s")
     for fabrics in (5, 12, 24):
         usage = plan(part_of_million(fabrics, folder), folder)
         board.show(f"{fabrics} of million's 48 fabrics: plan", usage.wall_s, "s")
@@ -51,6 +84,7 @@ def main(folder: Path) -> None:
     board.show("million: plan", planar.peak_gb, "GB", 4)
     spread = plan(MILLION, folder, "--set", "backbone.wiring=spread")
     board.show("million, spread: plan", spread.wall_s, "s", 5 * planar.wall_s)
+    board.show("million, one hose: plan", plan(MILLION, folder, *HOSE).wall_s, "s")
     board.finish()
 
 

@@ -118,6 +118,36 @@ def mixed_region(rng):
     return spec
 
 
+def with_traffic(rng, spec):
+    """A few entries of any kind in place of the ring, and often some storage."""
+    halls = [name for site in spec["sites"].values() for name in site["fabrics"]]
+    stores = ["store"] * rng.randrange(2)
+    if len(halls) == 1 or stores:
+        stores = ["store"]
+        borders = [
+            {"name": f"store{n}", "asn": 65000, "ports": f"swp[1-{rng.choice([2, 5, 6, 9])}]"}
+            for n in range(rng.randint(1, 3))
+        ]
+        kind = {"kind": "existing", "uplink_speed": "400G", "prefixes": ["2001:db8::/48"]}
+        spec["fabric_types"]["storage"] = kind | {"borders": borders}
+        site = spec["sites"][rng.choice(list(spec["sites"]))]
+        site["fabrics"]["store"] = {"type": "storage", "distance": "50m"}
+
+    def entry():
+        kind = rng.choice(["flow", "all_to_all", "hose"] + ["ring"] * (len(halls) > 1))
+        among = halls if kind == "ring" else halls + stores
+        names = rng.sample(among, rng.randint(2, min(len(among), 5)))
+        rate = f"{rng.choice([300, 1000, 4000])}G"
+        if kind == "flow":
+            return {"from": names[0], "to": names[1], "rate": rate}
+        return {kind: rate, "fabrics": names}
+
+    spec["demand"] = {"traffic": {f"e{n}": entry() for n in range(rng.randint(1, 4))}}
+    if stores and rng.random() < 0.5:
+        spec["demand"]["traffic"]["saves"] = {"from": halls[0], "to": "store", "rate": "500G"}
+    return spec
+
+
 def on_frr(spec):
     for own in [spec["bag"], *spec["fabric_types"].values()]:
         own["os"] = "frr"

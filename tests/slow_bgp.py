@@ -11,7 +11,7 @@ from ipaddress import ip_address, ip_interface, ip_network
 import networkx as nx
 from readers.config import Route, total_bytes, within
 
-TIER = {"rtsw": 0, "core": 0, "ftsw": 1, "stsw": 2, "ctsw": 2, "edsw": 2, "bag": 3}
+TIER = {"rtsw": 0, "core": 0, "ftsw": 1, "stsw": 2, "ctsw": 2, "edsw": 2, "border": 2, "bag": 3}
 CELL_ORDER = ["rdsw", "fdsw", "sdsw", "edge", "edsw"]
 
 
@@ -23,7 +23,10 @@ class SlowBgp:
         self.cables = {row["id"]: row for row in self.all_cables if row["id"] not in failed}
         self.drained = set(drained)
         self.gpus = dict(zip(self.devices, plan._study.network.devices.gpus.tolist(), strict=True))
-        self.ring_order = list(dict.fromkeys(d["fabric"] for d in self.devices.values()))[1:]
+        self.fabrics = list(dict.fromkeys(d["fabric"] for d in self.devices.values()))[1:]
+        # The only existing fabrics that this knows are storage.
+        self.stores = {d["fabric"] for d in self.devices.values() if d["role"] == "border"}
+        self.ring_order = [fabric for fabric in self.fabrics if fabric not in self.stores]
         self.oversubscription = {f.name: f.oversubscription for f in plan._study.network.fabrics}
         self.bundles = {fabric: self._count_bundles(fabric) for fabric in self.ring_order}
         self.dsfs = {d["fabric"] for d in self.devices.values() if d["role"] == "edsw"}
@@ -41,9 +44,15 @@ class SlowBgp:
             else:
                 self.cell_links[a][name], self.cell_links[b][name] = b, a
         self._add_dsf_cores()
+        for store in self.stores:
+            core = f"{store}-core"
+            self.routers[core], self.gpus[core] = {"role": "core", "fabric": store, "asn": core}, 0
+            for border in self.members(store, "border"):
+                self._connect(f"core:{border}", core, border)
+                self.graph.add_edge(core, border)
         self.tables = defaultdict(dict)
         # Leaves first, as a gate may ask whether it has routes to them.
-        for kind in ("hosts", "fabric"):
+        for kind in ("hosts", "fabric", "existing"):
             for row in self.prefixes:
                 if row["kind"] == kind:
                     self._converge(row)
@@ -81,6 +90,8 @@ class SlowBgp:
 
     def _weights(self, router):
         role = self.routers[router]["role"]
+        if self.routers[router]["fabric"] in self.stores:
+            return False
         if role == "core":
             return True
         if self.routing["weights"] == "bag-only":
@@ -92,7 +103,7 @@ class SlowBgp:
         return Counter((c["a_device"], c["b_device"]) for c in inside)
 
     def _counts_uplinks(self, fabric):
-        if fabric in self.dsfs or self.routing["weights"] != "bandwidth":
+        if fabric in self.dsfs | self.stores or self.routing["weights"] != "bandwidth":
             return True
         ratio = self.oversubscription[fabric]
         return all(n == 1 or ratio >= n / (n - 1) for n in self.bundles[fabric].values())
@@ -135,7 +146,7 @@ class SlowBgp:
     def _origins(self, row):
         if row["kind"] == "fabric" and self.routing["aggregation"] == "none":
             return []
-        if row["fabric"] in self.dsfs:
+        if row["fabric"] in self.dsfs | self.stores:
             return [f"{row['fabric']}-core"]
         return [row["device"]] if row["device"] else self.members(row["fabric"], "rtsw")
 
@@ -189,7 +200,7 @@ class SlowBgp:
             return -heard[name].preference, len(heard[name].path)
 
         def router_id(name):
-            return ip_address(self.routers[self.sessions[router][name]].get("router_id", 0))
+            return ip_address(self.routers[self.sessions[router][name]].get("router_id") or 0)
 
         names = sorted((name for name, route in heard.items() if route), key=router_id)
         first = min(map(rank, names), default=None)
@@ -201,6 +212,9 @@ class SlowBgp:
     # Traffic
 
     def live_leaves(self, fabric):
+        if fabric in self.stores:
+            borders = self.members(fabric, "border")
+            return [f"{fabric}-core"] * any(self.graph.degree(own) > 1 for own in borders)
         own = [n for n, d in self.devices.items() if d["fabric"] == fabric or d["role"] == "bag"]
         graph = self.graph.subgraph(own)
         return [
@@ -211,8 +225,9 @@ class SlowBgp:
             )
         ]
 
-    def ring_members(self):
-        live = {fabric: self.live_leaves(fabric) for fabric in self.ring_order}
+    def groups(self):
+        """For each fabric, those that it is joined to."""
+        live = {fabric: self.live_leaves(fabric) for fabric in self.fabrics}
         graph = self.graph.copy()
         for fabric, leaves in live.items():
             graph.add_node(fabric)
@@ -223,15 +238,15 @@ class SlowBgp:
             for part in list(nx.connected_components(self.graph.subgraph(own))):
                 if not part & set(live[fabric]):
                     graph.remove_nodes_from(part)
-        groups = [
-            [
-                other
-                for other in self.ring_order
-                if live[other] and nx.has_path(graph, fabric, other)
-            ]
-            for fabric in self.ring_order
+        return [
+            [other for other in self.fabrics if live[other] and nx.has_path(graph, fabric, other)]
+            for fabric in self.fabrics
         ]
-        return max(groups, key=lambda group: sum(self.gpus[n] for f in group for n in live[f]))
+
+    def ring_members(self):
+        gpus = {own: sum(self.gpus[n] for n in self.live_leaves(own)) for own in self.fabrics}
+        largest = max(self.groups(), key=lambda group: sum(gpus[fabric] for fabric in group))
+        return [fabric for fabric in largest if fabric not in self.stores]
 
     def ring_edges(self):
         members = self.ring_members()
@@ -240,23 +255,31 @@ class SlowBgp:
     def ring_gbps(self):
         if not self.ring_edges():
             return None
+        if not self.follow(self.ring_edges()):
+            return 0
+        return min(
+            self.cables[name]["gbps"] / load for (name, _), load in self.load.items() if load
+        )
+
+    def follow(self, pairs):
+        """Fill `load` with 1 Gb/s between each pair of fabrics. Returns whether all arrives."""
         self.load = Counter()
         self.dropped = 0
         self.to_spray = Counter()
         self.looked_up = {}
-        hosts = {row["device"]: ip_network(row["prefix"]) for row in self.prefixes if row["device"]}
-        for source, target in self.ring_edges():
+        hosts = {}
+        for row in self.prefixes:
+            leaf = f"{row['fabric']}-core" if row["kind"] == "existing" else row["device"]
+            hosts[leaf] = ip_network(row["prefix"])
+        for source, target in pairs:
             senders, receivers = self.live_leaves(source), self.live_leaves(target)
             for sender in senders:
                 for receiver in receivers:
                     self._send(sender, receiver, hosts[receiver], 1 / len(senders) / len(receivers))
         for (rdsw, edsw, outward), flow in self.to_spray.items():
-            self._spray(rdsw, edsw, flow, outward)
-        if self.dropped:
-            return 0
-        return min(
-            self.cables[name]["gbps"] / load for (name, _), load in self.load.items() if load
-        )
+            if self.devices[edsw]["role"] == "edsw":
+                self._spray(rdsw, edsw, flow, outward)
+        return not self.dropped
 
     def _look_up(self, router, prefix):
         if (router, prefix) not in self.looked_up:
@@ -296,7 +319,7 @@ class SlowBgp:
             for name, near, far in hops:
                 self.load[name, near if outward else far] += flow / len(paths)
 
-    def bound_gbps(self):
+    def bound_gbps(self, speeds=None):
         flows = []
         for source, target in self.ring_edges():
             graph = nx.DiGraph()
@@ -305,7 +328,8 @@ class SlowBgp:
                 if name not in self.drained and self.devices[a]["fabric"] in (source, target, None):
                     for near, far in ((a, b), (b, a)):
                         before = graph.get_edge_data(near, far, {"capacity": 0})["capacity"]
-                        graph.add_edge(near, far, capacity=before + cable["gbps"])
+                        gbps = round(cable["gbps"] * (speeds or {}).get(name, 1))
+                        graph.add_edge(near, far, capacity=before + gbps)
             graph.add_edges_from(("in", leaf) for leaf in self.members(source, "rtsw", "rdsw"))
             graph.add_edges_from((leaf, "out") for leaf in self.members(target, "rtsw", "rdsw"))
             flows.append(nx.maximum_flow_value(graph, "in", "out"))

@@ -10,7 +10,7 @@ import polars as pl
 
 from superspine.analysis.change.study import study_change
 from superspine.analysis.study import Study
-from superspine.analysis.whatif import WhatIf
+from superspine.analysis.whatif import Case, WhatIf
 from superspine.base.files import InputFiles
 from superspine.base.findings import Finding
 from superspine.base.results import to_json
@@ -22,7 +22,7 @@ from superspine.report.change import summarise_change
 from superspine.report.folder import write_plan
 from superspine.report.summary import summarise
 from superspine.spec.job_file import read_job
-from superspine.workload.demand import load_inputs
+from superspine.workload.demand import load_inputs, with_step_times
 
 # A program that only designs a network need not load these.
 if TYPE_CHECKING:
@@ -59,6 +59,15 @@ class Plan:
         return self._study.routed.ring_gbps
 
     @property
+    def traffic_scale(self) -> float | None:
+        """How far all the traffic can grow together, with exact weights."""
+        return self._study.routed.exact.carried.scale
+
+    @property
+    def traffic_scale_as_built(self) -> float | None:
+        return self._study.routed.carried.scale
+
+    @property
     def bound_gbps(self) -> float | None:
         return self._study.bound.gbps
 
@@ -75,8 +84,10 @@ class Plan:
         fail: Iterable[str] = (),
         drain: Iterable[str] = (),
         job: str | PathLike[str] | None = None,
+        degrade: Iterable[str] = (),
     ) -> WhatIf:
-        result = self._study.what_if(_as_list(fail), _as_list(drain))
+        case = Case(*(tuple(_as_list(texts)) for texts in (fail, drain, degrade)))
+        result = with_step_times(self._study.design, self._study.what_if(case))
         if job is None:
             return result
         from superspine.workload.on_region import PlacedJob

@@ -3,6 +3,7 @@ import random
 import re
 import shlex
 from dataclasses import replace
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -26,7 +27,8 @@ from members import members_of
 import superspine
 from superspine.analysis.failures.availability import DEFAULT_RATES, MONTH_S
 from superspine.analysis.failures.classes import Base, Classifier
-from superspine.analysis.failures.runner import Runner, outcome
+from superspine.analysis.failures.outcomes import outcome
+from superspine.analysis.failures.runner import Runner
 from superspine.base.workers import Workers
 from superspine.network.selectors import select
 from superspine.routing.engine import Engine
@@ -38,8 +40,8 @@ def every_selector(plan):
     network = study_of(plan).network
     found = {f"device:{device['name']}" for device in devices}
     found |= {f"cable:{cable['id']}" for cable in cables}
-    cages = {(c[f"{e}_device"], c[f"{e}_port"].rpartition("/")[0]) for c in cables for e in "ab"}
-    found |= {f"cage:{device}/{cage}/1" for device, cage in cages}
+    ports = {(c[f"{end}_device"], c[f"{end}_port"]) for c in cables for end in "ab"}
+    found |= {f"cage:{device}/{re.sub(r'/[0-9]+$', '/1', port)}" for device, port in ports}
     for device, cards in zip(devices, network.devices.cards, strict=True):
         found |= {f"card:{device['name']}/{card + 1}" for card in range(cards)}
         if device["role"] == "bag":
@@ -49,9 +51,12 @@ def every_selector(plan):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("lopsided_traffic", [False, True])
 @shrinking(rounds(6, 36))
-def test_the_fast_path_equals_brute_force_for_every_scenario(rng, tmp_path):
+def test_the_fast_path_equals_brute_force_for_every_scenario(lopsided_traffic, rng, tmp_path):
     region = random_regions.region(rng)
+    if lopsided_traffic:
+        region = random_regions.with_traffic(rng, region)
     plan = superspine.plan(write_region(tmp_path, region))
     devices, cables = plan.devices().to_dicts(), plan.cables("all").to_dicts()
     region["risks"] = {"duct": random_regions.selectors(rng, devices, cables, 2)}
@@ -65,8 +70,10 @@ def test_the_fast_path_equals_brute_force_for_every_scenario(rng, tmp_path):
 
     classifier = Classifier(network)
     classes = classifier.classes(base)
+    measure = partial(outcome, network.traffic, with_ring=True)
     with Workers() as workers:
-        (fast,) = Runner(study_of(plan).design.inputs, healthy, workers).run_classes("", [classes])
+        runner = Runner(study_of(plan).design.inputs, healthy, workers)
+        (fast,) = runner.run_classes("", [classes], measure)
     members = list(members_of(classifier, base))
     listed = [re.sub(r"^(cage:.*)/5$", r"\1/1", selector) for selector, _ in members]
     assert sorted(listed) == sorted(every_selector(plan))
@@ -74,7 +81,7 @@ def test_the_fast_path_equals_brute_force_for_every_scenario(rng, tmp_path):
 
     drained = select(network, base.drain).cables
     for selector, at in members:
-        slow = outcome(healthy.after(select(network, [*fail, selector]).cables, drained))
+        slow = measure(healthy.after(select(network, [*fail, selector]).cables, drained))
         assert fast.rows[at] == pytest.approx(np.array(slow, float), rel=1e-8, nan_ok=True), (
             selector
         )
@@ -87,11 +94,30 @@ def test_classes_hold_at_full_size(wiring):
     classifier = Classifier(study.network)
     classes = classifier.classes(Base())
     assert len(classes.leaders) < 100
+    measure = partial(outcome, study.network.traffic, with_ring=True)
     for selector, at in random.Random(1).sample(
         list(members_of(classifier, Base())), rounds(150, 300)
     ):
         own = study.routed.after(select(study.network, [selector]).cables)
-        assert outcome(own) == outcome(study.routed.after(classes.scenarios.cables_of(at)))
+        leader = study.routed.after(classes.scenarios.cables_of(at))
+        assert measure(own) == measure(leader)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("sends", [False, True])
+def test_classes_tell_the_borders_of_storage_apart_only_if_it_sends(sends):
+    borders = [f"{{name: s{n}, asn: 65100, ports: 'swp[1-{n}]'}}" for n in (3, 5, 8)]
+    settings = [f"fabric_types.storage.borders=[{', '.join(borders)}]"]
+    settings += ["demand.traffic.loads={from: store, to: hall-3, rate: 3T}"] * sends
+    study = study_of(planned("shared/two-jobs", *settings))
+    classifier, measure = Classifier(study.network), partial(outcome, study.network.traffic)
+    classes = classifier.classes(Base())
+    leaders = classes.leaders[classes.label]
+    for selector, at in members_of(classifier, Base()):
+        if re.search(r":(s\d|main-bag|annex-bag)[^/]*$|^plane", selector):
+            own = measure(study.routed.after(select(study.network, [selector]).cables))
+            leader = measure(study.routed.after(classes.scenarios.cables_of(leaders[at])))
+            assert own == pytest.approx(leader, nan_ok=True), selector
 
 
 def test_tiny_by_kind():

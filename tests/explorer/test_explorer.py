@@ -27,6 +27,7 @@ from playwright.sync_api import expect, sync_playwright
 from slow_bgp import SlowBgp
 
 import superspine
+from superspine.analysis.whatif import Case
 from superspine.explorer.pictures import picture
 from superspine.explorer.scenario import Scenario
 from superspine.network.selectors import select
@@ -76,6 +77,26 @@ def thing(page, selector):
 
 def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
+
+
+def test_each_entry_is_shown_and_loads_add(page):
+    with serving(example("shared/two-jobs")) as url:
+        page.goto(url)
+        expect(page.locator("#tiles b").nth(1)).to_have_text("3 of 3")
+        expect(page.locator("#traffic")).to_contain_text("a step takes")
+        answer = json.loads(get(url, "/api/view?trace=hall-3,store")[1])
+        entries, (span,) = answer["whatif"]["traffic"].values(), answer["picture"]["links"]
+        needed_gbps = sum(fate["needed_gbps"] for fate in entries)
+        assert span["load"] == pytest.approx(needed_gbps / (span["links"] * 800), abs=1e-5)
+        assert answer["trace"]["hops"][-1]["target"] == "store BORDER"
+
+        page.goto(f"{url}?fail=fabric:hall-1&degrade=fabric:store%3D5%25")
+        expect(page.locator("#tiles b").first).to_have_text("0.00x")
+        expect(page.locator("#traffic")).to_contain_text("loses hall-1; stalled")
+        printed = json.loads(run(*shlex.split(page.inner_text("#command"))[1:], "--json").stdout)
+        assert printed["traffic"]["checkpoints"]["delivered_gbps"] == 320
+        expect(page.locator("#traffic .short")).to_contain_text(["0 Gbps of", "320 Gbps of"])
+        expect(page.locator("#worst button").first).to_contain_text("x")
 
 
 def test_zooming_failing_and_draining(url, page):
@@ -188,9 +209,11 @@ def test_the_server_is_guarded(url):
     assert (taken.returncode, "--port 0" in taken.stderr) == (3, True)
 
 
-@pytest.mark.parametrize("name", ["tiny", "campus", "meta-24k", "brownfield/region"])
+@pytest.mark.parametrize(
+    "name", ["tiny", "campus", "meta-24k", "brownfield/region", "shared/two-jobs"]
+)
 def test_all_that_can_be_clicked_can_be_selected(name):
-    scenario = Scenario(study_of(superspine.plan(example(name))), (), ())
+    scenario = Scenario(study_of(superspine.plan(example(name))), Case())
     network, views = scenario.network, ["region"]
     for view in views:
         drawn = picture(scenario, view, None)
@@ -216,7 +239,7 @@ def test_drawn_loads_equal_those_of_message_passing_bgp(rng, tmp_path):
     plan = superspine.plan(write_region(tmp_path, region))
     cables = plan.cables("all").to_dicts()
     fail = random_regions.selectors(rng, plan.devices().to_dicts(), cables, 2)
-    scenario = Scenario(study_of(plan), tuple(fail), ())
+    scenario = Scenario(study_of(plan), Case(tuple(fail)))
     network = scenario.network
     failed = {network.cable_id(cable) for cable in scenario.failed.cables}
     slow = SlowBgp(plan, region["routing"] | {"bottleneck_applies": False}, failed)
@@ -228,5 +251,7 @@ def test_drawn_loads_equal_those_of_message_passing_bgp(rng, tmp_path):
         if name not in failed:
             ends = [network.devices.name[int(network.device_at(cable, end))] for end in (0, 1)]
             drawn = scenario.loads.of(trunk)[:, network.cables.bundle[cable] - trunk.bundles.start]
-            expected = [slow.load[name, end] / trunk.gbps for end in ends]
+            expected = [
+                slow.load[name, end] * network.traffic.ring_gbps / trunk.gbps for end in ends
+            ]
             assert sorted(drawn) == pytest.approx(sorted(expected), abs=1e-12), name

@@ -20,14 +20,18 @@ from superspine.ops.monitor.autodrain import CONFIRMATIONS, HOLD_S, AutoDrain
 from superspine.ops.monitor.dashboard import ALERTS, NEEDS_HARDWARE, dashboard, write_monitoring
 
 PORT = '{router="r1",port="p1"}'
+ENTRY = '{entry="big"}'
 # Series that set each alert off, and series that do not.
 ALERT_CASES = {
     "Blackhole": ({"blackholes": "1"}, {"blackholes": "0"}),
     "FabricCutOff": ({"fabrics_cut_off": "1"}, {"fabrics_cut_off": "0"}),
-    "RingShort": ({"ring_margin_ratio": "-0.1"}, {"ring_margin_ratio": "0"}),
+    "RingShort": (
+        {f"entry_delivered_gbps{ENTRY}": "5", f"entry_needed_gbps{ENTRY}": "9"},
+        {f"entry_delivered_gbps{ENTRY}": "9", f"entry_needed_gbps{ENTRY}": "9"},
+    ),
     "RingInDoubt": (
-        {"ring_assumed_gbps": "5", "demand_gbps": "9"},
-        {"ring_assumed_gbps": "5", "demand_gbps": "9", "ring_gbps": "5"},
+        {"traffic_assumed_scale": "0.5"},
+        {"traffic_assumed_scale": "0.5", "traffic_scale_as_built": "0.5"},
     ),
     "RouterUnknown": ({f"router_answered{PORT}": "0"}, {f"router_answered{PORT}": "1"}),
     "SessionDown": ({f"session_up{PORT}": "0"}, {f"router_answered{PORT}": "0"}),
@@ -53,6 +57,7 @@ def test_promtool_tests_every_alert(tmp_path):
         minutes = 1450 if duration == "1d" else 20
         for firing, series in zip((True, False), ALERT_CASES[name], strict=True):
             labels = {"router": "r1", "port": "p1"} if PORT in str(series) else {}
+            labels |= {"entry": "big"} if ENTRY in str(series) else {}
             alert = {
                 "exp_labels": labels | {"severity": severity},
                 "exp_annotations": {"summary": summary.format(**labels)},

@@ -267,4 +267,4 @@ def test_every_listed_constant_can_be_overridden(tmp_path, command):
 def test_a_region_that_a_job_sizes_can_be_shrunk_for_the_lab():
     job = f"demand={{job: {EXAMPLES / 'jobs/llama-405b.yaml'}}}"
     design = study_of(superspine.plan(example("nsf-pair"), set=[job])).design
-    assert 0 < shrink(design)[0].region.demand.ring_gbps < design.network.region.demand.ring_gbps
+    assert 0 < shrink(design)[0].region.demand.ring_gbps < design.network.traffic.ring_gbps

@@ -7,7 +7,6 @@ import numpy as np
 
 from superspine.base.arrays import Ints, joined
 from superspine.base.findings import listed
-from superspine.base.units import show_gbps
 from superspine.design.addresses import AddressPlan
 from superspine.network.network import Fabric
 from superspine.network.selectors import select
@@ -28,6 +27,8 @@ class Remedy:
     restore: tuple[str, ...] = ()
     ring_gbps: float | None = None
     ring_as_built_gbps: float | None = None
+    traffic_scale: float | None = None
+    traffic_scale_as_built: float | None = None
 
 
 @dataclass(frozen=True)
@@ -46,14 +47,13 @@ class Blackhole:
 def find_blackholes(
     routed: Routed, addresses: AddressPlan, fail: Sequence[str], drain: Sequence[str]
 ) -> list[Blackhole]:
-    if not routed.drops_traffic:
+    if not routed.carried.drops_traffic:
         return []
     network = routed.engine.network
     remedy = _find_remedy(routed, fail, drain)
     return [
         _explain(drop, network.fabrics[source], network.fabrics[target], addresses, remedy)
-        for (source, target), flow in routed.flows.items()
-        for drop in flow.tally.drops
+        for (source, target), drop in routed.carried.drops()
     ]
 
 
@@ -95,31 +95,39 @@ def _explain(
 def _find_remedy(routed: Routed, fail: Sequence[str], drain: Sequence[str]) -> Remedy:
     """A drain if one works, as it needs no change on site; then a policy change; then a repair."""
     engine, network = routed.engine, routed.engine.network
-    drops = [drop for flow in routed.flows.values() for drop in flow.tally.drops]
+    drops = [drop for _, drop in routed.carried.drops()]
     bags = np.unique(joined([drop.attractors for drop in drops if drop.attractors is not None]))
     places = zip(network.devices.site[bags], network.devices.plane[bags], strict=True)
     planes = tuple(dict.fromkeys(f"plane:{network.sites[s].name}/{p}" for s, p in places))
     for choice in dict.fromkeys([*((plane,) for plane in planes[:MOST_TRIED]), planes]):
         cured = routed.after(drained=select(network, choice).cables)
-        if cured.ring_gbps:
+        if cured.carried.scale_left:
             return replace(_remedy(f"drain {listed(choice)}, which leaves", cured), drain=choice)
 
-    leaked = Engine(network, replace(engine.policy, aggregated=False))
-    cured = leaked.healthy.after(routed.state.failed, routed.state.drained)
-    if cured.ring_gbps:
+    cured = routed.under(Engine(network, replace(engine.policy, aggregated=False)))
+    if cured.carried.scale_left:
         setting = "routing.aggregation=none"
         return replace(_remedy(f"no drain cures it; {setting} does, for", cured), set=(setting,))
 
     drained = select(network, drain).cables
     for selector in fail[:MOST_TRIED]:
         rest = select(network, [other for other in fail if other != selector])
-        cured = engine.healthy.after(rest.cables, drained)
-        if cured.ring_gbps:
+        cured = engine.healthy.after(rest.cables, drained, routed.state.slowed)
+        if cured.carried.scale_left:
             remedy = _remedy(f"no drain cures it; repair {selector}, for", cured)
             return replace(remedy, restore=(selector,))
     return Remedy("no drain or single repair that was tried cures it")
 
 
 def _remedy(action: str, cured: Routed) -> Remedy:
-    text = f"{action} a ring of {show_gbps(cured.ring_gbps)}"
-    return Remedy(text, ring_gbps=cured.exact.ring_gbps, ring_as_built_gbps=cured.ring_gbps)
+    traffic, scale = cured.network.traffic, cured.carried.scale_left
+    left = (
+        f"a ring of {traffic.show(scale)}" if traffic.is_ring else f"{traffic.show(scale)} the need"
+    )
+    return Remedy(
+        f"{action} {left}",
+        ring_gbps=cured.exact.ring_gbps,
+        ring_as_built_gbps=cured.ring_gbps,
+        traffic_scale=cured.exact.carried.scale,
+        traffic_scale_as_built=cured.carried.scale,
+    )

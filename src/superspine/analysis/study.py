@@ -1,6 +1,5 @@
 """A design and all that is worked out about it, each part on first use."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -12,7 +11,7 @@ from superspine.analysis.failures.resilience import (
     resilience_findings,
     study_resilience,
 )
-from superspine.analysis.whatif import WhatIf, what_if
+from superspine.analysis.whatif import Case, WhatIf, explain
 from superspine.base.findings import Finding, by_severity
 from superspine.base.workers import Workers
 from superspine.design.design import Design
@@ -36,20 +35,20 @@ class Study:
     def bound(self) -> Bound:
         return find_bound(self.routed)
 
-    def what_if(self, fail: Sequence[str] = (), drain: Sequence[str] = ()) -> WhatIf:
-        result = what_if(self.design, self.routed, fail, drain, self.bound)
+    def what_if(self, case: Case) -> WhatIf:
+        result = explain(self.design, case.route(self.routed), case, self.bound)
         rules = check_rules(self.network, self.routed.engine.policy)
         unmet = [found for found in rules if found.severity == "error"]
         return replace(result, findings=(*result.findings, *unmet))
 
     @cached_property
     def healthy(self) -> WhatIf:
-        return what_if(self.design, self.routed, healthy_bound=self.bound)
+        return explain(self.design, self.routed, Case(), self.bound)
 
     @cached_property
     def resilience(self) -> Resilience | None:
-        """None where there is no ring to lose."""
-        if self.routed.ring_gbps is None:
+        """None where there is no traffic to lose."""
+        if self.routed.carried.scale_left is None:
             return None
         with Workers(self.scheduler) as workers:
             return study_resilience(self.design, self.bound, workers, self.exhaustive)
@@ -58,5 +57,5 @@ class Study:
     def findings(self) -> tuple[Finding, ...]:
         found = [*self.healthy.findings, *check_design(self.design), *check_tables(self.network)]
         if self.resilience:
-            found += resilience_findings(self.design, self.resilience)
+            found += resilience_findings(self.routed, self.resilience)
         return by_severity(found)

@@ -1,16 +1,15 @@
 """One scenario, explained."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from superspine.analysis.blackholes import Blackhole, find_blackholes
 from superspine.analysis.bottlenecks import Bottleneck, find_bottlenecks
-from superspine.base.arrays import indices
+from superspine.analysis.fates import Fate, find_fates
 from superspine.base.findings import Finding, for_each, listed
-from superspine.base.units import show_gbps
 from superspine.design.design import Design
-from superspine.network.selectors import select
+from superspine.network.selectors import select, select_slow
 from superspine.routing.bound import Bound, find_bound
 from superspine.routing.engine import Routed
 
@@ -29,57 +28,64 @@ class JobCost:
 
 @dataclass(frozen=True)
 class WhatIf:
-    """What the ring delivers with some things failed and others drained."""
+    """What is delivered with some things failed, some drained and some slow."""
 
     fail: tuple[str, ...]
     drain: tuple[str, ...]
     ring_gbps: float | None
-    """With exact weights."""
+    """Of one ring of all the fabrics, with nothing else running, and with exact weights."""
     ring_as_built_gbps: float | None
-    """With each platform's rounding, group width and ceiling. The findings go by this."""
+    """With each platform's rounding, group width and ceiling."""
     bound_gbps: float | None
-    demand_gbps: float
+    demand_gbps: float | None
+    """None if the file has neither `demand.ring` nor `demand.job`."""
     cut_off: tuple[str, ...]
     gpus_cut_off: int
     blackholes: tuple[Blackhole, ...]
     bottlenecks: tuple[Bottleneck, ...]
     findings: tuple[Finding, ...]
     job: JobCost | None = None
+    degrade: tuple[str, ...] = ()
+    traffic_scale: float | None = None
+    """How far all the traffic can grow together, with exact weights. 0 if any has no way."""
+    traffic_scale_as_built: float | None = None
+    """The findings go by this."""
+    traffic: dict[str, Fate] = field(default_factory=dict, hash=False)
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
 
 
-def what_if(
-    design: Design,
-    healthy: Routed,
-    fail: Sequence[str] = (),
-    drain: Sequence[str] = (),
-    healthy_bound: Bound | None = None,
-) -> WhatIf:
-    network = design.network
-    failed, drained = for_each(lambda selectors: select(network, selectors), (fail, drain))
-    return explain(design, healthy.after(failed.cables, drained.cables), fail, drain, healthy_bound)
+@dataclass(frozen=True)
+class Case:
+    """A scenario, as its user wrote it."""
+
+    fail: tuple[str, ...] = ()
+    drain: tuple[str, ...] = ()
+    degrade: tuple[str, ...] = ()
+
+    def route(self, healthy: Routed) -> Routed:
+        network = healthy.network
+        failed, drained = for_each(lambda own: select(network, own), (self.fail, self.drain))
+        return healthy.after(failed.cables, drained.cables, select_slow(network, self.degrade))
 
 
-def explain(
-    design: Design,
-    routed: Routed,
-    fail: Sequence[str],
-    drain: Sequence[str],
-    healthy_bound: Bound | None,
-) -> WhatIf:
+def explain(design: Design, routed: Routed, case: Case, healthy_bound: Bound | None) -> WhatIf:
     network = design.network
     result = WhatIf(
-        fail=tuple(fail),
-        drain=tuple(drain),
+        fail=case.fail,
+        drain=case.drain,
+        degrade=case.degrade,
+        traffic_scale=routed.exact.carried.scale,
+        traffic_scale_as_built=routed.carried.scale,
+        traffic=find_fates(routed),
         ring_gbps=routed.exact.ring_gbps,
         ring_as_built_gbps=routed.ring_gbps,
         bound_gbps=find_bound(routed, healthy_bound).gbps,
-        demand_gbps=network.region.demand.ring_gbps,
-        cut_off=tuple(network.fabrics[at].name for at in routed.cut_off),
-        gpus_cut_off=network.gpus - routed.gpus_in_ring,
-        blackholes=tuple(find_blackholes(routed, design.addresses, fail, drain)),
+        demand_gbps=network.traffic.ring_gbps,
+        cut_off=network.fabric_names(routed.cut_off),
+        gpus_cut_off=routed.gpus_cut_off,
+        blackholes=tuple(find_blackholes(routed, design.addresses, case.fail, case.drain)),
         bottlenecks=tuple(find_bottlenecks(routed.exact)),
         findings=(),
     )
@@ -87,39 +93,50 @@ def explain(
 
 
 def _findings(result: WhatIf, routed: Routed) -> Iterator[Finding]:
-    origin = routed.engine.network.origin
+    origin, traffic = routed.network.origin, routed.network.traffic
     if result.cut_off:
         message = f"{listed(result.cut_off)} cannot be reached"
-        hint = "No ring is left." if result.ring_gbps is None else "The ring goes on without them."
-        yield origin.finding(("sites",), "cut-off", message, hint)
+        losers = [name for name, fate in result.traffic.items() if fate.lost]
+        hint = f"That stops {listed(losers)}." if losers else "No entry of the traffic stops."
+        if traffic.is_ring:
+            hint = "The ring's figure is for the rest." if result.ring_gbps else "No ring is left."
+        yield origin.finding(("sites",), "cut-off", message, hint, "error" if losers else "warning")
     for hole in result.blackholes[:5]:
         message = f"{hole.share:.1%} of {hole.source} to {hole.target} is dropped: {hole.why}"
         hint = f"Remedy: {hole.remedy.text}."
         yield origin.finding(("routing", "aggregation"), "blackhole", message, hint)
-    if routed.ring_gbps and routed.ring_gbps < result.demand_gbps:
-        first = find_bottlenecks(routed)[0]
-        ring, demand = show_gbps(routed.ring_gbps), show_gbps(result.demand_gbps)
-        message = f"the ring delivers {ring}, below the demand of {demand}"
-        hint = f"The limit is in {first.trunk}, such as {first.source} to {first.target}."
-        if (result.ring_gbps or 0) >= result.demand_gbps:
-            hint += " Exact weights would meet the demand, but the switches round them."
-        yield origin.finding(("demand", "ring"), "ring-short", message, hint)
+
+    scale = routed.carried.scale_left
+    if traffic.is_ring and scale and scale < 1:
+        message = f"the ring delivers {traffic.show_against_need(scale)}"
+        hint = _limit(find_bottlenecks(routed)[0], (routed.exact.carried.scale_left or 0) >= 1)
+        yield origin.finding(traffic.path, "ring-short", message, hint)
+    for entry in () if traffic.is_ring else traffic.entries:
+        fate = result.traffic[entry.name]
+        if fate.trouble:
+            rounding = fate.delivered_gbps >= fate.needed_gbps
+            hint = _limit(fate.bottleneck, rounding) if fate.bottleneck else ""
+            yield origin.finding(entry.path, "traffic-short", f"{entry.name} {fate.trouble}", hint)
     if in_use := trunks_with_drains_in_use(routed):
         message = f"traffic still crosses drained links for want of another path: {listed(in_use)}"
         hint = "A drain is only a preference. Taking these down would cut that traffic."
         yield origin.finding(("routing",), "drain-in-use", message, hint, "warning")
 
 
+def _limit(first: Bottleneck, for_rounding: bool) -> str:
+    hint = f"The limit is in {first.trunk}, such as {first.source} to {first.target}."
+    if for_rounding:
+        hint += " Exact weights would meet the demand, but the switches round them."
+    return hint
+
+
 def trunks_with_drains_in_use(routed: Routed) -> list[str]:
     """Those with a bundle that carries traffic and has only drained links left."""
-    network = routed.engine.network
-    loads = [(indices(trunk.bundles), load) for (trunk, _), load in routed.span_loads.items()]
-    for flow in routed.flows.values():
-        loads += [(arcs.bundle, load) for arcs, load in flow.tally.loads.items()]
-    names = []
-    for bundles, load in loads:
-        trunk = network.trunks[int(network.bundles.trunk[bundles[0]])]
-        carrying = bundles[load > 0] - trunk.bundles.start
+    trunks = []
+    for arcs, load in routed.carried.loads.items():
+        trunk = arcs.trunk(routed.network)
+        carrying = arcs.bundle[load > 0] - trunk.bundles.start
         if (routed.state.links[trunk].undrained[carrying] == 0).any():
-            names.append(trunk.name)
-    return list(dict.fromkeys(names))
+            trunks.append(trunk)
+    trunks.sort(key=lambda trunk: trunk.kind != "span")
+    return list(dict.fromkeys(trunk.name for trunk in trunks))

@@ -1,6 +1,7 @@
 """Array types, and the few array idioms that NumPy has no name for."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -54,9 +55,9 @@ def contains(ordered: Ints, values: Ints) -> Bools:
 
 def alike(rows: NDArray[Any]) -> list[list[int]]:
     """The positions of equal rows, grouped, in order of first appearance."""
-    if (rows == rows[0]).all():
-        return [list(range(len(rows)))]
+    # Equal rows mostly come in runs, so only the first of each run is looked up.
+    starts = np.flatnonzero((rows[1:] != rows[:-1]).any(axis=1)) + 1
     groups: dict[bytes, list[int]] = {}
-    for position, row in enumerate(rows):
-        groups.setdefault(row.tobytes(), []).append(position)
+    for start, stop in pairwise([0, *starts.tolist(), len(rows)]):
+        groups.setdefault(rows[start].tobytes(), []).extend(range(start, stop))
     return list(groups.values())

@@ -200,6 +200,11 @@ def show_gbps(gbps: float | None) -> str:
     return "none" if gbps is None else _prefixed(gbps, ("Gbps", "Tbps", "Pbps"))
 
 
+def show_scale(scale: float | None) -> str:
+    """Rounded down, so that what falls short of 1 never reads as 1."""
+    return "none" if scale is None else f"{math.floor(round(scale * 100, 8)) / 100:,.2f}x"
+
+
 def show_length(length_m: float) -> str:
     return _prefixed(length_m, ("m", "km"))
 

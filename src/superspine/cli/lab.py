@@ -3,6 +3,7 @@
 import subprocess
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -131,6 +132,31 @@ def verify_lab(
     conclude(result, lines, result.findings, as_json)
 
 
+@app.command()
+def load(name: LabName = "default", as_json: AsJson = False) -> None:
+    """Limit every link's rate, send the region's traffic, and measure what each entry gets.
+
+    Example: superspine lab load
+    """
+    with working(as_json):
+        from superspine.lab.lab import open_lab
+        from superspine.lab.load import measure_load
+        from superspine.lab.running import exclusive, lab_folder
+        from superspine.lab.verify import verify
+
+        with exclusive(lab_folder(name)):
+            running = open_lab(name)
+            unsettled = verify(running, CONVERGE_S, send=False).findings
+            result = measure_load(running)
+    lines = [
+        f"{entry} got {show_gbps(own.measured_gbps)} of {show_gbps(own.needed_gbps)}, "
+        f"where the model expects {show_gbps(own.predicted_gbps)}"
+        for entry, own in result.traffic.items()
+    ]
+    result = replace(result, findings=(*unsettled, *result.findings))
+    conclude(result, lines, result.findings, as_json)
+
+
 def _change(action: str, selectors: Sequence[str], name: str, as_json: bool) -> None:
     with working(as_json):
         from superspine.lab.lab import open_lab
@@ -139,14 +165,15 @@ def _change(action: str, selectors: Sequence[str], name: str, as_json: bool) -> 
         with exclusive(lab_folder(name)):
             running: Lab = open_lab(name)
             getattr(running, action)(selectors)
-        ring_gbps = running.model().ring_gbps
+        model, traffic = running.model(), running.design.network.traffic
+        ring_gbps, scale = model.ring_gbps, model.carried.scale
     lines = [
         f"down: {', '.join(running.failed) or 'nothing'}",
         f"drained: {', '.join(running.drained) or 'nothing'}",
-        f"the model's ring, with FRR's rounding: {show_gbps(ring_gbps)}",
+        f"the model's {traffic.measure}, with FRR's rounding: {traffic.headline(ring_gbps, scale)}",
     ]
     facts = {"failed": running.failed, "drained": running.drained, "ring_gbps": ring_gbps}
-    conclude(facts, lines, (), as_json)
+    conclude(facts | {"traffic_scale_as_built": scale}, lines, (), as_json)
 
 
 @app.command()

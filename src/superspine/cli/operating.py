@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from superspine.base.findings import has_error, listed, refusal
-from superspine.base.units import plural, show_gbps
+from superspine.base.units import plural, show_gbps, show_scale
 from superspine.cli.common import conclude, working
 from superspine.cli.options import AsJson, LabName, Selectors, Settings
 from superspine.cli.targets import (
@@ -23,6 +23,7 @@ from superspine.cli.targets import (
 )
 
 if TYPE_CHECKING:
+    from superspine.network.traffic import Traffic
     from superspine.ops.rollout.run import Rollout
 
 LAB_SOAK_S = 2
@@ -59,6 +60,9 @@ def _drain_command(action: Literal["drain", "undrain"], help_text: str) -> Calla
                 done = change_drains(target, action, routers, apply=apply, force=force, wait_s=wait)
         ring, demand = show_gbps(done.ring_as_built_gbps), show_gbps(done.demand_gbps)
         lines = [f"The ring after this {action}: {ring} as built, for a demand of {demand}."]
+        if not target.design.network.traffic.is_ring:
+            scale = show_scale(done.traffic_scale_as_built)
+            lines = [f"The traffic's scale after this {action}: {scale} as built."]
         if not done.applied:
             lines.append(OUTCOMES["refused" if has_error(done.findings) else "planned"])
         elif not has_error(done.findings):
@@ -150,7 +154,7 @@ def rollout(
         result = (roll_back if rollback else roll_out)(
             new, old, request, (apply or lab) and not dry_run
         )
-        lines = list(_describe(result))
+        lines = list(_describe(result, new.design.network.traffic))
         if result.outcome in ("done", "nothing-to-do") and new is not old and not dry_run:
             if only:
                 lines.append("Routers outside --only still run the old design.")
@@ -163,10 +167,10 @@ def rollout(
     conclude(result, lines, result.findings, as_json)
 
 
-def _describe(result: "Rollout") -> Iterator[str]:
+def _describe(result: "Rollout", traffic: "Traffic") -> Iterator[str]:
     for number, batch in enumerate(result.batches, 1):
-        ring = show_gbps(batch.ring_as_built_gbps)
-        how = f"drained, ring {ring}" if batch.drained else "leaves, changed live"
+        left = traffic.headline(batch.ring_as_built_gbps, batch.traffic_scale_as_built)
+        how = f"drained, {traffic.measure} {left}" if batch.drained else "leaves, changed live"
         yield f"{number:3}  {batch.stage:6}  {listed(batch.routers)} ({how})"
     passed = f"{result.batches_passed} of {plural(len(result.batches), 'batch')} passed. "
     yield (passed if result.batches_passed else "") + OUTCOMES[result.outcome]

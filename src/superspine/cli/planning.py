@@ -31,7 +31,7 @@ EXAMPLES = Path(__file__).parent.parent / "examples"
 
 
 def examples() -> dict[str, Path]:
-    folders = ("", "operations", "jobs", "packets")
+    folders = ("", "shared", "operations", "jobs", "packets")
     return {
         path.stem: path for name in folders for path in sorted((EXAMPLES / name).glob("*.yaml"))
     }
@@ -189,12 +189,16 @@ def whatif(
     drain: Annotated[
         list[str] | None, typer.Option(metavar="SEL", help="Something that is drained. Repeats.")
     ] = None,
+    degrade: Annotated[
+        list[str] | None,
+        typer.Option(metavar="SEL=70%", help="Links that are up, at that share of their speed."),
+    ] = None,
     job: JobOption = None,
     lock: LockFile = None,
     settings: Settings = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show what the ring delivers in one scenario. Exits 1 if that is short of the demand.
+    """Show what each entry of the traffic gets in one scenario. Exits 1 if any is short.
 
     Selectors: device:NAME (or a glob), cable:ID, cage:DEVICE/PORT, link:DEVICE,DEVICE,
     card:DEVICE/SLOT, plane:SITE/N, hall:SITE/N, power:SITE/N, route:SITE,SITE/N, pod:FABRIC/N,
@@ -205,16 +209,20 @@ def whatif(
     with working(as_json):
         design = load_design(region, settings, lock)
         from superspine.analysis.study import Study
+        from superspine.analysis.whatif import Case
         from superspine.cli.screens import show_whatif
+        from superspine.workload.demand import with_step_times
 
-        result = Study(design).what_if(fail or (), drain or ())
+        study = Study(design)
+        case = Case(tuple(fail or ()), tuple(drain or ()), tuple(degrade or ()))
+        result = with_step_times(design, study.what_if(case))
         if job:
             from superspine.spec.job_file import read_job
             from superspine.workload.on_region import PlacedJob
 
-            result = PlacedJob(read_job(job), design).what_if(result)
+            result = PlacedJob(read_job(job), design, study.routed).what_if(result)
     if as_json:
         print_json(result)
     else:
-        show_whatif(result)
+        show_whatif(result, design.network.traffic)
     finish(result.findings)

@@ -7,11 +7,14 @@ from typing import TYPE_CHECKING
 from rich.text import Text
 
 from superspine.analysis.failures.singles import KindResult
+from superspine.analysis.fates import Fate
 from superspine.analysis.study import Study
 from superspine.analysis.whatif import WhatIf
 from superspine.base.findings import Finding, listed
-from superspine.base.units import plural, show_gbps, show_power, show_share, show_time
+from superspine.base.units import plural, show_gbps, show_power, show_scale, show_share, show_time
 from superspine.cli.terminal import STYLES, say, show_findings, show_table
+from superspine.network.traffic import Traffic
+from superspine.workload.demand import with_step_times
 
 if TYPE_CHECKING:
     from superspine.analysis.change.procedure import Step
@@ -28,15 +31,19 @@ def show_summary(
     network, region = study.network, study.network.region
     size = f"{network.gpus:,} GPUs, {plural(len(network.sites), 'site')}, {network.size:,} switches"
     say(f"{region.name}: {size}, {show_power(study.design.power_w)}", "bold")
-    say(_rates(study.healthy))
+    say(_rates(study.healthy, network.traffic))
+    if not network.traffic.is_ring:
+        say()
+        _show_fates(with_step_times(study.design, study.healthy).traffic)
     if study.resilience:
         say()
         rows = [
-            _failure_row(kind, result, kind in region.demand.survive)
+            _failure_row(kind, result, network.traffic, kind in region.demand.survive)
             for kind, result in study.resilience.failures.items()
             if result.scenarios
         ]
-        show_table(["failure", ">cases", ">worst as built", "", "worst"], rows)
+        worst = ">at least" if study.resilience.hose_bounded else ">worst as built"
+        show_table(["failure", ">cases", worst, "", "worst"], rows)
         found = study.resilience.availability
         share, low, high = map(show_share, (found.share, found.low, found.high))
         say(f"Meets the demand {share} of the time (95%: {low} to {high}), on part-assumed rates")
@@ -64,18 +71,29 @@ def _trial_row(trial: "ProfileTrial") -> list[str]:
     return [trial.chip, trial.profile, *drops, *rates]
 
 
-def _failure_row(kind: str, result: KindResult, required: bool) -> list[str]:
+def _failure_row(kind: str, result: KindResult, traffic: Traffic, required: bool) -> list[str]:
     verdict = "cuts off" if result.cutting_off else "short" if result.short else "holds"
     if result.short and required:
         verdict = "FAILS"
-    ring = show_gbps(result.worst_ring_as_built_gbps)
-    return [kind, f"{result.scenarios:,}", ring, verdict, result.worst_as_built or ""]
+    left = traffic.headline(result.worst_ring_as_built_gbps, result.worst_traffic_scale_as_built)
+    worst = result.worst_as_built if traffic.is_ring else result.worst_traffic_as_built
+    return [kind, f"{result.scenarios:,}", left, verdict, worst or ""]
 
 
 def show_comparison(designs: list["Compared"]) -> None:
     def counted(number: float | None) -> str:
         return "" if number is None else f"{number:,.0f}"
 
+    by_ring: dict[str, Callable[[Compared], str]] = {
+        "ring": lambda design: show_gbps(design.ring_gbps),
+        "ring as built": lambda design: show_gbps(design.ring_as_built_gbps),
+        "worst in survive, as built": lambda design: show_gbps(design.worst_ring_as_built_gbps),
+    }
+    by_scale: dict[str, Callable[[Compared], str]] = {
+        "traffic scale": lambda design: show_scale(design.traffic_scale),
+        "scale as built": lambda design: show_scale(design.traffic_scale_as_built),
+        "worst in survive, as built": lambda own: show_scale(own.worst_traffic_scale_as_built),
+    }
     lines: dict[str, Callable[[Compared], str]] = {
         "GPUs": lambda design: counted(design.gpus),
         "switches": lambda design: counted(design.switches),
@@ -84,9 +102,7 @@ def show_comparison(designs: list["Compared"]) -> None:
         "span links": lambda design: counted(design.span_links),
         "power": lambda design: show_power(design.power_w),
         "cost": lambda design: counted(design.cost),
-        "ring": lambda design: show_gbps(design.ring_gbps),
-        "ring as built": lambda design: show_gbps(design.ring_as_built_gbps),
-        "worst in survive, as built": lambda design: show_gbps(design.worst_ring_as_built_gbps),
+        **(by_ring if all(design.is_ring for design in designs) else by_scale),
         "availability": lambda own: show_share(own.availability.share) if own.availability else "",
         "  at least (95%)": lambda own: (
             show_share(own.availability.low) if own.availability else ""
@@ -105,7 +121,7 @@ def show_comparison(designs: list["Compared"]) -> None:
 
 
 def show_change(change: "Change") -> None:
-    difference = change.difference
+    difference, traffic = change.difference, change.difference.new.network.traffic
     for verb, switches, cables in (
         ("Add", len(difference.devices_added), len(difference.cables_added)),
         ("Remove", len(difference.devices_removed), len(difference.cables_removed)),
@@ -125,12 +141,12 @@ def show_change(change: "Change") -> None:
             [
                 f"{n}. {step.action}",
                 step.selector or "",
-                show_gbps(step.ring_as_built_gbps),
+                traffic.headline(step.ring_as_built_gbps, step.traffic_scale_as_built),
                 _verdict(step),
             ]
             for n, step in enumerate(change.steps, 1)
         ]
-        show_table(["step", "", ">ring as built", ""], rows, 20)
+        show_table(["step", "", f">{traffic.measure} as built", ""], rows, 20)
     if change.findings:
         say()
         show_findings(change.findings)
@@ -142,14 +158,35 @@ def _verdict(step: "Step") -> str:
     return "" if step.holds else "SHORT"
 
 
-def _rates(result: WhatIf) -> str:
+def _rates(result: WhatIf, traffic: Traffic) -> str:
+    if not traffic.is_ring:
+        exact, built = map(show_scale, (result.traffic_scale, result.traffic_scale_as_built))
+        return f"traffic scale {exact} ({built} as built), where 1x is every entry's need"
     ring, bound, demand = map(show_gbps, (result.ring_gbps, result.bound_gbps, result.demand_gbps))
     built = show_gbps(result.ring_as_built_gbps)
     return f"ring {ring} ({built} as built), bound {bound}, demand {demand}"
 
 
-def show_whatif(result: WhatIf) -> None:
-    say(_rates(result), "bold")
+def _fate_row(name: str, fate: Fate) -> list[str]:
+    step = show_time(fate.step_time_s) if fate.step_time_s else "stalls"
+    limit = fate.trouble or ""
+    if fate.bottleneck:
+        limit = f"{fate.bottleneck.trunk}, {fate.bottleneck_load:.0%} full"
+    rates = [show_gbps(fate.needed_gbps), show_gbps(fate.delivered_as_built_gbps)]
+    return [name, fate.kind, *rates, step if fate.kind == "job" else "", limit]
+
+
+def _show_fates(fates: dict[str, Fate]) -> None:
+    step = ">step" if any(fate.kind == "job" for fate in fates.values()) else ""
+    rows = [_fate_row(name, fate) for name, fate in fates.items()]
+    show_table(["entry", "kind", ">needs", ">gets", step, "bottleneck"], rows)
+    for name, fate in fates.items():
+        if fate.worst_pattern:
+            say(f"The worst pattern for {name}: {listed(fate.worst_pattern, 12)}")
+
+
+def show_whatif(result: WhatIf, traffic: Traffic) -> None:
+    say(_rates(result, traffic), "bold")
     if result.gpus_cut_off:
         fabrics = f", with all of {listed(result.cut_off)}" if result.cut_off else ""
         say(f"{plural(result.gpus_cut_off, 'GPU')} cut off{fabrics}")
@@ -158,13 +195,15 @@ def show_whatif(result: WhatIf) -> None:
         lost = f", with {plural(job.replicas_lost, 'replica')} lost" if job.replicas_lost else ""
         healthy = show_time(job.healthy_step_time_s)
         say(f"A step {step}, against {healthy}{lost}: {job.throughput:.1%} of the throughput")
+    say()
+    _show_fates(result.traffic)
     if result.bottlenecks:
         say()
         rows = [
             [item.trunk, f"{item.source} to {item.target}", f"{item.bundles or ''}"]
             for item in result.bottlenecks
         ]
-        show_table(["bottleneck", "such as", ">full bundles"], rows, 8)
+        show_table(["first to fill", "such as", ">full bundles"], rows, 8)
     if result.findings:
         say()
         show_findings(result.findings, hints=True)

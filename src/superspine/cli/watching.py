@@ -31,7 +31,7 @@ def monitor(
     apply: Apply = False,
     name: LabName = "default",
 ) -> None:
-    """Serve the network's live state, and the model's ring for it, to Prometheus.
+    """Serve the network's live state, and what the model says it delivers, to Prometheus.
 
     Example: superspine monitor --lab --out monitoring --auto-drain
     """

@@ -16,6 +16,7 @@ from superspine.network.backbone import SPAN_GBPS
 from superspine.network.cages import dealing_order, links_per_cage
 from superspine.network.network import Bundles, Cables, Devices, Fabric, Network, Site, Span, Trunk
 from superspine.network.shape import Row
+from superspine.network.traffic import Traffic
 from superspine.spec.inputs import Inputs
 from superspine.spec.origin import KeyPath
 
@@ -25,7 +26,8 @@ _NARROW = {"a": np.int32, "b": np.int32, "bundle": np.int32, "first_cable": np.i
 
 
 def build_network(inputs: Inputs, allocator: Allocator | None = None) -> Network:
-    assert inputs.region.demand.ring_gbps, "the job's need has not been put in"
+    unplaced = [entry for entry in inputs.traffic if entry.job and entry.pairs() and not entry.gbps]
+    assert not unplaced, "the job's need has not been put in"
     region, allocator = inputs.region, allocator or Allocator(inputs)
     allocator.check_region()
     places = [(site, name) for site, spec in region.sites.items() for name in spec.fabrics]
@@ -249,9 +251,8 @@ class _Tables:
             macsec=self.inputs.region.backbone.macsec if macsec is None else macsec,
         )
         self.trunks.append(trunk)
-        self.spans.append(
-            Span(span.spec, sites, span.wiring, span.ring_edges, span.needed_gbps, trunk, span.path)
-        )
+        need = (span.ring_edges, span.entries, span.needed_gbps)
+        self.spans.append(Span(span.spec, sites, span.wiring, *need, trunk, span.path))
 
     def network(self) -> Network:
         device = {name: _frozen(parts) for name, parts in self.device_columns.items()}
@@ -261,6 +262,7 @@ class _Tables:
             self.inputs.region,
             self.catalog,
             self.inputs.origin,
+            Traffic(self.inputs.traffic),
             tuple(self.sites),
             tuple(self.fabrics),
             tuple(self.spans),

@@ -9,7 +9,7 @@ from superspine.base.arrays import Ints, ceil_div, even_shares, ordinals
 from superspine.network.shape import BorderSwitch, Grid, Row, Shape, Tier
 from superspine.spec.catalog.hardware import Catalog
 from superspine.spec.fabric_types import LINK_SPEEDS_GBPS, Dsf, Existing, FabricType, LeafSpine, Nsf
-from superspine.spec.inputs import Edit
+from superspine.spec.fields import Edit
 from superspine.spec.lock import LockedFabric
 from superspine.spec.ports import same_port
 
@@ -111,7 +111,8 @@ KINDS: dict[str, type[Shape]] = {
 
 
 def shape_of(spec: FabricType, catalog: Catalog, locked: LockedFabric | None) -> Shape:
-    gpu_gbps = spec.gpu_link_gbps or catalog.gpus[spec.gpu].link_gbps
+    usual_gbps = catalog.gpus[spec.gpu].link_gbps if spec.gpu else FASTEST_GBPS
+    gpu_gbps = spec.gpu_link_gbps or usual_gbps
     if isinstance(spec, Nsf):
         return _nsf(spec, catalog, gpu_gbps)
     if isinstance(spec, Dsf):
@@ -181,7 +182,7 @@ def _existing(
         spec=spec,
         rows=(Row("border", 1, len(borders), EXISTING_SWITCH, ""),),
         tiers=(),
-        leaf_gpus=even_shares(spec.gpus, len(borders)),
+        leaf_gpus=even_shares(spec.gpus or 0, len(borders)),
         gpu_gbps=gpu_gbps,
         uplink_gbps=int(spec.uplink_speed_gbps or link_speed_gbps(catalog, gpu_gbps)),
         borders=tuple(sorted(borders, key=lambda border: border.number)),

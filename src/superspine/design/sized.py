@@ -45,6 +45,7 @@ class SizedSpan:
     sites: tuple[str, str]
     wiring: str
     ring_edges: int
+    entries: tuple[str, ...]
     needed_gbps: float
     optic: str
     wires: Wires

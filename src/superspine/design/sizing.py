@@ -12,9 +12,10 @@ from superspine.design.optics import choose_optic
 from superspine.design.ports import TrunkEnd, inner_cages
 from superspine.design.sized import SizedFabric, SizedSpan
 from superspine.design.wiring import Wires, span_unit, wire_span
-from superspine.network.backbone import SPAN_GBPS, crossings, fibre_routes, span_links
+from superspine.network.backbone import SPAN_GBPS, Hop, fibre_routes, span_links
 from superspine.network.cages import cards_for, dealing_order, links_per_cage
 from superspine.network.shape import Grid, Row, Shape
+from superspine.network.traffic import Traffic, buffered, crossings
 from superspine.spec.lock import LockedFabric
 from superspine.spec.origin import KeyPath
 
@@ -31,7 +32,9 @@ class Sizer:
         for site in self.region.sites:
             bag = self.region.bag_at(site)
             self.grids[site] = Grid(bag.planes or 1, bag.per_plane or 1)
-        self.crossings = crossings(self.region)
+        self.crossings = {entry: crossings(self.region, entry) for entry in self.inputs.traffic}
+        ring = Traffic.ring_of(at for at, own in enumerate(self.region.has_gpus.values()) if own)
+        self.ring_crossings = crossings(self.region, ring.entries[0])
         self.shapes: dict[object, Shape] = {}
         self.devices = sum(grid.count for grid in self.grids.values())
         self.cables = 0
@@ -174,9 +177,12 @@ class Sizer:
         path = ("backbone", "spans", index)
         a, b = sorted(spec.between, key=site_numbers.__getitem__)
         wiring, routes = spec.wiring or self.region.backbone.wiring, fibre_routes(spec)
-        edges = max(self.crossings[a, b], self.crossings[b, a])
-        # A span that the ring does not cross stands by for one edge.
-        needed_gbps = self.region.demand.buffered_gbps * max(edges, 1) * routes
+        hops = ((a, b), (b, a))
+        edges = max(self.ring_crossings[hop] for hop in hops)
+        entries = tuple(entry.name for entry, on in self.crossings.items() if on[a, b] or on[b, a])
+        # A span that no traffic crosses stands by for one pair of the fastest entry.
+        standby_gbps = buffered(self.region, max(entry.gbps for entry in self.crossings))
+        needed_gbps = (max(map(self._hop_gbps, hops)) or standby_gbps) * routes
         unit = span_unit(self.grids[a], self.grids[b], wiring, routes)
         links = span_links(spec.capacity_gbps or needed_gbps, unit)
         self._reserve(path, 0, links)
@@ -196,4 +202,9 @@ class Sizer:
         names = (grids[0].row().names(a), grids[1].row().names(b))
         larger_first = (0, 1) if grids[0].count >= grids[1].count else (1, 0)
         wires = self.allocator.wires(f"{a},{b}", form, wires, names, larger_first, partners, path)
-        return SizedSpan(spec, path, (a, b), wiring, edges, needed_gbps, optic, wires, form, links)
+        need = (edges, entries, needed_gbps)
+        return SizedSpan(spec, path, (a, b), wiring, *need, optic, wires, form, links)
+
+    def _hop_gbps(self, hop: Hop) -> float:
+        counts = self.crossings.items()
+        return sum(buffered(self.region, entry.gbps) * on[hop] for entry, on in counts)

@@ -14,6 +14,7 @@ from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel, Field
 
 from superspine import report
+from superspine.analysis.whatif import Case
 from superspine.base.findings import Finding, InputError
 from superspine.base.results import to_json
 from superspine.explorer.pictures import picture
@@ -39,6 +40,7 @@ Selector = Annotated[str, Field(max_length=300)]
 class ScenarioQuery(BaseModel):
     fail: list[Selector] = Field(default=[], max_length=MOST_SELECTORS)
     drain: list[Selector] = Field(default=[], max_length=MOST_SELECTORS)
+    degrade: list[Selector] = Field(default=[], max_length=MOST_SELECTORS)
     weights: Weights | None = None
 
 
@@ -98,15 +100,18 @@ def make_app(session: Session) -> FastAPI:
                 "switches": network.size,
                 "weights": loaded.weights,
                 "fabrics": [fabric.name for fabric in network.fabrics],
+                "is_ring": network.traffic.is_ring,
                 "errors": [finding.to_json() for finding in session.errors],
-                "check": session.checker.result(),
+                "check": session.checker.result(network.traffic.is_ring),
             }
 
     def answer(loaded: Loaded, query: ScenarioQuery) -> tuple[Scenario, dict[str, Any]]:
         weights = query.weights or loaded.weights
-        scenario = loaded.scenario(weights, tuple(query.fail), tuple(query.drain))
+        case = Case(tuple(query.fail), tuple(query.drain), tuple(query.degrade))
+        scenario = loaded.scenario(weights, case)
         job = loaded.jobs.get(weights)
-        result = replace(scenario.what_if, job=job.cost(scenario.routed) if job else None)
+        result = loaded.listed_jobs.timed(scenario.what_if)
+        result = replace(result, job=job.cost(scenario.routed) if job else None)
         return scenario, result.to_json() | {"command": session.command(scenario, weights)}
 
     @app.get("/api/whatif")

@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from superspine.analysis.failures.outcomes import Figures
+
 NICENESS = 15
 
 
@@ -21,7 +23,7 @@ class Checker:
         with suppress(AttributeError, OSError):
             os.setpriority(os.PRIO_PROCESS, self.process.pid, NICENESS)
 
-    def result(self) -> dict[str, Any] | None:
+    def result(self, is_ring: bool) -> dict[str, Any] | None:
         """Its findings and its worst cases, or None while it runs."""
         if self.summary is None and self.process.poll() is not None:
             self.output.seek(0)
@@ -34,7 +36,7 @@ class Checker:
                 }
         return self.summary and {
             "findings": self.summary["findings"],
-            "worst": list(_worst(self.summary)),
+            "worst": list(_worst(self.summary, is_ring)),
         }
 
     def stop(self) -> None:
@@ -43,15 +45,16 @@ class Checker:
         self.output.close()
 
 
-def _worst(summary: dict[str, Any]) -> Iterator[dict[str, Any]]:
+def _worst(summary: dict[str, Any], is_ring: bool) -> Iterator[dict[str, Any]]:
     def case(title: str, fail: list[str], own: dict[str, Any], *drain: str) -> dict[str, Any]:
-        rings = {key: own[key] for key in ("ring_gbps", "ring_as_built_gbps")}
-        return {"title": title, "fail": fail, "drain": list(drain), **rings}
+        figures = {key: own[key] for key in Figures.__annotations__}
+        return {"title": title, "fail": fail, "drain": list(drain), **figures}
 
     for kind, own in summary.get("failures", {}).items():
         if own["worst"]:
-            rings = {key.removeprefix("worst_"): value for key, value in own.items()}
-            yield case(f"one {kind}", [own["worst_as_built"]], rings)
+            figures = {key.removeprefix("worst_"): value for key, value in own.items()}
+            worst = own["worst_as_built" if is_ring else "worst_traffic_as_built"]
+            yield case(f"one {kind}", [worst], figures)
     if own := (summary.get("maintenance") or {}).get("worst"):
         yield case("a failure during maintenance", [own["fail"]], own, own["drain"])
     doubles = summary.get("doubles") or {}

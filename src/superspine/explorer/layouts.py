@@ -74,7 +74,7 @@ def site_group(network: Network, site: Site) -> Group:
 
 def _fabric_group(fabric: Fabric) -> Group:
     selector = f"fabric:{fabric.name}"
-    about = f"{fabric.shape.gpus:,} GPUs, {fabric.shape.spec.kind}"
+    about = f"{plural(fabric.shape.gpus, 'GPU')}, {fabric.shape.spec.kind}"
     tops, members = indices(fabric.uplinks.devices[0]), indices(fabric.devices)
     return Group(fabric.name, fabric.name, tops, selector, selector, about, members)
 

@@ -1,33 +1,27 @@
 """The engine's folded loads, spread back over every bundle of a trunk."""
 
-from collections.abc import Iterable
 from functools import cache
 
 import numpy as np
 
 from superspine.base.arrays import Floats
 from superspine.network.network import Trunk
-from superspine.routing.engine import EdgeFlow, Routed
+from superspine.routing.carried import LinkLoads
+from superspine.routing.engine import Routed
 
 
 class Loads:
-    """Of some ring edges, each at 1 Gb/s."""
-
-    def __init__(self, routed: Routed, flows: Iterable[EdgeFlow]) -> None:
-        self.routed, self.network = routed, routed.engine.network
-        self.flows = list(flows)
+    def __init__(self, routed: Routed, loads: LinkLoads) -> None:
+        self.routed, self.network, self.loads = routed, routed.network, loads
         self.of = cache(self._of)
 
     def _of(self, trunk: Trunk) -> Floats:
         """The share of one link's capacity, by the end at which traffic enters and by bundle."""
         first = trunk.bundles.start
         load = np.zeros((2, trunk.bundles.stop - first))
-        for flow in self.flows:
-            for end in (0, 1):
-                load[end] += flow.directions.get((trunk, end), 0)
-            for arcs, own in flow.tally.loads.items():
-                if first <= arcs.bundle[0] < trunk.bundles.stop:
-                    load[arcs.receiver_end, arcs.bundle - first] += own
+        for arcs, own in self.loads.items():
+            if first <= arcs.bundle[0] < trunk.bundles.stop:
+                load[arcs.receiver_end, arcs.bundle - first] += own
         return self._unfolded(trunk, load) if trunk.kind == "inside" else load
 
     def _unfolded(self, trunk: Trunk, load: Floats) -> Floats:

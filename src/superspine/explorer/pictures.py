@@ -1,4 +1,4 @@
-"""A layout in a scenario, as the JSON that the page draws. Loads are at the demand."""
+"""A layout in a scenario, as the JSON that the page draws. Loads are at the need."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -80,7 +80,7 @@ def _links(
                 "links": round(total),
                 "down": round(total - live),
                 "drained": round(live - undrained),
-                "load": round(load * network.region.demand.ring_gbps, 6),
+                "load": round(load, 6),
                 "traced": round(share, 9),
             }
 
@@ -149,6 +149,6 @@ def _cage(
         "links": len(cables),
         "down": int(down.sum()),
         "drained": int((drained & ~down).sum()),
-        "load": round(load * network.region.demand.ring_gbps, 6),
+        "load": round(load, 6),
         "traced": round(traced, 9),
     }

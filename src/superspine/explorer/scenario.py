@@ -7,12 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from superspine.analysis.study import Study
-from superspine.analysis.whatif import WhatIf, explain
+from superspine.analysis.whatif import Case, WhatIf, explain
 from superspine.base.arrays import Bools
 from superspine.base.findings import for_each, refusal, suggest
 from superspine.explorer.loads import Loads
 from superspine.network.network import Fabric
-from superspine.network.selectors import select
+from superspine.network.selectors import select, select_slow
 from superspine.routing.backbone import Direction
 from superspine.routing.engine import Routed
 
@@ -42,28 +42,30 @@ def _outward(fabric: Fabric) -> list[Direction]:
 
 
 class Scenario:
-    def __init__(self, study: Study, fail: tuple[str, ...], drain: tuple[str, ...]) -> None:
-        self.study, self.network, self.fail, self.drain = study, study.network, fail, drain
-        self.failed, self.drained = for_each(lambda own: select(self.network, own), (fail, drain))
+    def __init__(self, study: Study, case: Case) -> None:
+        self.study, self.network, self.case = study, study.network, case
+        selectors = (case.fail, case.drain)
+        self.failed, self.drained = for_each(lambda own: select(self.network, own), selectors)
+        self.slowed = select_slow(self.network, case.degrade)
 
     @cached_property
     def routed(self) -> Routed:
-        return self.study.routed.after(self.failed.cables, self.drained.cables)
+        return self.study.routed.after(self.failed.cables, self.drained.cables, self.slowed)
 
     @cached_property
     def what_if(self) -> WhatIf:
-        return explain(self.study.design, self.routed, self.fail, self.drain, self.study.bound)
+        return explain(self.study.design, self.routed, self.case, self.study.bound)
 
     @cached_property
     def loads(self) -> Loads:
-        return Loads(self.routed, self.routed.flows.values())
+        return Loads(self.routed, self.routed.carried.loads)
 
     @cached_property
     def marks(self) -> dict[str, Bools]:
         """The switches that are down, those that are drained, and those that drop traffic."""
         marks = {name: np.zeros(self.network.size, bool) for name in ("down", "drained", "drops")}
         marks["down"][self.failed.devices] = marks["drained"][self.drained.devices] = True
-        for drop in (drop for flow in self.routed.flows.values() for drop in flow.tally.drops):
+        for _, drop in self.routed.carried.drops():
             marks["drops"][drop.devices] = True
         return marks
 
@@ -76,21 +78,18 @@ class Scenario:
                 message = f"{text!r} is not two different fabrics"
                 raise refusal("unknown-name", message, suggest(name, names))
         ends = [routed.endpoints[names.index(name)] for name in (source, target)]
-        if not all(end.live_gpus for end in ends):
-            return Trace(source, target, Loads(routed, []), [], 1)
-        flow = routed.engine.flow(routed.state, *ends)
-        loads, (out, into) = Loads(routed, [flow]), (end.fabric for end in ends)
-        directions = _outward(out) + list(self._in_order(list(flow.directions), loads, out.site))
+        if not all(end.is_live for end in ends):
+            return Trace(source, target, Loads(routed, {}), [], 1)
+        flow = routed.flow((ends[0].id, ends[1].id))
+        loads, (out, into) = Loads(routed, flow.loads), (end.fabric for end in ends)
+        directions = _outward(out) + list(self._in_order(loads, out.site))
         directions += [(trunk, 1 - end) for trunk, end in reversed(_outward(into))]
         hops = [hop for direction in directions if (hop := self._hop(direction, loads)).bundles]
-        return Trace(
-            source, target, loads, hops, float(sum(drop.share for drop in flow.tally.drops))
-        )
+        return Trace(source, target, loads, hops, float(sum(drop.share for drop in flow.drops)))
 
-    def _in_order(
-        self, directions: list[Direction], loads: Loads, site: int
-    ) -> Iterator[Direction]:
-        used = [direction for direction in directions if loads.of(direction[0])[direction[1]].any()]
+    def _in_order(self, loads: Loads, site: int) -> Iterator[Direction]:
+        directions = self.routed.engine.backbones.arcs.items()
+        used = [direction for direction, arcs in directions if arcs in loads.loads]
         reached = [site]
         for here in reached:
             for trunk, end in used:

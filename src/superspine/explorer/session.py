@@ -4,20 +4,21 @@ import shlex
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import get_args
 
 from superspine.analysis.study import Study
+from superspine.analysis.whatif import Case
 from superspine.base.findings import Finding, InputError
 from superspine.design.design import design_region
 from superspine.explorer.checker import Checker
 from superspine.explorer.scenario import Scenario
 from superspine.spec.job_file import read_job
 from superspine.spec.region import Weights
-from superspine.workload.demand import load_inputs, with_job_demand
-from superspine.workload.on_region import PlacedJob
+from superspine.workload.demand import load_inputs
+from superspine.workload.on_region import Jobs, PlacedJob
 
 SCENARIOS_KEPT = 4
 
@@ -43,20 +44,22 @@ class Loaded:
         self.weights: str = self.network.region.routing.weights
         own_job = self.network.region.demand.job
         self.job_file = files.job or (files.region.parent / own_job if own_job else None)
+        self.listed_jobs = Jobs(design)
         self.studies, self.jobs = dict[str, Study](), dict[str, PlacedJob]()
         for weights in get_args(Weights):
             # Weights change no cable, so the network's tables are shared.
-            inputs = with_job_demand(design.inputs.changed([f"routing.weights={weights}"]))
+            inputs = design.inputs.changed([f"routing.weights={weights}"])
+            inputs = replace(inputs, traffic=design.inputs.traffic)
             network = replace(self.network, region=inputs.region, origin=inputs.origin)
             study = Study(replace(design, inputs=inputs, network=network))
-            study.what_if()
+            study.what_if(Case())
             self.studies[weights] = study
             if self.job_file:
                 self.jobs[weights] = PlacedJob(read_job(self.job_file), study.design, study.routed)
         self.scenario = lru_cache(SCENARIOS_KEPT)(self._scenario)
 
-    def _scenario(self, weights: str, fail: tuple[str, ...], drain: tuple[str, ...]) -> Scenario:
-        return Scenario(self.studies[weights], fail, drain)
+    def _scenario(self, weights: str, case: Case) -> Scenario:
+        return Scenario(self.studies[weights], case)
 
 
 class Session:
@@ -76,7 +79,8 @@ class Session:
         """Of the design's files, and of any that is to blame for an error."""
         sheets = [file for file, _ in self.loaded.network.origin.sheet_lines.values()]
         blamed = [error.file for error in self.errors]
-        files = (self.files.region, self.files.lock, self.loaded.job_file, *sheets, *blamed)
+        jobs = [job.workload.origin.file for job in self.loaded.listed_jobs.placed.values()]
+        files = (self.files.region, self.files.lock, self.loaded.job_file, *jobs, *sheets, *blamed)
         stamps: dict[Path, tuple[int, int] | None] = {}
         for path in {Path(file) for file in files if file}:
             try:
@@ -108,6 +112,6 @@ class Session:
             words += ["--set", f"routing.weights={weights}"]
         if self.loaded.job_file:
             words += ["--job", str(self.loaded.job_file)]
-        for flag, selectors in (("--fail", scenario.fail), ("--drain", scenario.drain)):
-            words += [word for selector in selectors for word in (flag, selector)]
+        for flag, selectors in asdict(scenario.case).items():
+            words += [word for selector in selectors for word in (f"--{flag}", selector)]
         return shlex.join(words)

@@ -33,6 +33,9 @@ class Link(NamedTuple):
 
 def files(context: Context) -> Iterator[File]:
     network = context.design.network
+    if not network.gpus:
+        hint = "Give a fabric 'gpu' and 'gpus'."
+        raise network.origin.refusal(("fabric_types",), "bad-value", "the region has no GPUs", hint)
     gpus, per_domain = network.gpus, _common_domain_gpus(context)
     domains = gpus // per_domain
     first_switch = gpus + domains
@@ -43,7 +46,7 @@ def files(context: Context) -> Iterator[File]:
         if link.a < gpus:
             rows.append(f"{link.a} {gpus + link.a // per_domain} {NVLINK} 0")
         rows.append(f"{link.a} {link.b} {link.gbps:g}Gbps {link.delay_ns / 1e6:.6f}ms 0")
-    gpu_type = network.fabrics[0].shape.spec.gpu.upper()
+    gpu_type = network.gpu_fabrics[0].gpu.upper()
     heading = (first_switch + network.size, per_domain, domains, network.size, len(rows), gpu_type)
     switches = range(gpus, first_switch + network.size)
     lines = [" ".join(map(str, heading)), " ".join(map(str, switches)), *rows, ""]
@@ -56,15 +59,15 @@ def files(context: Context) -> Iterator[File]:
 
 
 def _domain_gpus(network: Network, fabric: Fabric) -> int:
-    if network.catalog.gpus[fabric.shape.spec.gpu].rack_scale:
+    if network.catalog.gpus[fabric.gpu].rack_scale:
         return fabric.shape.rack_gpus or NVL_RACK_GPUS
     return host_gpus(network, fabric)
 
 
 def _common_domain_gpus(context: Context) -> int:
     network = context.design.network
-    sizes = {_domain_gpus(network, fabric) for fabric in network.fabrics}
-    common = math.gcd(*sizes, *(fabric.shape.gpus for fabric in network.fabrics))
+    sizes = {_domain_gpus(network, fabric) for fabric in network.gpu_fabrics}
+    common = math.gcd(*sizes, *(fabric.shape.gpus for fabric in network.gpu_fabrics))
     if sizes != {common}:
         message = f"SimAI has one size of NVLink domain, so larger ones are split to {common} GPUs"
         hint = "Export fabrics of one kind of host, and of whole hosts or racks."
@@ -80,7 +83,7 @@ def _links(network: Network, first_switch: int) -> Iterator[Link]:
         return ecn_bytes(network.catalog.chips[network.switch(device).chip])
 
     first_gpu = 0
-    for fabric in network.fabrics:
+    for fabric in network.gpu_fabrics:
         to_leaf = fabric.shape.gpu_gbps, delay_ns(HOST_CABLE_M), marks_bytes(fabric.devices.start)
         for gpu, leaf in enumerate(_leaves_by_gpu(fabric).tolist(), first_gpu):
             yield Link(gpu, first_switch + leaf, *to_leaf)

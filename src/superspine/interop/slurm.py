@@ -25,13 +25,13 @@ class Pod:
 
 def host_gpus(network: Network, fabric: Fabric) -> int:
     rails = fabric.shape.rails
-    return rails if rails > 1 else network.catalog.gpus[fabric.shape.spec.gpu].per_host
+    return rails if rails > 1 else network.catalog.gpus[fabric.gpu].per_host
 
 
 def _pods(network: Network, fabric: Fabric) -> list[Pod]:
-    spec, groups = fabric.shape.spec, fabric.shape.leaves.groups
+    groups = fabric.shape.leaves.groups
     per_host, rack_nodes = host_gpus(network, fabric), 0
-    if network.catalog.gpus[spec.gpu].rack_scale:
+    if network.catalog.gpus[fabric.gpu].rack_scale:
         rack_nodes = ceil_div(fabric.shape.rack_gpus or NVL_RACK_GPUS, per_host)
     nodes = ceil_div(fabric.shape.gpus // groups, per_host)
     return [Pod(f"{fabric.name}-p{pod + 1}", nodes, rack_nodes) for pod in range(groups)]
@@ -39,7 +39,7 @@ def _pods(network: Network, fabric: Fabric) -> list[Pod]:
 
 def files(context: Context) -> Iterator[File]:
     network = context.design.network
-    pods = {fabric: _pods(network, fabric) for fabric in network.fabrics}
+    pods = {fabric: _pods(network, fabric) for fabric in network.gpu_fabrics}
     everything = [pod for own in pods.values() for pod in own]
     tree = [{"switch": pod.name, "nodes": pod.node_list(1, pod.nodes)} for pod in everything]
     layers: dict[str, list[str]] = {}

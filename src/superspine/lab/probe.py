@@ -16,6 +16,7 @@ from superspine.lab.init import build, network_of
 
 PORT = 4791
 SETTLE_S = 0.5
+MOST_BEHIND_S = 0.01
 
 
 def routes(request: dict[str, Any]) -> dict[str, Any]:
@@ -73,16 +74,20 @@ def flows(request: dict[str, Any]) -> dict[str, Any]:
             return
 
     before = sent_bytes(request["routers"])
-    start = time.monotonic()
+    start, skipped_s = time.monotonic(), 0.0
     for count in range(request["each"] * len(pairs)):
-        turn, pair = divmod(count, len(pairs))
+        pair = count % len(pairs)
         source, target = pairs[pair]
-        header = (1024 + turn % 64_000).to_bytes(2) + PORT.to_bytes(2) + (8 + size).to_bytes(2)
+        header = (1024 + count % 64_000).to_bytes(2) + PORT.to_bytes(2) + (8 + size).to_bytes(2)
         packet = header + bytes(2) + pair.to_bytes(4) + bytes(size - 4)
         senders[source].sendto(packet, (target, 0))
         collect(target)
-        if (early_s := start + count / request["rate_pps"] - time.monotonic()) > 0.001:
+        early_s = start + skipped_s + count / request["rate_pps"] - time.monotonic()
+        if early_s > 0.001:
             time.sleep(early_s)
+        elif early_s < -MOST_BEHIND_S:
+            # To catch up would be a burst, which a link with a limited rate would drop.
+            skipped_s -= early_s
     elapsed_s = time.monotonic() - start
     time.sleep(SETTLE_S)
     for host in receivers:

@@ -1,6 +1,7 @@
 """A model of a large region that has its shape and fits in the lab."""
 
 import math
+from dataclasses import replace
 
 from superspine.base.findings import listed
 from superspine.design.build import build_network
@@ -9,8 +10,10 @@ from superspine.design.wiring import span_unit
 from superspine.network.backbone import SPAN_GBPS, fibre_routes
 from superspine.network.network import Fabric, Network
 from superspine.network.shape import Grid
-from superspine.spec.inputs import Edit, Inputs
+from superspine.spec.fields import Edit
+from superspine.spec.inputs import Inputs
 from superspine.spec.origin import KeyPath
+from superspine.spec.traffic import Entry
 
 FITS_SWITCHES = 64
 FITS_CABLES = 400
@@ -25,9 +28,8 @@ def fits(network: Network) -> bool:
 def shrink(design: Design) -> tuple[Inputs, list[str]]:
     """The smaller region, and how it differs."""
     network, region = design.network, design.network.region
-    kept = list({(f.site, f.type): f for f in reversed(network.fabrics)}.values())
-    if len(kept) == 1:
-        kept = list(network.fabrics[:TWO])
+    stand_ins = _stand_ins(network)
+    kept = [network.fabrics[at] for at in dict.fromkeys(reversed(stand_ins))]
     left_out = [fabric for fabric in network.fabrics if fabric not in kept]
     grids = [Grid(min(s.grid.planes, TWO), min(s.grid.per_plane, TWO)) for s in network.sites]
 
@@ -48,13 +50,20 @@ def shrink(design: Design) -> tuple[Inputs, list[str]]:
         links = span_unit(grids[a], grids[b], span.wiring, routes) * each
         edits[(*span.path, "capacity")] = f"{links * SPAN_GBPS}G"
 
-    small = build_network(design.inputs.edited(edits))
-    share = min(f.uplink_gbps for f in small.fabrics) / min(f.uplink_gbps for f in network.fabrics)
-    edits["demand", "ring"] = ring = f"{region.demand.ring_gbps * share:.3f}G"
+    def demand(entries: list[Entry]) -> dict[KeyPath, Edit]:
+        return {("demand", key): own for key, own in design.inputs.written_demand(entries).items()}
+
+    entries = [
+        replace(entry, fabrics=tuple(dict.fromkeys(stand_ins[at] for at in entry.fabrics)))
+        for entry in network.traffic.entries
+    ]
+    small = build_network(design.inputs.edited(edits | demand(entries)))
+    share = _room(small) / _room(network)
+    edits |= demand([replace(entry, gbps=round(entry.gbps * share, 3)) for entry in entries])
     notes = [
         f"shrunk from {network.size:,} switches to {small.size}: at most two planes of two BAG "
         "switches, two of each part in a fabric, and one or two links for each pair and route",
-        f"the demand is scaled with the uplinks, to {ring}",
+        f"the demand is scaled with the uplinks, to {share * 100:.3g}% of the region's",
     ]
     if left_out:
         names = listed(fabric.name for fabric in left_out)
@@ -62,6 +71,23 @@ def shrink(design: Design) -> tuple[Inputs, list[str]]:
     if region.risks:
         notes.append("shared risks are left out")
     return design.inputs.edited(edits), notes
+
+
+def _stand_ins(network: Network) -> list[int]:
+    """For each fabric, the first of its type at its site; but every entry keeps two."""
+    places = [(fabric.site, fabric.type) for fabric in network.fabrics]
+    stand_ins = [places.index(place) for place in places]
+    for entry in network.traffic.entries:
+        if len({stand_ins[at] for at in entry.fabrics}) == 1:
+            for at in entry.fabrics[:TWO]:
+                stand_ins[at] = at
+    return stand_ins
+
+
+def _room(network: Network) -> float:
+    """Uplinks over need, in the tightest fabric."""
+    needs_gbps = network.uplink_needs_gbps.items()
+    return min((fabric.uplink_gbps / gbps for fabric, gbps in needs_gbps if gbps), default=1)
 
 
 def _small_type(network: Network, fabric: Fabric, grid: Grid) -> dict[str, Edit]:

@@ -1,18 +1,13 @@
-"""The ring's paths over the backbone, and the size that they ask of each span."""
+"""Paths over the backbone, and the size of a span."""
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 
-from superspine.spec.region import Region, Span
+from superspine.spec.region import Span
 
 SPAN_GBPS = 800
 
 Hop = tuple[str, str]
-
-
-def ring_edges(count: int) -> list[tuple[int, int]]:
-    return [(at, (at + 1) % count) for at in range(count)] if count > 1 else []
 
 
 def shortest_hops(spans: Sequence[Span], source: str, target: str) -> list[Hop]:
@@ -33,15 +28,6 @@ def shortest_hops(spans: Sequence[Span], source: str, target: str) -> list[Hop]:
         found += step
         frontier = {far for _, far in step}
     return found
-
-
-def crossings(region: Region) -> Counter[Hop]:
-    """The ring edges on each hop. One with two equally short paths counts on both."""
-    sites = [site for site, spec in region.sites.items() for _ in spec.fabrics]
-    counts: Counter[Hop] = Counter()
-    for source, target in ring_edges(len(sites)):
-        counts.update(shortest_hops(region.backbone.spans, sites[source], sites[target]))
-    return counts
 
 
 def fibre_routes(span: Span) -> int:

@@ -4,6 +4,7 @@ A bundle is all the cables between two devices, with end `a` the lower one. Cabl
 bundle, and bundles trunk by trunk.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -13,6 +14,7 @@ import numpy as np
 from superspine.base.arrays import Bools, Ints, joined, ranges
 from superspine.network.cages import links_per_cage, port_name
 from superspine.network.shape import BorderSwitch, Grid, Row, Shape
+from superspine.network.traffic import Traffic, uplink_needs_gbps
 from superspine.spec.catalog.hardware import Catalog, Switch
 from superspine.spec.catalog.platforms import Platform
 from superspine.spec.origin import KeyPath, Origin
@@ -142,6 +144,11 @@ class Fabric:
         return slice((*self.tiers, self.uplinks)[0].cables.start, self.uplinks.cables.stop)
 
     @property
+    def gpu(self) -> str:
+        """Empty for storage or the wide-area backbone."""
+        return self.shape.spec.gpu or ""
+
+    @property
     def uplink_gbps(self) -> int:
         return self.uplinks.links * self.uplinks.gbps
 
@@ -157,7 +164,9 @@ class Span:
     """At ends a and b."""
     wiring: str
     ring_edges: int
-    """In the busier direction."""
+    """Of one ring of all the fabrics, in the busier direction."""
+    entries: tuple[str, ...]
+    """Those of the traffic that cross it. With none, it stands by for the fastest."""
     needed_gbps: float
     trunk: Trunk
     path: KeyPath
@@ -176,9 +185,10 @@ class Network:
     region: Region
     catalog: Catalog
     origin: Origin
+    traffic: Traffic
     sites: tuple[Site, ...]
     fabrics: tuple[Fabric, ...]
-    """In ring order."""
+    """In the file's order."""
     spans: tuple[Span, ...]
     trunks: tuple[Trunk, ...]
     devices: Devices
@@ -188,6 +198,25 @@ class Network:
     @property
     def gpus(self) -> int:
         return sum(fabric.shape.gpus for fabric in self.fabrics)
+
+    @property
+    def gpu_fabrics(self) -> list[Fabric]:
+        return [fabric for fabric in self.fabrics if fabric.shape.gpus]
+
+    @cached_property
+    def ring(self) -> Traffic:
+        """One ring of all the fabrics that have GPUs, with nothing else running."""
+        if self.traffic.is_ring:
+            return self.traffic
+        return Traffic.ring_of(at for at, fabric in enumerate(self.fabrics) if fabric.shape.gpus)
+
+    @cached_property
+    def uplink_needs_gbps(self) -> dict[Fabric, float]:
+        needs_gbps = uplink_needs_gbps(self.region, self.traffic)
+        return dict(zip(self.fabrics, needs_gbps, strict=True))
+
+    def fabric_names(self, fabrics: Iterable[int]) -> tuple[str, ...]:
+        return tuple(self.fabrics[at].name for at in fabrics)
 
     @property
     def size(self) -> int:

@@ -10,6 +10,7 @@ import numpy as np
 
 from superspine.base.arrays import Ints, indices, joined, sorted_once
 from superspine.base.findings import for_each, listed, refusal, suggest
+from superspine.base.units import UnitError, parse_share
 from superspine.network.network import ID_SEPARATOR, Fabric, Network, Site, Span
 from superspine.spec.origin import KeyPath
 from superspine.spec.ports import match_host, same_port
@@ -50,6 +51,27 @@ class _NoMatchError(Exception):
 
 def select(network: Network, selectors: Iterable[str]) -> Selection:
     return union(network, for_each(lambda selector: _select_one(network, selector), selectors))
+
+
+def select_slow(network: Network, texts: Iterable[str]) -> list[tuple[Ints, float]]:
+    """For each `SELECTOR=70%`: the cables, and the share of their speed that they keep."""
+
+    def one(text: str) -> tuple[Ints, float]:
+        selector, equals, percent = text.rpartition("=")
+        hint = "Write it like link:a,b=70%, with more than 0% and at most 100%."
+        try:
+            share = parse_share(percent.strip()) if equals else 0
+        except UnitError as error:
+            raise refusal("bad-value", f"{text!r}: {error}", hint) from None
+        if not 0 < share <= 1:
+            raise refusal("bad-value", f"{text!r} gives no share of the links' speed", hint)
+        selection = select(network, [selector])
+        if selection.protected_routes:
+            message = f"{selector!r} has a route of a protected span, whose links use either route"
+            raise refusal("bad-selector", message, "Select the links, as in link:a-bag-*,b-bag-*.")
+        return selection.cables, share
+
+    return for_each(one, texts)
 
 
 def union(network: Network, selections: Sequence[Selection]) -> Selection:

@@ -11,7 +11,7 @@ import numpy as np
 
 from superspine.base.arrays import Ints, even_shares
 from superspine.spec.fabric_types import FabricType, Prefix
-from superspine.spec.inputs import Edit
+from superspine.spec.fields import Edit
 
 Role = Literal["rtsw", "ftsw", "stsw", "ctsw", "rdsw", "fdsw", "sdsw", "edsw", "bag", "border"]
 

@@ -163,6 +163,7 @@ def _beyond_memory(setup: Setup, ending: Ending) -> Iterator[Finding]:
 def _findings(setup: Setup, ending: Ending) -> Iterator[Finding]:
     sim, finding = ending.sim, setup.origin.finding
     state = sim.state[0]
+    yield from setup.findings
     if ending.deadlock:
         links = listed((setup.wiring.link_name(link) for link in ending.deadlock), 8)
         hint = "Paths that go down and then up again make such a ring of buffers."

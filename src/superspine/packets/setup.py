@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 
+from superspine.base.findings import Finding
 from superspine.design.profiles import PAUSE_RESPONSE_S, WATCHDOG_DETECT_MS
 from superspine.packets import shapes
 from superspine.packets.traffic import Message, Traffic
@@ -31,6 +32,7 @@ class Setup:
     control_lossy: bool = False
     response_s: float = PAUSE_RESPONSE_S
     watchdog_s: float = math.inf
+    findings: tuple[Finding, ...] = ()
 
     def packets(self, message: Message) -> int:
         return -(-message.size_bytes // self.payload_bytes)
@@ -65,7 +67,7 @@ def prepare(variant: Variant, most_hops: float) -> Setup:
         raise origin.refusal(tuple(given[1:2]), "bad-value", message, "Give one.")
     scheduled, pfc = scenario.balancing == "dsf", scenario.pfc
     payload_bytes, balancing, control = USUAL_PAYLOAD_BYTES, "ecmp", "lossless"
-    response_s, watchdog_s = PAUSE_RESPONSE_S, math.inf
+    response_s, watchdog_s, routed = PAUSE_RESPONSE_S, math.inf, None
     if scenario.fat_tree:
         wiring, response_s = shapes.fat_tree(scenario.fat_tree, origin, scheduled), 0
     elif scenario.graph:
@@ -78,20 +80,22 @@ def prepare(variant: Variant, most_hops: float) -> Setup:
         # Only a region needs the design and the routing, which take a while to import.
         from superspine.packets.slices import load_slice
 
-        wiring, design = load_slice(scenario.region, origin)
-        lossless = design.network.region.lossless
+        wiring, routed = load_slice(scenario.region, origin)
+        lossless = routed.network.region.lossless
         payload_bytes, balancing, control = lossless.payload_bytes, "dlb", lossless.control_queue
         watchdog_s = WATCHDOG_DETECT_MS / 1e3
+    traffic = Traffic(scenario, origin, wiring, routed)
     setup = Setup(
         scenario,
         origin,
         wiring,
-        Traffic(scenario, origin, wiring).messages,
+        traffic.messages,
         scenario.packet.payload_bytes or payload_bytes,
         scenario.balancing or balancing,
         (scenario.control_queue or control) == "lossy",
         response_s if pfc.response_s is None else pfc.response_s,
         pfc.watchdog_s or watchdog_s,
+        tuple(traffic.findings),
     )
     _check_length(setup, most_hops)
     return setup

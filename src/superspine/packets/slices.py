@@ -22,7 +22,7 @@ USUAL_HOSTS = 16
 MOST_LEAVES = 256
 
 
-def load_slice(spec: Slice, origin: Origin) -> tuple[Wiring, Design]:
+def load_slice(spec: Slice, origin: Origin) -> tuple[Wiring, Routed]:
     folder = Path(origin.file).parent
     lock = folder / spec.lock if spec.lock else None
     design = design_region(load_inputs(folder / spec.file, spec.set, lock))
@@ -30,8 +30,8 @@ def load_slice(spec: Slice, origin: Origin) -> tuple[Wiring, Design]:
     for key, selectors in (("fail", spec.fail), ("drain", spec.drain)):
         with origin.blaming(("region", key)):
             cables.append(select(design.network, selectors).cables)
-    routed = Engine(design.network).healthy.after(*cables)
-    return _Slicer(design, routed, _choose_hosts(routed, spec, origin)).wiring, design
+    routed = Engine(design.network).healthy.after(cables[0], cables[1])
+    return _Slicer(design, routed, _choose_hosts(routed, spec, origin)).wiring, routed
 
 
 def _choose_hosts(routed: Routed, spec: Slice, origin: Origin) -> dict[Fabric, list[int]]:

@@ -1,14 +1,19 @@
 """A scenario's flows and patterns as one list of messages."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import permutations, product
+from typing import TYPE_CHECKING
 
-from superspine.base.findings import suggest
+from superspine.base.findings import Finding, listed, suggest
 from superspine.packets.wiring import Wiring
 from superspine.spec.origin import KeyPath, Origin
 from superspine.spec.scenario import Flow, Pattern, Scenario
+
+if TYPE_CHECKING:
+    from superspine.routing.engine import Routed
 
 MOST_FLOWS = 1_000_000
 
@@ -30,8 +35,12 @@ class Message:
 
 
 class Traffic:
-    def __init__(self, scenario: Scenario, origin: Origin, wiring: Wiring) -> None:
-        self.origin, self.count = origin, len(wiring.hosts)
+    def __init__(
+        self, scenario: Scenario, origin: Origin, wiring: Wiring, routed: "Routed | None"
+    ) -> None:
+        """`routed` is the region that the wiring is a slice of."""
+        self.origin, self.count, self.routed = origin, len(wiring.hosts), routed
+        self.findings: list[Finding] = []
         self.messages: list[Message] = []
         self.groups: dict[str, list[int]] = {}
         for number, host in enumerate(wiring.hosts):
@@ -89,6 +98,37 @@ class Traffic:
                 Message(src, dst, size_bytes, spec.start_s, lossy, connection, pattern)
             )
 
+    def _add_demand(self, at: int, spec: Pattern, hosts: list[int]) -> None:
+        """Each entry sends in proportion to its rate, evenly over the hosts at both ends."""
+        path = ("traffic", at)
+        if self.routed is None:
+            message = "`demand` needs a region"
+            raise self.origin.refusal(path, "bad-value", message, "Give `region`, or another kind.")
+        from superspine.analysis.fates import sent_pairs
+
+        network, sent = self.routed.network, sent_pairs(self.routed)
+        fastest_gbps = max(entry.gbps for entry in network.traffic.entries)
+        in_fabric = [
+            [host for host in self.groups.get(fabric.name.lower(), []) if host in hosts]
+            for fabric in network.fabrics
+        ]
+        entries = network.traffic.entries
+        left_out = [entry.name for entry in entries if entry.pairs() and entry not in sent]
+        for entry, edges in sent.items():
+            for source, target in edges:
+                pairs = list(product(in_fabric[source], in_fabric[target]))
+                if not pairs:
+                    ends = " to ".join(network.fabric_names((source, target)))
+                    left_out.append(f"{entry.name} from {ends}")
+                    continue
+                self._make_room(len(pairs), path)
+                size_bytes = math.ceil(spec.size_bytes * entry.gbps / fastest_gbps / len(pairs))
+                self._add(pairs, size_bytes, spec, at, path)
+        if left_out:
+            message = f"some of the region's traffic is left out: {listed(left_out)}"
+            hint = "Its fabrics are cut off, or have no host here. An existing fabric never has."
+            self.findings.append(self.origin.finding(path, "left-out", message, hint, "warning"))
+
     def _add_pattern(self, at: int, spec: Pattern) -> None:
         path = ("traffic", at)
         hosts = self._hosts(spec.hosts, (*path, "hosts"))
@@ -99,6 +139,9 @@ class Traffic:
             receivers = self._hosts([spec.to], (*path, "to"))
             self._make_room(len(hosts) * len(receivers), path)
             self._add(list(product(hosts, receivers)), spec.size_bytes, spec, at, path)
+            return
+        if spec.kind == "demand":
+            self._add_demand(at, spec, hosts)
             return
         count = len(hosts)
         part_bytes = -(-spec.size_bytes // max(count, 1))

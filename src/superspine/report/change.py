@@ -9,7 +9,6 @@ from superspine.analysis.change.study import Change
 from superspine.base.findings import listed
 from superspine.base.outputs import write_files
 from superspine.base.results import json_text, to_json
-from superspine.base.units import show_gbps
 
 MOST_MOVES = 1000
 
@@ -44,15 +43,17 @@ def summarise_change(change: Change) -> dict[str, Any]:
 
 def write_change(change: Change, folder: Path) -> None:
     difference, steps = change.difference, change.steps
-    preface = "Each ring is the model's, as built, for the fabrics that are in both designs."
+    traffic = difference.new.network.traffic
+    preface = f"Each {traffic.measure} is the model's, as built, for the fabrics in both designs."
     lines = ["# Procedure", "", preface, ""]
     for number, step in enumerate(steps, 1):
         subject = f" `{step.selector}`" if step.selector else ""
         verdict = "" if step.holds else " **Below the demand.**"
         if step.cut_off:
             verdict = f" **Cuts off {listed(step.cut_off)}.**"
-        ring = f"Ring {show_gbps(step.ring_as_built_gbps)}.{verdict}"
-        lines.append(f"{number}. **{step.action}**{subject}: {step.text}. {ring}")
+        left = traffic.headline(step.ring_as_built_gbps, step.traffic_scale_as_built)
+        proof = f"{traffic.measure.title()} {left}.{verdict}"
+        lines.append(f"{number}. **{step.action}**{subject}: {step.text}. {proof}")
         if step.configure:
             lines.append(f"   Switches: {', '.join(f'`{name}`' for name in step.configure)}")
     files = {"diff.json": json_text(summarise_change(change))}

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
 
 from superspine.analysis.study import Study
 from superspine.base import progress
 from superspine.base.findings import Finding, for_each, refusal
+from superspine.base.results import NOT_IN_JSON
 from superspine.design.design import design_region
 from superspine.spec.variants import alternatives
 from superspine.workload.demand import load_inputs
@@ -33,6 +34,11 @@ class Compared:
     cables: int
     power_w: float
     cost: float | None
+    is_ring: bool = field(metadata=NOT_IN_JSON)
+    traffic_scale: float | None
+    traffic_scale_as_built: float | None
+    worst_traffic_scale: float | None
+    worst_traffic_scale_as_built: float | None
     ring_gbps: float | None
     ring_as_built_gbps: float | None
     bound_gbps: float | None
@@ -75,6 +81,7 @@ def _compared(label: str, file: Path, changes: tuple[str, ...], study: Study) ->
     for part, count in design.parts.items():
         parts[part.kind] += count
     worst = built = uptime = None
+    required = []
     if study.resilience:
         failures, found = study.resilience.failures.items(), study.resilience.availability
         required = [own for kind, own in failures if kind in region.demand.survive and own.worst]
@@ -91,6 +98,13 @@ def _compared(label: str, file: Path, changes: tuple[str, ...], study: Study) ->
         cables=len(network.cables.bundle),
         power_w=design.power_w,
         cost=design.cost,
+        is_ring=network.traffic.is_ring,
+        traffic_scale=study.healthy.traffic_scale,
+        traffic_scale_as_built=study.healthy.traffic_scale_as_built,
+        worst_traffic_scale=min((own.worst_traffic_scale or 0 for own in required), default=None),
+        worst_traffic_scale_as_built=min(
+            (own.worst_traffic_scale_as_built or 0 for own in required), default=None
+        ),
         ring_gbps=study.healthy.ring_gbps,
         ring_as_built_gbps=study.healthy.ring_as_built_gbps,
         bound_gbps=study.healthy.bound_gbps,

@@ -87,28 +87,28 @@ PLOT_LEFT, PLOT_WIDTH, PLOT_BOTTOM, PLOT_HEIGHT = 80, 870, 250, 220
 
 
 def availability_curve(study: Study) -> Curve | None:
-    """Rate across, and availability up, in nines."""
+    """Scale across, and availability up, in nines."""
     if study.resilience is None:
         return None
-    curve = study.resilience.availability.curve
-    top_gbps = curve[-1][0]
+    curve = study.resilience.availability.scale_curve
+    top = curve[-1][0]
 
-    def x(gbps: float) -> float:
-        return round(PLOT_LEFT + PLOT_WIDTH * gbps / top_gbps, 1)
+    def x(scale: float) -> float:
+        return round(PLOT_LEFT + PLOT_WIDTH * scale / top, 1)
 
     def y(share: float) -> float:
         nines = -math.log10(max(1 - share, 10**-MOST_NINES))
         return round(PLOT_BOTTOM - PLOT_HEIGHT * nines / MOST_NINES, 1)
 
-    starts = [0, *(gbps for gbps, _ in curve[:-1])]
+    starts = [0, *(scale for scale, _ in curve[:-1])]
     steps = [
-        f"{x(start)},{y(share)} {x(gbps)},{y(share)}"
-        for start, (gbps, share) in zip(starts, curve, strict=True)
+        f"{x(start)},{y(share)} {x(scale)},{y(share)}"
+        for start, (scale, share) in zip(starts, curve, strict=True)
     ]
-    rates = [top_gbps * quarter / 4 for quarter in range(5)]
+    scales = [top * quarter / 4 for quarter in range(5)]
     shares = [1 - 10**-nines for nines in range(MOST_NINES + 1)]
-    x_ticks, y_ticks = [(x(gbps), gbps) for gbps in rates], [(y(s), s) for s in shares]
-    return Curve(" ".join(steps), x(study.network.region.demand.ring_gbps), x_ticks, y_ticks)
+    x_ticks, y_ticks = [(x(scale), scale) for scale in scales], [(y(s), s) for s in shares]
+    return Curve(" ".join(steps), x(1), x_ticks, y_ticks)
 
 
 @dataclass(frozen=True)

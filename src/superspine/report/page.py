@@ -6,6 +6,7 @@ import polars as pl
 
 from superspine.analysis.checks.assumptions import sources_used
 from superspine.analysis.checks.buffers import ChipBudget, chip_budgets
+from superspine.analysis.checks.latency import round_trips
 from superspine.analysis.study import Study
 from superspine.design.profiles import Profile
 from superspine.design.tables import bom_table
@@ -27,6 +28,8 @@ def render_report(study: Study) -> str:
         "report.html",
         s=summarise(study),
         region=network.region,
+        traffic=network.traffic,
+        trips=round_trips(network, network.traffic),
         counts=Counter(finding.severity for finding in study.findings),
         findings=study.findings,
         map=drawings.site_map(network),

@@ -23,6 +23,7 @@ def _templates() -> Environment:
     )
     environment.filters.update(
         gbps=units.show_gbps,
+        scale=units.show_scale,
         metres=units.show_length,
         bytes=units.show_bytes,
         watts=units.show_power,

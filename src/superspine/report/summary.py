@@ -4,13 +4,14 @@ from typing import Any
 
 from superspine.analysis.checks.assumptions import sources_used
 from superspine.analysis.checks.confirmations import to_confirm
-from superspine.analysis.checks.latency import ring_latencies
+from superspine.analysis.checks.latency import round_trips
 from superspine.analysis.checks.optics import trunk_margin_db
 from superspine.analysis.study import Study
 from superspine.base.results import to_json
 from superspine.design.optics import payload_share
 from superspine.design.parts import span_fibre_pairs
 from superspine.network.network import Fabric, Network, Site, Span
+from superspine.workload.demand import with_step_times
 
 SUMMARY_VERSION = 1
 
@@ -28,7 +29,10 @@ def summarise(study: Study) -> dict[str, Any]:
         "cables": len(network.cables.bundle),
         "power_w": study.design.power_w,
         "cost": study.design.cost,
-        "demand_gbps": region.demand.ring_gbps,
+        "traffic_scale": study.healthy.traffic_scale,
+        "traffic_scale_as_built": study.healthy.traffic_scale_as_built,
+        "traffic": with_step_times(study.design, study.healthy).traffic,
+        "demand_gbps": study.healthy.demand_gbps,
         "ring_gbps": ring_gbps,
         "ring_as_built_gbps": study.healthy.ring_as_built_gbps,
         "ring_payload_gbps": None if ring_gbps is None else round(ring_gbps * share, 1),
@@ -39,7 +43,7 @@ def summarise(study: Study) -> dict[str, Any]:
         "sites": {site.name: _site(network, site) for site in network.sites},
         "fabrics": {fabric.name: _fabric(network, fabric) for fabric in network.fabrics},
         "spans": [_span(network, span) for span in network.spans],
-        "ring_edges": ring_latencies(network),
+        "ring_edges": round_trips(network, network.ring),
         "assumed": [source for source in sources_used(network) if source.assumed],
         "to_confirm": to_confirm(network, study.routed.engine.policy),
     }
@@ -49,7 +53,7 @@ def summarise(study: Study) -> dict[str, Any]:
 def _resilience(study: Study) -> dict[str, Any]:
     if study.resilience is None:
         nothing = dict.fromkeys(("maintenance", "doubles", "availability"))
-        return {"failures": {}, **nothing, "platforms": {}}
+        return {"failures": {}, **nothing, "platforms": {}, "hose_bounded": False}
     parts = to_json(study.resilience)
     for kind, result in parts["failures"].items():
         result["must_survive"] = kind in study.network.region.demand.survive
@@ -82,7 +86,7 @@ def _fabric(network: Network, fabric: Fabric) -> dict[str, object]:
         "switches": fabric.shape.switches,
         "uplinks": fabric.uplinks.links,
         "uplink_gbps": fabric.uplink_gbps,
-        "needed_gbps": network.region.demand.buffered_gbps,
+        "needed_gbps": network.uplink_needs_gbps[fabric],
         "oversubscription": round(fabric.oversubscription, 4),
         "length_m": fabric.uplinks.length_m,
         "optic": fabric.uplinks.optic,
@@ -99,6 +103,7 @@ def _span(network: Network, span: Span) -> dict[str, object]:
         "gbps": span.gbps,
         "needed_gbps": span.needed_gbps,
         "ring_edges": span.ring_edges,
+        "entries": span.entries,
         "wiring": span.wiring,
         "protection": span.spec.protection,
         "length_m": trunk.length_m,

@@ -1,14 +1,15 @@
 """Routes and traffic across the spans."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from superspine.base.arrays import Floats, Ints, joined
-from superspine.network.backbone import shortest_hops
+from superspine.network.backbone import SPAN_GBPS, shortest_hops
 from superspine.network.network import Network, Trunk
 from superspine.routing.bgp import Arcs, Choice, Routes, ones, trunk_arcs
+from superspine.routing.interior import EdgeLoads
 from superspine.routing.kernels import NO_ROUTE
 from superspine.routing.state import State
 from superspine.routing.tiers import TierPolicy
@@ -31,10 +32,12 @@ class BackboneRouting:
     Switches are numbered in router id order, which is how BGP breaks ties.
     """
 
-    def __init__(self, state: State, directions: Sequence[Direction], rounds: int | None) -> None:
+    def __init__(
+        self, network: Network, directions: dict[Direction, Arcs], rounds: int | None
+    ) -> None:
         """`rounds` is the length of the one path there is; None where routes can go round."""
-        network = state.network
-        self.rounds = rounds
+        self.rounds, self.directions = rounds, directions
+        self.trunks = list(dict.fromkeys(trunk for trunk, _ in directions))
         ends = {trunk: [network.site_at(trunk, end) for end in (0, 1)] for trunk, _ in directions}
         sites = {site for pair in ends.values() for site in pair}
         self.nodes: dict[int, slice] = {}
@@ -47,30 +50,14 @@ class BackboneRouting:
             self.size += count
         self.site_bit = joined(site_bits)
 
-        self.directions: dict[Direction, slice] = {}
         receivers, senders, bundles = [], [], []
-        start = 0
-        for trunk, end in directions:
-            arcs = trunk_arcs(network, trunk, state.links[trunk])
-            arcs = arcs.reversed() if end else arcs
+        for (trunk, end), arcs in directions.items():
             receivers.append(arcs.receiver + self.nodes[ends[trunk][end]].start)
             senders.append(arcs.sender + self.nodes[ends[trunk][1 - end]].start)
             bundles.append(arcs.bundle)
-            self.directions[trunk, end] = slice(start, start + len(arcs.bundle))
-            start += len(arcs.bundle)
+        self._starts = np.cumsum([0, *map(len, bundles)])
         self._ends = (joined(receivers), joined(senders))
         self._bundles = joined(bundles)
-
-    @classmethod
-    def everywhere(cls, state: State) -> "BackboneRouting":
-        directions = [(span.trunk, end) for span in state.network.spans for end in (0, 1)]
-        return cls(state, directions, None)
-
-    @classmethod
-    def between(cls, state: State, source: int, target: int) -> "BackboneRouting":
-        """For a backbone without loops."""
-        directions = shortest_directions(state.network, source, target)
-        return cls(state, directions, len(directions))
 
     def cross(self, bgp: TierPolicy, state: State, fabric: int, origin: Routes) -> SettledRoutes:
         """Pass routes on, round by round, from the BAG layer of `fabric` until they settle."""
@@ -128,8 +115,8 @@ class BackboneRouting:
 
     def carry(
         self, settled: SettledRoutes, source: int, target: int, entering: Floats
-    ) -> tuple[Floats, Floats]:
-        """The flow on one link of each arc, and what reaches each BAG switch of `target`."""
+    ) -> tuple[EdgeLoads, Floats]:
+        """The loads on the spans, and what reaches each BAG switch of `target`."""
         flow: Floats = np.zeros(self.size)
         flow[self.nodes[source]] = entering
         home = self.nodes[target]
@@ -139,7 +126,37 @@ class BackboneRouting:
             load += on_link
             delivered += flow[home]
             flow[home] = 0
-        return load, delivered
+        load /= SPAN_GBPS
+        starts, directions = self._starts, list(self.directions.values())
+        used = np.flatnonzero(np.maximum.reduceat(load, starts[:-1]))
+        tally = EdgeLoads({directions[at]: load[starts[at] : starts[at + 1]] for at in used})
+        return tally, delivered
+
+
+class Backbones:
+    """The routing between any two sites. They all name a span's direction by the same arcs."""
+
+    def __init__(self, healthy: State) -> None:
+        self.network = network = healthy.network
+        self.arcs: dict[Direction, Arcs] = {}
+        for span in network.spans:
+            arcs = trunk_arcs(network, span.trunk, healthy.links[span.trunk])
+            self.arcs |= {(span.trunk, 0): arcs, (span.trunk, 1): arcs.reversed()}
+        self._between: dict[tuple[int, int], BackboneRouting] = {}
+
+    @cached_property
+    def everywhere(self) -> BackboneRouting:
+        return BackboneRouting(self.network, self.arcs, None)
+
+    def between(self, source: int, target: int) -> BackboneRouting:
+        network = self.network
+        has_loop = len(network.spans) >= len(network.sites)
+        if has_loop:
+            return self.everywhere
+        if (source, target) not in self._between:
+            path = {own: self.arcs[own] for own in shortest_directions(network, source, target)}
+            self._between[source, target] = BackboneRouting(network, path, len(path))
+        return self._between[source, target]
 
 
 def shortest_directions(network: Network, source: int, target: int) -> list[Direction]:

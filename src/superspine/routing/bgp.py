@@ -19,6 +19,10 @@ class Routes:
     rank: Ints
     value: Floats
 
+    @property
+    def content(self) -> bytes:
+        return self.rank.tobytes() + self.value.tobytes()
+
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Arcs:
@@ -48,6 +52,9 @@ class Arcs:
             ones(len(self.bundle)),
             1 - self.receiver_end,
         )
+
+    def trunk(self, network: Network) -> Trunk:
+        return network.trunks[int(network.bundles.trunk[self.bundle[0]])]
 
     def with_links(self, live: Ints, undrained: Ints) -> "Arcs":
         return replace(self, live=live, undrained=undrained)

@@ -4,12 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from superspine.base.arrays import Ints, joined
+from superspine.base.arrays import Floats, Ints, joined
 from superspine.network.network import Trunk
 from superspine.routing.backbone import shortest_directions
-from superspine.routing.engine import Edge, Routed
-
-UNIT_GBPS = 100
+from superspine.routing.engine import Routed
+from superspine.spec.traffic import Edge
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +31,7 @@ class Bound:
 def find_bound(routed: Routed, before: Bound | None = None) -> Bound:
     """`before`, the bound of a state with less down, spares the edges that have not changed."""
     edges = {}
-    for edge in routed.flows:
+    for edge in routed.ring.flows:
         known = before.edges.get(edge) if before else None
         if before and known:
             links, earlier = routed.state.links, before.routed.state.links
@@ -50,7 +49,7 @@ def _edge_bound(routed: Routed, edge: Edge) -> EdgeBound:
     gbps = _max_flow(routed, edge, spans)
     # Detours over other spans can add nothing once one fabric's uplinks are full.
     uplink_gbps = min(
-        routed.state.links[fabric.uplinks].undrained.sum() * fabric.uplinks.gbps
+        routed.state.links[fabric.uplinks].usable.sum() * fabric.uplinks.gbps
         for fabric in (source, target)
     )
     if gbps < uplink_gbps and len(spans) < len(network.spans):
@@ -66,7 +65,7 @@ def _max_flow(routed: Routed, edge: Edge, spans: list[Trunk]) -> float:
     network = routed.engine.network
     a: list[Ints] = [network.bundles.a[trunk.bundles] for trunk in spans]
     b: list[Ints] = [network.bundles.b[trunk.bundles] for trunk in spans]
-    gbps: list[Ints] = [routed.state.links[trunk].undrained * trunk.gbps for trunk in spans]
+    gbps: list[Floats] = [routed.state.links[trunk].usable * trunk.gbps for trunk in spans]
 
     # BAG switches keep their numbers. A fabric's leaves merge into one node, its terminal.
     size = network.sites[-1].devices.stop
@@ -78,11 +77,13 @@ def _max_flow(routed: Routed, edge: Edge, spans: list[Trunk]) -> float:
         tops = node[-uplinks.receivers :]
         a += [node[graph.a], tops[uplinks.receiver]]
         b += [node[graph.b], endpoint.fabric.uplinks.devices[1].start + uplinks.sender]
-        gbps += [graph.gbps, uplinks.undrained * endpoint.fabric.uplinks.gbps]
+        trunk = endpoint.fabric.uplinks
+        gbps += [graph.gbps, routed.state.links[trunk].usable * trunk.gbps]
         terminals.append(size)
         size = int(node[-1]) + 1
 
-    capacity = (joined(gbps + gbps) // UNIT_GBPS).astype(np.int32)
+    # SciPy takes whole numbers. Rounding a slow link up keeps the result a bound.
+    capacity = np.ceil(np.concatenate(gbps + gbps) - 1e-6).astype(np.int32)
     ends = (joined(a + b).astype(np.int32), joined(b + a).astype(np.int32))
     matrix = csr_array((capacity, ends), shape=(size, size))
-    return float(maximum_flow(matrix, *terminals).flow_value * UNIT_GBPS)
+    return float(maximum_flow(matrix, *terminals).flow_value)

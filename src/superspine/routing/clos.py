@@ -21,6 +21,7 @@ class Clos:
         self.bgp = bgp
         self.id = fabric
         self.fabric = bgp.network.fabrics[fabric]
+        self.links = links
         self.up, self.classes = self._fold(links)
         self.down = [arcs.reversed() for arcs in self.up]
         self.sizes = np.array([len(leaves) for leaves in self.classes])
@@ -43,7 +44,7 @@ class Clos:
         # A leaf-spine fabric is one pod whose upper switches are the top tier.
         pods = shape.leaves.groups if len(links) == 2 else 1
         leaves, fan = shape.leaves.count // pods, shape.tiers[0].fan_up
-        states = [(tier.live << 16 | tier.undrained).reshape(pods, -1) for tier in links]
+        states = [tier.look.reshape(pods, -1) for tier in links]
         pod_classes = alike(np.hstack(states) if len(states) == 2 else states[0])
 
         classes, kept_leaves, homes, per_pod = [], [], [], []
@@ -142,9 +143,10 @@ class Clos:
 
     def flow_graph(self) -> FlowGraph:
         copies = [self.sizes[self.up[0].receiver], *(arcs.copies for arcs in self.up[1:])]
+        tiers = zip(self.up, self.links, copies, self.fabric.tiers, strict=True)
         gbps = [
-            arcs.undrained * count * trunk.gbps
-            for arcs, count, trunk in zip(self.up, copies, self.fabric.tiers, strict=True)
+            links.usable[arcs.bundle - trunk.bundles.start] * count * trunk.gbps
+            for arcs, links, count, trunk in tiers
         ]
         size, a, b = self._graph()
-        return FlowGraph(size, len(self.classes), a, b, joined(gbps))
+        return FlowGraph(size, len(self.classes), a, b, np.concatenate(gbps))

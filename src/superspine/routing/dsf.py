@@ -5,12 +5,13 @@ cell link carries nothing while its fabric is whole without it, and an EDSW that
 RDSW withdraws its routes.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from superspine.base.arrays import Bools, Floats, Ints, alike, joined
-from superspine.routing.bgp import Arcs, Choice
+from superspine.routing.bgp import Arcs, Choice, ones
 from superspine.routing.interior import Drop, EdgeLoads, FlowGraph, one_router
 from superspine.routing.kernels import NO_ROUTE, components
 from superspine.routing.state import Links
@@ -25,7 +26,7 @@ class Dsf:
         self.links = links
         shape = self.fabric.shape
         zone = np.arange(shape.leaves.count) // shape.leaves.size
-        state = (links[0].live << 16 | links[0].undrained).reshape(len(zone), -1)
+        state = links[0].look.reshape(len(zone), -1)
         members = alike(np.column_stack((zone, state)))
         self.classes = [self.fabric.devices.start + np.array(group) for group in members]
         self.sizes = np.array([len(group) for group in members])
@@ -42,7 +43,8 @@ class Dsf:
                 self.stages, self.paths = undrained, _product(undrained)
         self.component: Ints = np.zeros(sum(reachable.shape), np.int64)
         if not reachable.all():
-            self.component = components(*self._graph(live))
+            size, a, b = self._graph(live)
+            self.component = components(size, a, b, ones(len(a)))
 
         self.core = one_router(bgp, fabric, reachable.sum(0) > 0, undrained_reach.sum(0) > 0)
         self.aggregate = bgp.top_to_bag(fabric, self.core.heard, aggregate=True)
@@ -54,7 +56,7 @@ class Dsf:
         tiers = zip(masks, self.fabric.tiers, strict=True)
         self.per_gbps = [used.ravel() / trunk.gbps for used, trunk in tiers]
 
-    def _stages(self, counts: list[Ints]) -> list[Floats]:
+    def _stages(self, counts: Sequence[Ints | Floats]) -> list[Floats]:
         """Link counts as matrices: RDSW class, FDSW, SDSW, edge FDSW, EDSW."""
         tiers = self.fabric.shape.tiers
         rdsw, zone, edge, edsw = (
@@ -65,15 +67,14 @@ class Dsf:
         return [first.reshape(len(self.kept), -1), zone * 1.0, edge.T * 1.0, edsw.T * 1.0]
 
     @staticmethod
-    def _graph(stages: list[Floats]) -> tuple[int, Ints, Ints, Ints]:
+    def _graph(stages: list[Floats]) -> tuple[int, Ints, Ints]:
         a, b, size = [], [], 0
         for stage in stages:
             near, far = np.nonzero(stage)
             a.append(size + near)
             size += len(stage)
             b.append(size + far)
-        counts = joined([stage[stage > 0].astype(np.int64) for stage in stages])
-        return size + stages[-1].shape[1], joined(a), joined(b), counts
+        return size + stages[-1].shape[1], joined(a), joined(b)
 
     def _arcs(self, tier: int) -> Arcs:
         """Names the bundles whose loads `_spray` tallies. Cell links carry no routes."""
@@ -133,10 +134,11 @@ class Dsf:
             tally.add(tier_arcs, load.ravel() * per_gbps)
 
     def flow_graph(self) -> FlowGraph:
-        stages = self._stages([tier.undrained for tier in self.links])
+        stages = self._stages([tier.usable for tier in self.links])
         stages[0] = stages[0] * self.sizes[:, None]
         gbps = [stage * trunk.gbps for stage, trunk in zip(stages, self.fabric.tiers, strict=True)]
-        size, a, b, capacity = self._graph(gbps)
+        size, a, b = self._graph(gbps)
+        capacity = np.concatenate([stage[stage > 0] for stage in gbps])
         return FlowGraph(size, len(self.classes), a, b, capacity)
 
 

@@ -1,4 +1,4 @@
-"""A fabric with its uplinks, as one end of a ring edge."""
+"""A fabric with its uplinks, as it sends and receives."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -35,6 +35,7 @@ class Endpoint:
         self.shares: Floats = leaves / max(leaves.sum(), 1)
         gpus = bgp.network.devices.gpus
         self.live_gpus = sum(int(gpus[interior.classes[c]].sum()) for c in np.flatnonzero(leaves))
+        self.is_live = bool(self.live_gpus if self.fabric.shape.gpus else leaves.any())
 
     @cached_property
     def _at_bag(self) -> dict[Routes, Choice]:
@@ -53,16 +54,17 @@ class Endpoint:
             found.append(Announcement(routes, classes, float(self.shares[classes].sum())))
         return found
 
-    def send(self, offered: Routes, share: float, tally: EdgeLoads) -> Floats:
-        """Carry `share` of the fabric's traffic up; the flow that reaches each BAG switch."""
+    def send(self, offered: Routes, share: float) -> tuple[EdgeLoads, Floats]:
+        """Carry `share` of the fabric's traffic up: its loads, and the flow at each BAG switch."""
+        tally = EdgeLoads()
         choice = self.bgp.from_bag(self.id, self.up, offered)
         at_tops = self.interior.send(choice, self.shares * share, tally)
         on_link, at_bag = choice.forward(at_tops)
         tally.add(self.up, on_link / self.fabric.uplinks.gbps)
-        return at_bag
+        return tally, at_bag
 
-    def receive(self, announcement: Announcement, at_bag: Floats, tally: EdgeLoads) -> None:
-        at_tops = {}
+    def receive(self, announcement: Announcement, at_bag: Floats) -> EdgeLoads:
+        tally, at_tops = EdgeLoads(), {}
         for leaf_class in announcement.classes:
             flow = at_bag * (self.shares[leaf_class] / announcement.share)
             choice = self._at_bag[self.interior.specifics[leaf_class]]
@@ -72,6 +74,7 @@ class Endpoint:
             if lost.any():
                 tally.drops.append(self._follow_aggregate(leaf_class, lost, tally))
         self.interior.receive(at_tops, tally)
+        return tally
 
     def _follow_aggregate(self, leaf_class: int, lost: Floats, tally: EdgeLoads) -> Drop:
         """With no longer match, traffic follows the aggregate to a top switch's discard route."""

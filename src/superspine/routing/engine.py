@@ -1,17 +1,18 @@
-"""The ring's traffic over the routing, in any state. A change recomputes only what it touches."""
+"""The routing of a network in any state. A change recomputes only what it touches."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
-from superspine.base.arrays import Floats, Ints, joined
-from superspine.network.backbone import SPAN_GBPS, ring_edges
-from superspine.network.network import Network
+from superspine.base.arrays import Ints, joined
+from superspine.network.network import Network, Trunk
+from superspine.network.traffic import Traffic
 from superspine.routing.arithmetic import AS_BUILT, Effect, make_arithmetic
-from superspine.routing.backbone import BackboneRouting, Direction
+from superspine.routing.backbone import Backbones
 from superspine.routing.bgp import trunk_arcs
+from superspine.routing.carried import Carried
 from superspine.routing.clos import Clos
 from superspine.routing.dsf import Dsf
 from superspine.routing.endpoint import Endpoint
@@ -19,11 +20,11 @@ from superspine.routing.existing import Opaque
 from superspine.routing.forms import make_policy
 from superspine.routing.interior import EdgeLoads, Interior
 from superspine.routing.kernels import components
+from superspine.routing.paths import Paths
 from superspine.routing.policy import Policy
-from superspine.routing.state import NONE, Links, State
+from superspine.routing.state import NONE, Links, Slowed, State
 from superspine.routing.tiers import TierPolicy
-
-Edge = tuple[int, int]
+from superspine.spec.traffic import Edge
 
 INTERIORS: dict[str, Callable[[TierPolicy, int, list[Links]], Interior]] = {
     "nsf": Clos,
@@ -32,63 +33,34 @@ INTERIORS: dict[str, Callable[[TierPolicy, int, list[Links]], Interior]] = {
     "existing": Opaque,
 }
 
-# Digits kept of a rate, so that the order of floating-point sums cannot show in a result.
-SIGNIFICANT_DIGITS = 10
-
-
-@dataclass(frozen=True, eq=False)
-class EdgeFlow:
-    """One ring edge at 1 Gb/s. Loads are shares of a link's capacity."""
-
-    tally: EdgeLoads
-    peak: float
-    """In its two fabrics. Spans are shared with other edges, and are summed later."""
-    directions: dict[Direction, Floats]
+# What a fabric with no GPUs counts for, in choosing the larger part of a region that has split.
+STORAGE_GPUS = 1e-6
 
 
 class Engine:
     """`Engine(network)` is the design as its switches will run it."""
 
     def __init__(
-        self,
-        network: Network,
-        policy: Policy | None = None,
-        ring: Sequence[int] | None = None,
-        effects: Collection[Effect] = AS_BUILT,
+        self, network: Network, policy: Policy | None = None, effects: Collection[Effect] = AS_BUILT
     ) -> None:
-        """`ring` has the fabrics that the job runs on, in order; by default all."""
-        self.ring = list(range(len(network.fabrics)) if ring is None else ring)
         self.network, self.policy = network, policy or make_policy(network)
         self.bgp = TierPolicy(network, self.policy, make_arithmetic(network, self.policy, effects))
         self._healthy_state = State.healthy(network)
-        self._backbones: dict[Edge | None, BackboneRouting] = {}
+        self.backbones = Backbones(self._healthy_state)
 
     @cached_property
     def healthy(self) -> "Routed":
         state = self._healthy_state
         endpoints = [self._endpoint(state, at, None) for at in range(len(self.network.fabrics))]
-        return self._routed(state, endpoints, self._ring_members(state, endpoints), {})
+        return Routed(self, state, endpoints)
 
     @cached_property
     def exact(self) -> "Engine":
         """The same policy with exact weights."""
-        return Engine(self.network, self.policy, self.ring, effects=())
-
-    def backbone(self, edge: Edge) -> BackboneRouting | None:
-        source, target = (self.network.fabrics[end].site for end in edge)
-        if source == target:
-            return None
-        key = (source, target) if len(self.network.spans) < len(self.network.sites) else None
-        if key not in self._backbones:
-            state = self._healthy_state
-            backbone = (
-                BackboneRouting.between(state, *key) if key else BackboneRouting.everywhere(state)
-            )
-            self._backbones[key] = backbone
-        return self._backbones[key]
+        return Engine(self.network, self.policy, effects=())
 
     def change(self, before: "Routed", state: State) -> "Routed":
-        """Route `state`, in which nothing is up that is down in `before`."""
+        """Route `state`, which follows from that of `before`."""
         changed = {t for t, links in state.links.items() if links is not before.state.links[t]}
         endpoints = list(before.endpoints)
         for at, fabric in enumerate(self.network.fabrics):
@@ -96,19 +68,7 @@ class Engine:
                 endpoints[at] = self._endpoint(state, at, None)
             elif fabric.uplinks in changed:
                 endpoints[at] = self._endpoint(state, at, endpoints[at])
-        untouched = {
-            edge: flow
-            for edge, flow in before.flows.items()
-            if all(endpoints[end] is before.endpoints[end] for end in edge)
-            and not any(trunk in changed for trunk, _ in flow.directions)
-        }
-        # A ring of all the fabrics that drops nothing proves that none is cut off.
-        if not before.cut_off and all(endpoint.live_gpus for endpoint in endpoints):
-            routed = self._routed(state, endpoints, before.members, untouched)
-            if not routed.drops_traffic:
-                return routed
-            untouched = routed.flows
-        return self._routed(state, endpoints, self._ring_members(state, endpoints), untouched)
+        return Routed(self, state, endpoints, before, changed)
 
     def _endpoint(self, state: State, at: int, same_inside: Endpoint | None) -> Endpoint:
         fabric = self.network.fabrics[at]
@@ -120,15 +80,85 @@ class Engine:
         interior = kind(self.bgp, at, [state.links[tier] for tier in fabric.tiers])
         return Endpoint(self.bgp, at, interior, trunk_arcs(self.network, fabric.uplinks, links))
 
-    def _ring_members(self, state: State, endpoints: list[Endpoint]) -> list[int]:
-        """The connected group of fabrics with the most GPUs; ties go to file order."""
+
+class Routed:
+    """One state, on which any traffic can be carried. Each result is worked out on first use."""
+
+    def __init__(
+        self,
+        engine: Engine,
+        state: State,
+        endpoints: list[Endpoint],
+        before: "Routed | None" = None,
+        changed: Collection[Trunk] = (),
+    ) -> None:
+        self.engine, self.network = engine, engine.network
+        self.state, self.endpoints = state, endpoints
+        self._before, self._changed = before, set(changed)
+        earlier = before.paths if before else None
+        self.paths: Paths = Paths(engine.bgp, engine.backbones, state, endpoints, earlier)
+        self._flows: dict[Edge, EdgeLoads] = {}
+        self._carried: dict[Traffic, Carried] = {}
+
+    def after(
+        self, failed: Ints = NONE, drained: Ints = NONE, slowed: Sequence[Slowed] = ()
+    ) -> "Routed":
+        return self.engine.change(self, self.state.after(failed, drained, slowed))
+
+    def under(self, engine: Engine) -> "Routed":
+        """The same state with another policy or arithmetic."""
+        return engine.healthy.after(self.state.failed, self.state.drained, self.state.slowed)
+
+    @cached_property
+    def exact(self) -> "Routed":
+        """The same state with exact weights. It has the same routes, and so the same drops."""
+        return self.under(self.engine.exact)
+
+    def flow(self, edge: Edge) -> EdgeLoads:
+        if edge not in self._flows:
+            before = self._before
+            if before and not self._differs(before, edge):
+                self._flows[edge] = before.flow(edge)
+            else:
+                self._flows[edge] = self.paths.flow(edge)
+        return self._flows[edge]
+
+    def _differs(self, before: "Routed", edge: Edge) -> bool:
+        for end in edge:
+            if self.endpoints[end] is not before.endpoints[end]:
+                return True
+        backbone = self.paths.backbone(edge)
+        return backbone is not None and not self._changed.isdisjoint(backbone.trunks)
+
+    def carry(self, traffic: Traffic) -> Carried:
+        if traffic not in self._carried:
+            before = self._before.carry(traffic) if self._before else None
+            self._carried[traffic] = Carried(self, traffic, before)
+        return self._carried[traffic]
+
+    @property
+    def carried(self) -> Carried:
+        """The region's own traffic."""
+        return self.carry(self.network.traffic)
+
+    @property
+    def ring(self) -> Carried:
+        return self.carry(self.network.ring)
+
+    @property
+    def ring_gbps(self) -> float | None:
+        return self.ring.gbps_left
+
+    @cached_property
+    def _groups(self) -> list[int]:
+        """For each fabric, a number that it shares with all that cables join it to."""
         network = self.network
         # BAG switches are the first devices. Each fabric becomes one more node after them.
         first_fabric = network.sites[-1].devices.stop
         a: list[Ints] = []
         b: list[Ints] = []
         live: list[Ints] = []
-        for at, endpoint in enumerate(endpoints):
+        for at, endpoint in enumerate(self.endpoints):
             arcs = endpoint.up
             a.append(np.full(len(arcs.live), first_fabric + at))
             b.append(arcs.sender + endpoint.fabric.uplinks.devices[1].start)
@@ -136,94 +166,40 @@ class Engine:
         for span in network.spans:
             a.append(network.bundles.a[span.trunk.bundles])
             b.append(network.bundles.b[span.trunk.bundles])
-            live.append(state.links[span.trunk].live)
-        group = components(first_fabric + len(endpoints), joined(a), joined(b), joined(live))
-        group = group[first_fabric:][self.ring]
-        gpus = np.bincount(group, [endpoints[at].live_gpus for at in self.ring])[group]
-        kept = (group == group[gpus.argmax()]) & (gpus > 0)
-        return [at for at, keep in zip(self.ring, kept, strict=True) if keep]
+            live.append(self.state.links[span.trunk].live)
+        groups = components(first_fabric + len(self.endpoints), joined(a), joined(b), joined(live))
+        return list(groups[first_fabric:].tolist())
 
-    def _routed(
-        self,
-        state: State,
-        endpoints: list[Endpoint],
-        members: list[int],
-        known: dict[Edge, EdgeFlow],
-    ) -> "Routed":
-        flows = {}
-        for source, target in ring_edges(len(members)):
-            edge = (members[source], members[target])
-            flows[edge] = known.get(edge) or self.flow(state, *(endpoints[end] for end in edge))
-        return Routed(self, state, endpoints, members, flows)
+    def _largest_group(self, fabrics: Sequence[int]) -> tuple[int, ...]:
+        """Those of them that are joined and have the most GPUs; ties go to the first."""
+        groups: dict[int, list[int]] = {}
+        for at in fabrics:
+            if self.endpoints[at].is_live:
+                groups.setdefault(self._groups[at], []).append(at)
 
-    def flow(self, state: State, source: Endpoint, target: Endpoint) -> EdgeFlow:
-        backbone = self.backbone((source.id, target.id))
-        sites = (source.fabric.site, target.fabric.site)
-        tally = EdgeLoads()
-        on_spans = []
-        for prefix in target.announcements:
-            if backbone is None:
-                arriving = source.send(prefix.routes, prefix.share, tally)
-            else:
-                settled = backbone.cross(self.bgp, state, target.id, prefix.routes)
-                offered = backbone.at(settled, sites[0])
-                entering = source.send(offered, prefix.share, tally)
-                on_link, arriving = backbone.carry(settled, *sites, entering)
-                on_spans.append(on_link)
-            target.receive(prefix, arriving, tally)
+        def gpus(group: list[int]) -> float:
+            return sum(self.endpoints[at].live_gpus or STORAGE_GPUS for at in group)
 
-        directions: dict[Direction, Floats] = {}
-        if backbone is not None:
-            load = sum(on_spans[1:], on_spans[0]) / SPAN_GBPS
-            directions = {direction: load[arcs] for direction, arcs in backbone.directions.items()}
-        return EdgeFlow(tally, max(load.max() for load in tally.loads.values()), directions)
-
-
-@dataclass(frozen=True, eq=False)
-class Routed:
-    engine: Engine
-    state: State
-    endpoints: list[Endpoint]
-    members: list[int]
-    """The fabrics that the ring keeps."""
-    flows: dict[Edge, EdgeFlow]
-
-    def after(self, failed: Ints = NONE, drained: Ints = NONE) -> "Routed":
-        return self.engine.change(self, self.state.after(failed, drained))
+        return tuple(max(groups.values(), key=gpus, default=[]))
 
     @cached_property
-    def exact(self) -> "Routed":
-        """The same state with exact weights. It has the same routes, and so the same drops."""
-        return self.engine.exact.healthy.after(self.state.failed, self.state.drained)
+    def members(self) -> tuple[int, ...]:
+        """The fabrics of the region's main part."""
+        everything = range(len(self.endpoints))
+        for traffic, carried in self._carried.items():
+            whole = not carried.loses_fabric and not carried.drops_traffic
+            if whole and len(traffic.joined) == len(everything) > 1:
+                return tuple(everything)
+        return self._largest_group(everything)
 
-    @cached_property
+    def joined_among(self, fabrics: Sequence[int]) -> tuple[int, ...]:
+        """Those in the main part; or, if none is, the largest group that they form elsewhere."""
+        return tuple(at for at in fabrics if at in self.members) or self._largest_group(fabrics)
+
+    @property
     def cut_off(self) -> list[int]:
-        return sorted(set(self.engine.ring).difference(self.members))
+        return sorted(set(range(len(self.endpoints))).difference(self.members))
 
     @property
-    def gpus_in_ring(self) -> int:
-        return sum(self.endpoints[at].live_gpus for at in self.members)
-
-    @cached_property
-    def drops_traffic(self) -> bool:
-        return any(flow.tally.drops for flow in self.flows.values())
-
-    @cached_property
-    def span_loads(self) -> dict[Direction, Floats]:
-        loads: dict[Direction, Floats] = {}
-        for flow in self.flows.values():
-            for direction, load in flow.directions.items():
-                loads[direction] = loads[direction] + load if direction in loads else load
-        return loads
-
-    @cached_property
-    def peak(self) -> float:
-        """The fullest link's load when the ring runs at 1 Gb/s."""
-        peaks = [flow.peak for flow in self.flows.values()]
-        return float(max(peaks + [load.max() for load in self.span_loads.values()], default=0))
-
-    @property
-    def ring_gbps(self) -> float | None:
-        if not self.flows:
-            return None
-        return 0.0 if self.drops_traffic else float(f"{1 / self.peak:.{SIGNIFICANT_DIGITS}g}")
+    def gpus_cut_off(self) -> int:
+        return self.network.gpus - sum(self.endpoints[at].live_gpus for at in self.members)

@@ -1,6 +1,6 @@
 """The inside of an existing fabric, which is not known.
 
-Assumed: it is non-blocking, every border switch reaches every GPU, and its traffic is split
+Assumed: it is non-blocking, every border switch reaches every host, and its traffic is split
 equally between the border switches that have a best route.
 """
 
@@ -39,4 +39,4 @@ class Opaque:
     def flow_graph(self) -> FlowGraph:
         """Each border counts as a leaf, so nothing inside limits the flow."""
         none = joined([])
-        return FlowGraph(len(self.everywhere), len(self.everywhere), none, none, none)
+        return FlowGraph(len(self.everywhere), len(self.everywhere), none, none, np.zeros(0))

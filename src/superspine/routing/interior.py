@@ -18,7 +18,7 @@ class Drop:
     leaves: Ints | None
     """The leaves it was for; None for the whole of the target fabric."""
     share: float
-    """Of its ring edge."""
+    """Of what its source sends to its target."""
     behind_aggregate: bool
     """Whether an aggregate drew it there; if not, the devices have no route at all."""
     attractors: Ints | None = None
@@ -27,14 +27,19 @@ class Drop:
 
 @dataclass(eq=False)
 class EdgeLoads:
-    """One ring edge's loads and drops, for a ring rate of 1 Gb/s."""
+    """The loads and drops of 1 Gb/s from one fabric to another, or of a part of its way."""
 
     loads: dict[Arcs, Floats] = field(default_factory=dict)
-    """The share of one link's capacity, for each arc."""
+    """The share of one link's full speed, for each arc."""
     drops: list[Drop] = field(default_factory=list)
 
     def add(self, arcs: Arcs, load: Floats) -> None:
         self.loads[arcs] = self.loads[arcs] + load if arcs in self.loads else load
+
+    def include(self, part: "EdgeLoads") -> None:
+        for arcs, load in part.loads.items():
+            self.add(arcs, load)
+        self.drops += part.drops
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +50,7 @@ class FlowGraph:
     leaves: int
     a: Ints
     b: Ints
-    gbps: Ints
+    gbps: Floats
 
 
 @dataclass(frozen=True, eq=False)

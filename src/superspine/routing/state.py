@@ -1,18 +1,21 @@
-"""What is down and what is drained, as counts of links in each bundle.
+"""What is down, drained or slow, as counts of links in each bundle.
 
 A failed device is all its cables failed, and a drained device is all its cables drained.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from superspine.base.arrays import Ints, contains, joined, sorted_once
+from superspine.base.arrays import Floats, Ints, contains, indices, joined, sorted_once
 from superspine.network.network import Network, Trunk
 
 NONE = joined([])
+
+Slowed = tuple[Ints, float]
+"""Cables that are up, and the share of their speed that they have. BGP does not know."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +25,23 @@ class Links:
     live: Ints
     undrained: Ints
     """Live and not drained."""
+    slowest: Floats | None = None
+    """The share of its speed that the slowest link in use has; None if no link is slow."""
+    missing: Floats | float = 0
+    """How many links' worth the undrained ones lack."""
+
+    @property
+    def usable(self) -> Floats:
+        return np.asarray(self.undrained - self.missing)
+
+    @property
+    def look(self) -> Ints:
+        """Equal for bundles that are in the same state."""
+        look: Ints = self.live << 16 | self.undrained
+        if self.slowest is None:
+            return look
+        speeds = np.column_stack((self.slowest, self.usable))
+        return look | np.unique(speeds, axis=0, return_inverse=True)[1].ravel() << 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +50,7 @@ class State:
     links: dict[Trunk, Links]
     failures: tuple[Ints, ...] = ()
     drains: tuple[Ints, ...] = ()
+    slowed: tuple[Slowed, ...] = ()
 
     @classmethod
     def healthy(cls, network: Network) -> "State":
@@ -45,8 +66,10 @@ class State:
         """Failed cables too, if they were drained first."""
         return sorted_once(joined(list(self.drains)))
 
-    def after(self, failed: Ints = NONE, drained: Ints = NONE) -> "State":
-        """This state with more cables down or drained; each array in order, without repeats."""
+    def after(
+        self, failed: Ints = NONE, drained: Ints = NONE, slowed: Sequence[Slowed] = ()
+    ) -> "State":
+        """With more cables down, drained or slow. Each array is in order, without repeats."""
         lost = failed[~contains(self.failed, failed)]
         unusable = lost
         if len(drained):
@@ -58,7 +81,26 @@ class State:
             links[trunk] = Links(links[trunk].live - counts, links[trunk].undrained)
         for trunk, counts in self._by_trunk(unusable):
             links[trunk] = Links(links[trunk].live, links[trunk].undrained - counts)
-        return State(self.network, links, (*self.failures, lost), (*self.drains, drained))
+        changes = (*self.failures, lost), (*self.drains, drained), (*self.slowed, *slowed)
+        state = State(self.network, links, *changes)
+        for trunk in {trunk for cables, _ in state.slowed for trunk, _ in self._by_trunk(cables)}:
+            links[trunk] = state._with_speeds(trunk)
+        return state
+
+    def _with_speeds(self, trunk: Trunk) -> Links:
+        links, cables = self.links[trunk], indices(trunk.cables)
+        speed = np.ones(len(cables))
+        for slow, share in self.slowed:
+            speed[contains(slow, cables) & (speed > share)] = share
+        bundle = self.network.cables.bundle[cables] - trunk.bundles.start
+        live = ~contains(self.failed, cables)
+        undrained = live & ~contains(self.drained, cables)
+        in_use = undrained | (live & (links.undrained[bundle] == 0))
+        slowest = np.ones(len(links.live))
+        np.minimum.at(slowest, bundle[in_use], speed[in_use])
+        missing = np.zeros(len(links.live))
+        np.add.at(missing, bundle[undrained], 1 - speed[undrained])
+        return replace(links, slowest=slowest, missing=missing)
 
     def _by_trunk(self, cables: Ints) -> Iterator[tuple[Trunk, Ints]]:
         start = 0

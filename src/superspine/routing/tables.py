@@ -12,7 +12,6 @@ import numpy as np
 
 from superspine.base.arrays import Bools, Ints, contains, indices
 from superspine.design.addresses import AddressPlan
-from superspine.routing.backbone import BackboneRouting
 from superspine.routing.bgp import Arcs, Choice, trunk_arcs
 from superspine.routing.engine import Routed
 from superspine.routing.kernels import DRAINED, NO_ROUTE
@@ -69,7 +68,7 @@ class _Writer:
         self.routed, self.state = routed, routed.state
         self.network, self.bgp = routed.engine.network, routed.engine.bgp
         self.arcs = {t: trunk_arcs(self.network, t, links) for t, links in self.state.links.items()}
-        self.backbone = BackboneRouting.everywhere(self.state) if self.network.spans else None
+        self.backbone = routed.engine.backbones.everywhere if self.network.spans else None
         self.tables: Tables = defaultdict(dict)
 
     def announce(self, fabric: int, prefix: Prefix, leaf: int | None) -> None:

@@ -203,8 +203,9 @@ class Border(Model):
 
 class Existing(Model):
     kind: Literal["existing"]
-    gpus: Count
-    gpu: Name
+    gpus: Count | None = None
+    gpu: Name | None = None
+    """With neither this nor `gpus`, the fabric is storage or the wide-area backbone."""
     gpu_link_gbps: GpuGbps | None = Field(None, alias="gpu_link")
     borders: Annotated[
         tuple[Border, ...],
@@ -221,6 +222,15 @@ class Existing(Model):
     uplinks: Count | None = None
     """Default: every free port."""
     uplink_speed_gbps: LinkGbps | None = Field(None, alias="uplink_speed")
+    """Default: the GPU's link speed up to 800G. With no GPUs, 800G is assumed."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if (self.gpu is None) != (self.gpus is None):
+            missing = "gpu" if self.gpu is None else "gpus"
+            hint = "Give both 'gpu' and 'gpus' for a hall, and neither for storage."
+            raise UnitError(f"'{missing}' is missing", hint)
+        return self
 
     @property
     def uplinks_key(self) -> str | None:

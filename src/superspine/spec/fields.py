@@ -24,6 +24,9 @@ from superspine.spec.origin import KeyPath
 MAX_NAME_LENGTH = 40
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]*")
 
+Edit = str | list["Edit"] | dict[str, "Edit"] | None
+"""A value as a user would write it. None removes the key."""
+
 
 def from_text(parse: Callable[[str], Any]) -> BeforeValidator:
     def validate(value: Any) -> Any:

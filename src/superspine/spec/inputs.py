@@ -13,24 +13,21 @@ from superspine.spec.borders import read_border_sheets
 from superspine.spec.catalog.hardware import Catalog
 from superspine.spec.catalog.load import load_catalog
 from superspine.spec.document import Document, read_document
-from superspine.spec.fields import validate
+from superspine.spec.fields import Edit, validate
 from superspine.spec.lock import Lock, read_lock
 from superspine.spec.origin import KeyPath, Origin
 from superspine.spec.overrides import apply_override
 from superspine.spec.references import check_references, topology_of
 from superspine.spec.region import Region
 from superspine.spec.reshape import reshape_backbone
-
-Edit = str | list["Edit"] | dict[str, "Edit"] | None
-"""A value as a user would write it. None removes the key."""
+from superspine.spec.traffic import RING, Entry, read_entries
 
 
 @dataclass(frozen=True)
 class Inputs:
-    """If `demand.job` sets the ring, it is 0 here until the job's need has been put in."""
-
     region: Region
     catalog: Catalog
+    traffic: tuple[Entry, ...]
     notes: tuple[Finding, ...]
     _document: Document
     lock: Lock = field(default_factory=Lock)
@@ -47,9 +44,9 @@ class Inputs:
         return replace(new, lock=self.lock, lock_file=self.lock_file, allow_moves=self.allow_moves)
 
     def edited(self, edits: Mapping[KeyPath, Edit]) -> "Inputs":
-        """Another region, with no lock. It keeps this ring, and so needs no job file."""
+        """Another region, with no lock. It keeps these rates, and so needs no job file."""
         document = copy.deepcopy(self._document)
-        document.data["demand"] |= {"ring": f"{self.region.demand.ring_gbps:f}G", "job": None}
+        document.data["demand"] |= self.written_demand(self.traffic)
         for (*steps, key), value in edits.items():
             node = document.data
             for step in steps:
@@ -60,6 +57,16 @@ class Inputs:
             if value is None:
                 del node[key]
         return _checked(document, ())
+
+    def written_demand(self, traffic: Iterable[Entry]) -> dict[str, Edit]:
+        """The keys of `demand` that give those entries."""
+        ring, entries = None, dict[str, Edit]()
+        for entry in traffic:
+            if not entry.is_listed:
+                ring = f"{entry.gbps:f}G"
+            elif entry.pairs():
+                entries[entry.name] = entry.written(list(self.region.has_gpus))
+        return {"ring": ring, "job": None, "traffic": entries or None}
 
     def as_yaml(self) -> str:
         """A region file that names no other file."""
@@ -87,11 +94,26 @@ def _checked(document: Document, settings: Iterable[str]) -> Inputs:
     read_border_sheets(document)
     catalog = load_catalog(document)
     region = validate(Region, document.data, document)
-    if region and not region.demand.ring_gbps and not region.demand.job:
-        hint = "Give `ring`, or a `job` to derive it from."
+    if region and not (region.demand.ring_gbps or region.demand.job or region.demand.traffic):
+        hint = "Give `ring`, a `job` to derive it from, or entries under `traffic`."
         message = "'demand.ring' is missing"
         document.problems.append(document.finding(("demand",), "missing-key", message, hint))
     document.problems.extend(check_references(document))
     if document.problems or region is None or catalog is None:
         raise document.refused()
-    return Inputs(region, catalog, tuple(document.notes), document)
+    traffic = _traffic(region, document.origin)
+    return Inputs(region, catalog, traffic, tuple(document.notes), document)
+
+
+def _traffic(region: Region, origin: Origin) -> tuple[Entry, ...]:
+    demand = region.demand
+    entries = read_entries(demand.traffic, region.has_gpus, origin)
+    if demand.ring_gbps or demand.job:
+        if RING in demand.traffic:
+            message = f"`demand.ring` or `demand.job` is already the entry named {RING!r}"
+            raise origin.refusal(("demand", "traffic", RING), "duplicate", message, "Rename this.")
+        fabrics = tuple(at for at, own in enumerate(region.has_gpus.values()) if own)
+        job = None if demand.ring_gbps else demand.job
+        path = ("demand", "job" if job else "ring")
+        entries.insert(0, Entry(RING, "ring", demand.ring_gbps, fabrics, path, job))
+    return tuple(entries)

@@ -4,7 +4,7 @@ import ipaddress
 import re
 from typing import Annotated, Any, Literal, get_args
 
-from pydantic import Field, WithJsonSchema
+from pydantic import BeforeValidator, Field, WithJsonSchema
 
 from superspine.base import units
 from superspine.base.units import UnitError
@@ -13,6 +13,7 @@ from superspine.spec.facility import Facility
 from superspine.spec.fields import Folded, Model, Name, Selectors, System, Text, Version, from_text
 from superspine.spec.origin import KeyPath
 from superspine.spec.quantities import Bytes, Count, Gbps, Metres, Number, Seconds, Share, Whole
+from superspine.spec.traffic import TrafficEntry
 
 MAX_SITES = 62
 MAX_FABRICS = 900
@@ -23,13 +24,22 @@ Weights = Literal["bandwidth", "bag-only", "equal"]
 Wiring = Annotated[Literal["planar", "spread"], Folded]
 
 
+def _without_empty(entries: object) -> object:
+    """So that `--set demand.traffic.NAME=` takes an entry out, as it does any key."""
+    if isinstance(entries, dict):
+        return {name: entry for name, entry in entries.items() if entry is not None}
+    return entries
+
+
 class Demand(Model):
     ring_gbps: Gbps = Field(default=0.0, alias="ring")
     """The rate that each fabric must be able to send to the next."""
     job: Text | None = None
     """A job file, whose need is the ring unless that is given."""
+    traffic: Annotated[dict[Name, TrafficEntry], BeforeValidator(_without_empty)] = {}
+    """Named entries, which all run at once, beside any `ring` or `job`."""
     maintenance_buffer: Share = 0.0
-    """Capacity to install on top of the ring's demand."""
+    """Capacity to install on top of the traffic's need."""
     survive: tuple[Annotated[FailureKind, Folded], ...] = (
         "cable",
         "cage",
@@ -37,14 +47,9 @@ class Demand(Model):
         "card",
         "route",
     )
-    """The kinds of single failure through which the ring must hold."""
+    """The kinds of single failure through which the traffic must hold."""
     max_rtt_s: Seconds | None = Field(None, alias="max_rtt")
-    """The longest round trip allowed on any ring edge."""
-
-    @property
-    def buffered_gbps(self) -> float:
-        # Rounded so that 3 x 1.1 does not buy a link for its last binary digit.
-        return round(self.ring_gbps * (1 + self.maintenance_buffer), 6)
+    """The longest round trip allowed between a sender and its receiver."""
 
 
 class Reserve(Model):
@@ -95,7 +100,7 @@ class Span(Model):
     backup_distance_m: Metres | None = Field(None, alias="backup_distance")
     """The second route's length. Default: `distance`."""
     capacity_gbps: Gbps | None = Field(None, alias="capacity")
-    """The installed total. Default: what the ring needs."""
+    """The installed total. Default: what the traffic needs."""
     wiring: Wiring | None = None
     macsec: bool | None = None
 
@@ -200,6 +205,15 @@ class Region(Model):
     """Hardware to add, and figures to override."""
     prices: dict[Text, Number] = {}
     """The price of one of each part, named as in bom.csv, in any one currency."""
+
+    @property
+    def has_gpus(self) -> dict[str, bool]:
+        """For each fabric, in the file's order."""
+        return {
+            name: self.fabric_types[fabric.type].gpu is not None
+            for site in self.sites.values()
+            for name, fabric in site.fabrics.items()
+        }
 
     @property
     def families(self) -> tuple[int, ...]:

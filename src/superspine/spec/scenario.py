@@ -164,13 +164,14 @@ class Flow(Model):
 
 
 class Pattern(Model):
-    kind: Annotated[Literal["incast", "all-reduce", "all-to-all"], Folded]
+    kind: Annotated[Literal["incast", "all-reduce", "all-to-all", "demand"], Folded]
+    """`demand` is the region's own traffic, between the hosts of its slice."""
     hosts: Hosts = ("all",)
     """In ring order. A switch's or a fabric's name stands for all of its hosts."""
     to: Text | None = None
     """The receiver of an incast."""
     size_bytes: Annotated[Bytes, Field(ge=1)] = Field(alias="size")
-    """What each host has."""
+    """What each host has. For `demand`, what the fastest entry sends from a fabric to another."""
     start_s: Delay = Field(default=0, alias="start")
     queue: QueueName = "lossless"
 

@@ -1,11 +1,20 @@
-"""`demand: {job: FILE}`: the ring that a job needs, worked out before the region is designed."""
+"""The rate that each job of the traffic needs, worked out before the region is designed."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from superspine.base.findings import Finding, for_each, listed
 from superspine.base.units import show_gbps
 from superspine.spec.inputs import Inputs, read_inputs
+from superspine.spec.traffic import Entry
+
+if TYPE_CHECKING:
+    from superspine.analysis.whatif import WhatIf
+    from superspine.design.design import Design
+    from superspine.workload.step.placement import Placement
 
 
 def load_inputs(path: Path, settings: Iterable[str] = (), lock: Path | None = None) -> Inputs:
@@ -13,24 +22,69 @@ def load_inputs(path: Path, settings: Iterable[str] = (), lock: Path | None = No
 
 
 def with_job_demand(inputs: Inputs) -> Inputs:
-    region, origin = inputs.region, inputs.origin
-    if region.demand.ring_gbps or region.demand.job is None:
+    jobs = [entry for entry in inputs.traffic if entry.job]
+    if not jobs:
         return inputs
+    placed = dict(zip(jobs, for_each(lambda entry: _place(inputs, entry), jobs), strict=True))
+    rated = {entry: _rated(inputs, entry, placement) for entry, placement in placed.items()}
+    notes = [_note(inputs, rated[entry], len(own.used)) for entry, own in placed.items()]
+    notes += _overbooked(inputs, placed)
+    traffic = tuple(rated.get(entry, entry) for entry in inputs.traffic)
+    return replace(inputs, traffic=traffic, notes=(*inputs.notes, *notes))
+
+
+def with_step_times(design: "Design", result: "WhatIf") -> "WhatIf":
+    if not any(entry.job for entry in design.inputs.traffic):
+        return result
+    from superspine.workload.on_region import Jobs
+
+    return Jobs(design).timed(result)
+
+
+def _place(inputs: Inputs, entry: Entry) -> "Placement":
     # Imported here, so that a region with no job never loads the step-time model.
     from superspine.spec.job_file import read_job
-    from superspine.workload.step.crossing import Crossing
     from superspine.workload.step.placement import place
+
+    assert entry.job
+    return place(read_job(inputs.origin.beside(entry.job)), inputs, entry.fabrics)
+
+
+def _rated(inputs: Inputs, entry: Entry, placement: "Placement") -> Entry:
+    """`demand.job` asks its rate of all the fabrics. A listed job asks it of those that it uses."""
+    from superspine.workload.step.crossing import Crossing
     from superspine.workload.step.timing import estimate_step
 
-    placement = place(read_job(Path(origin.file).parent / region.demand.job), inputs)
     crossing = Crossing(placement.workload, estimate_step(placement.workload), len(placement.used))
-    if crossing.fabrics < 2:
+    if crossing.fabrics < 2 and not entry.is_listed:
         message = "this job lies within one fabric, and so asks nothing of the ring"
-        raise origin.refusal(("demand", "job"), "bad-value", message, "Give `ring` instead.")
-    ring_gbps = float(f"{crossing.needed_gbps:.6g}")
-    message = f"the job needs a ring of {show_gbps(ring_gbps)}, over {crossing.fabrics} fabrics"
+        raise inputs.origin.refusal(entry.path, "bad-value", message, "Give `ring` instead.")
+    fabrics = placement.used if entry.is_listed else entry.fabrics
+    return replace(entry, gbps=float(f"{crossing.needed_gbps:.6g}"), fabrics=fabrics)
+
+
+def _note(inputs: Inputs, entry: Entry, fabrics: int) -> Finding:
+    job = f"the job {entry.name}" if entry.is_listed else "the job"
+    message = f"{job} needs a ring of {show_gbps(entry.gbps)}, over {fabrics} fabrics"
+    if fabrics == 1:
+        message = f"{job} lies within one fabric, and so asks nothing of BAG"
     hint = "That rests on the assumptions that `superspine train` lists."
-    note = origin.finding(("demand", "job"), "job-demand", message, hint, "note")
-    demand = region.demand.model_copy(update={"ring_gbps": ring_gbps})
-    region = region.model_copy(update={"demand": demand})
-    return replace(inputs, region=region, notes=(*inputs.notes, note))
+    return inputs.origin.finding(entry.path, "job-demand", message, hint, "note")
+
+
+def _overbooked(inputs: Inputs, placed: "dict[Entry, Placement]") -> Iterator[Finding]:
+    """Each job is placed as if it were alone."""
+    from superspine.workload.step.placement import fabric_sizes
+
+    taken: Counter[int] = Counter()
+    for placement in placed.values():
+        size = placement.workload.job.replica_gpus
+        taken.update({at: count * size for at, count in placement.replicas.items()})
+    for at, fabric in enumerate(fabric_sizes(inputs)):
+        if taken[at] > fabric.gpus:
+            jobs = listed(entry.name for entry, own in placed.items() if at in own.used)
+            message = f"{jobs} take {taken[at]:,} GPUs in {fabric.name}, which has {fabric.gpus:,}"
+            hint = "They cannot all run at once. Give them other fabrics, or fewer GPUs."
+            yield inputs.origin.finding(
+                ("demand", "traffic"), "overbooked", message, hint, "warning"
+            )

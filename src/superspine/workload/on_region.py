@@ -1,21 +1,25 @@
-"""A job placed on a region: its step with the ring as it is, or after a failure."""
+"""A job placed on a region: its step beside the other traffic, healthy or after a failure."""
 
 import math
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from itertools import permutations
+from pathlib import Path
 
-from superspine.analysis.checks.latency import RingEdge, ring_latencies
-from superspine.analysis.whatif import JobCost, WhatIf
-from superspine.base.findings import Finding
+from superspine.analysis.checks.latency import RoundTrip, round_trips
+from superspine.analysis.whatif import Case, JobCost, WhatIf
+from superspine.base.findings import Finding, listed
 from superspine.base.units import show_bytes, show_gbps
 from superspine.design.design import Design
 from superspine.network.backbone import shortest_hops
 from superspine.network.network import Network
-from superspine.network.selectors import select
+from superspine.network.traffic import Traffic
+from superspine.routing.carried import rounded
 from superspine.routing.engine import Engine, Routed
-from superspine.spec.job_file import JobFile
+from superspine.routing.sharing import share_out
+from superspine.spec.job_file import JobFile, read_job
+from superspine.spec.traffic import Entry
 from superspine.workload.step.crossing import Crossing
 from superspine.workload.step.placement import place
 from superspine.workload.step.timing import estimate_step
@@ -33,33 +37,71 @@ class FabricShare:
 
 
 @dataclass(frozen=True)
-class JobEdge(RingEdge):
+class JobEdge(RoundTrip):
     in_flight_bytes: int
 
 
+def rate_gbps(traffic: Traffic, routed: Routed) -> float | None:
+    """The most that the first entry can get among the fabrics that it keeps.
+
+    It shares links with the other entries as they do with each other, and then takes what is left.
+    """
+    carried, (own, *others) = routed.carry(traffic), traffic.entries
+    if not others:
+        return carried.gbps_left
+    if not carried.parts[own]:
+        return None
+    limits = {own: math.inf} | {entry: 0 if carried.lost(entry) else 1 for entry in others}
+    return rounded(share_out(carried, limits)[own].level * own.gbps)
+
+
+def _entry_of(file: JobFile, network: Network) -> Entry | None:
+    listed_jobs = (entry for entry in network.traffic.entries if entry.is_listed and entry.job)
+    for entry in listed_jobs:
+        if network.origin.beside(entry.job or "").resolve() == Path(file.origin.file).resolve():
+            return entry
+    return None
+
+
 class PlacedJob:
-    def __init__(self, file: JobFile, design: Design, whole: Routed | None = None) -> None:
-        """`whole` is the healthy ring of all the fabrics, if that has been routed already."""
-        self.whole = whole
+    """A job that the traffic lists runs on its own fabrics. Any other takes the place of `ring`."""
+
+    def __init__(
+        self,
+        file: JobFile,
+        design: Design,
+        healthy: Routed | None = None,
+        entry: Entry | None = None,
+    ) -> None:
         self.design, self.network = design, design.network
-        self.placement = place(file, design.inputs)
+        self._healthy, self.entry = healthy, entry or _entry_of(file, self.network)
+        fabrics = (self.entry or self.network.ring.entries[0]).fabrics
+        self.placement = place(file, design.inputs, fabrics)
         self.workload, self.used = self.placement.workload, self.placement.used
         self.crossing = Crossing(self.workload, estimate_step(self.workload), len(self.used))
-        fewest = min(self.placement.replicas[at] for at in self.used)
-        self.senders = fewest * self.workload.job.replica_gpus
+        self.senders = min(self.placement.replicas.values()) * self.workload.job.replica_gpus
 
     @cached_property
     def healthy(self) -> Routed:
-        if self.whole and len(self.used) == len(self.network.fabrics):
-            return self.whole
-        return Engine(self.network, ring=self.used).healthy
+        return self._healthy or Engine(self.network).healthy
+
+    @cached_property
+    def traffic(self) -> Traffic:
+        """Its own ring, and then all that runs beside it."""
+        entries = self.network.traffic.entries
+        others = [own for own in entries if own != self.entry and (self.entry or own.is_listed)]
+        return Traffic((Entry("the job", "ring", self.crossing.needed_gbps, self.used), *others))
+
+    @cached_property
+    def healthy_gbps(self) -> float | None:
+        return rate_gbps(self.traffic, self.healthy)
 
     @cached_property
     def edges(self) -> list[JobEdge]:
         needed_gbps = self.crossing.needed_gbps
         return [
             JobEdge(**asdict(edge), in_flight_bytes=round(needed_gbps * edge.rtt_us * 1e3 / 8))
-            for edge in ring_latencies(self.network, self.used)
+            for edge in round_trips(self.network, Traffic.ring_of(self.used))
         ]
 
     def shares(self) -> Iterator[FabricShare]:
@@ -76,28 +118,33 @@ class PlacedJob:
         )
 
     def cost(self, routed: Routed) -> JobCost:
-        if routed.engine is not self.healthy.engine:
-            routed = self.healthy.after(routed.state.failed, routed.state.drained)
         replicas, size = self.placement.replicas, self.workload.job.replica_gpus
-        left = [min(replicas[at], routed.endpoints[at].live_gpus // size) for at in routed.members]
-        healthy_s = self.step_s(self.healthy.ring_gbps)
-        step_s = self.step_s(routed.ring_gbps, len(routed.members)) if sum(left) else math.inf
-        throughput = healthy_s / step_s * sum(left) / sum(replicas)
-        lost = sum(replicas) - sum(left)
+        members = routed.carry(self.traffic).members[self.traffic.entries[0]]
+        left = [min(replicas[at], routed.endpoints[at].live_gpus // size) for at in members]
+        healthy_s, step_s = self.step_s(self.healthy_gbps), math.inf
+        if sum(left):
+            step_s = self.step_s(rate_gbps(self.traffic, routed), len(members))
+        throughput = healthy_s / step_s * sum(left) / sum(replicas.values())
+        lost = sum(replicas.values()) - sum(left)
         return JobCost(step_s if step_s < math.inf else None, healthy_s, lost, round(throughput, 6))
 
     def what_if(self, result: WhatIf) -> WhatIf:
-        cables = (select(self.network, part).cables for part in (result.fail, result.drain))
-        return replace(result, job=self.cost(self.healthy.after(*cables)))
+        routed = Case(result.fail, result.drain, result.degrade).route(self.healthy)
+        return replace(result, job=self.cost(routed))
 
     def findings(self) -> list[Finding]:
         found, origin = list(self.placement.findings), self.network.origin
-        ring_gbps, needed_gbps = self.healthy.ring_gbps, self.crossing.needed_gbps
+        ring_gbps, needed_gbps = self.healthy_gbps, self.crossing.needed_gbps
         if ring_gbps is not None and ring_gbps < needed_gbps:
             needs, has = show_gbps(needed_gbps), show_gbps(ring_gbps)
             message = f"the job needs a ring of {needs}, and has {has}"
             hint = "`demand: {job: FILE}` sizes the region for it."
             found.append(origin.finding(("demand",), "ring-short", message, hint))
+        if others := [entry.name for entry in self.traffic.entries[1:]]:
+            message = f"the job runs beside {listed(others)}, and gets what they leave"
+            hint = "If one of those stands for this job, write it as {job: FILE}."
+            hint = "" if self.entry else hint
+            found.append(origin.finding(("demand", "traffic"), "beside", message, hint, "note"))
         rtt_s = max((edge.rtt_us for edge in self.edges), default=0) / 1e6
         each_bytes = needed_gbps * 1e9 / 8 * rtt_s / self.senders
         if each_bytes > self.workload.job.sync.in_flight_bytes:
@@ -112,8 +159,34 @@ class PlacedJob:
         if spans < written_spans:
             message = f"the ring crosses {written_spans} spans as written, and {spans} would do"
             hint = f"Write the sites in the order {', '.join(best)}."
-            found.append(origin.finding(("sites",), "ring-order", message, hint, "warning"))
+            path = (*self.entry.path, "fabrics") if self.entry else ("sites",)
+            found.append(origin.finding(path, "ring-order", message, hint, "warning"))
         return found
+
+
+class Jobs:
+    """Those that the region's traffic has."""
+
+    def __init__(self, design: Design) -> None:
+        network = design.network
+        self.placed = {
+            entry.name: PlacedJob(read_job(network.origin.beside(entry.job)), design, entry=entry)
+            for entry in network.traffic.entries
+            if entry.job
+        }
+
+    def timed(self, result: WhatIf) -> WhatIf:
+        """With each job's step, at the rate that it gets."""
+        fates = dict(result.traffic)
+        for name, job in self.placed.items():
+            fate = fates[name]
+            step_s = math.inf if fate.lost else job.step_s(fate.delivered_as_built_gbps)
+            fates[name] = replace(
+                fate,
+                step_time_s=step_s if step_s < math.inf else None,
+                step_time_at_need_s=job.step_s(fate.needed_gbps),
+            )
+        return replace(result, traffic=fates)
 
 
 def best_order(network: Network, sites: list[str]) -> tuple[list[str], int, int]:

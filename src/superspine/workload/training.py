@@ -81,11 +81,11 @@ def estimate_training(
     else:
         # Only a region needs the routing, which takes a while to import.
         from superspine.workload.goodput.network_faults import network_faults
-        from superspine.workload.on_region import PlacedJob
+        from superspine.workload.on_region import PlacedJob, rate_gbps
 
         placed = PlacedJob(file, design)
         workload, findings, crossing = placed.workload, placed.findings(), placed.crossing
-        step_s, senders = placed.step_s(placed.healthy.ring_gbps), placed.senders
+        step_s, senders = placed.step_s(placed.healthy_gbps), placed.senders
         network = network_faults(placed, scheduler)
 
     progress.report("Simulating faults")
@@ -111,8 +111,8 @@ def estimate_training(
         memory=memory,
         ring_gbps_needed=crossing.needed_gbps,
         ring_fabrics=crossing.fabrics,
-        ring_gbps=placed.healthy.exact.ring_gbps if placed else None,
-        ring_as_built_gbps=placed.healthy.ring_gbps if placed else None,
+        ring_gbps=rate_gbps(placed.traffic, placed.healthy.exact) if placed else None,
+        ring_as_built_gbps=placed.healthy_gbps if placed else None,
         placement=tuple(placed.shares()) if placed else (),
         ring_edges=tuple(placed.edges) if placed else (),
         step_by_ring=tuple(_step_by_ring(crossing, senders)),

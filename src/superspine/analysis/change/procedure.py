@@ -1,8 +1,8 @@
-"""The order in which to make a change to a live region, with the ring at each step."""
+"""The order in which to make a change to a live region, with what is delivered at each step."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -16,6 +16,7 @@ from superspine.base.units import plural
 from superspine.design.design import Design
 from superspine.network.network import Network
 from superspine.network.selectors import select
+from superspine.network.traffic import Traffic
 from superspine.routing.engine import Engine, Routed
 
 Action = Literal["install", "drain", "change", "check", "undrain", "remove", "move-job"]
@@ -31,67 +32,109 @@ class Step:
     ring_as_built_gbps: float | None
     holds: bool
     cut_off: tuple[str, ...]
+    traffic_scale: float | None
+    """Of the traffic that runs through the change, or in the last step of the new traffic."""
+    traffic_scale_as_built: float | None
     configure: tuple[str, ...] = field(default=(), metadata=NOT_IN_JSON)
     connect: tuple[str, ...] = field(default=(), metadata=NOT_IN_JSON)
     disconnect: tuple[str, ...] = field(default=(), metadata=NOT_IN_JSON)
 
 
-Proof = tuple[float | None, float | None, bool, tuple[str, ...]]
+class Proof(NamedTuple):
+    ring_gbps: float | None
+    ring_as_built_gbps: float | None
+    holds: bool
+    cut_off: tuple[str, ...]
+    traffic_scale: float | None
+    traffic_scale_as_built: float | None
 
 
 def _cards(network: Network, names: Sequence[str]) -> int:
     return sum(int(network.devices.cards[network.device_ids[name.lower()]]) for name in names)
 
 
-def _proof(routed: Routed, demand_gbps: float) -> Proof:
-    cut_off = tuple(routed.engine.network.fabrics[at].name for at in routed.cut_off)
-    enough = routed.ring_gbps is None or routed.ring_gbps >= demand_gbps
-    return routed.exact.ring_gbps, routed.ring_gbps, enough and not cut_off, cut_off
+def _proof(routed: Routed, traffic: Traffic, fabrics: Sequence[int]) -> Proof:
+    """`fabrics` are those that must stay joined."""
+    network, built = routed.network, routed.carry(traffic)
+    ring = network.ring.among(fabrics)
+    joined_up = routed.joined_among(fabrics) if len(fabrics) > 1 else fabrics
+    cut_off = network.fabric_names(at for at in fabrics if at not in joined_up)
+    return Proof(
+        ring_gbps=routed.exact.carry(ring).gbps_left,
+        ring_as_built_gbps=routed.carry(ring).gbps_left,
+        holds=built.holds and not cut_off,
+        cut_off=cut_off,
+        traffic_scale=routed.exact.carry(traffic).scale,
+        traffic_scale_as_built=built.scale,
+    )
 
 
 class _Prover:
-    """The ring of the fabrics that stay, in one of the two designs, with some cables absent."""
+    """The traffic of the fabrics that stay, in one of the two designs, with some cables absent."""
 
-    def __init__(self, design: Design, staying: list[str], demand_gbps: float) -> None:
-        self.network, self.demand_gbps = design.network, demand_gbps
+    def __init__(self, design: Design, running: Traffic, old: Network, staying: list[str]) -> None:
+        self.network = design.network
         names = [fabric.name for fabric in self.network.fabrics]
-        ring = [names.index(name) for name in staying]
-        self.healthy = Engine(self.network, ring=ring).healthy if len(ring) > 1 else None
+        place = {at: names.index(f.name) for at, f in enumerate(old.fabrics) if f.name in staying}
+        entries = [
+            replace(entry, fabrics=tuple(place[at] for at in entry.fabrics))
+            for entry in running.among(place).entries
+        ]
+        self.traffic, self.fabrics = Traffic(tuple(entries)), list(place.values())
+        self.healthy = Engine(self.network).healthy
 
-    def ring(self, absent: pl.DataFrame, out: Sequence[str] = ()) -> Proof:
+    def prove(self, absent: pl.DataFrame, out: Sequence[str] = ()) -> Proof:
         """What is drained counts as out of service, since it is about to be worked on."""
-        if self.healthy is None:
-            return None, None, True, ()
         cables: list[Ints] = [
             absent["cable"].to_numpy().astype(np.int64),
             select(self.network, out).cables,
         ]
-        return _proof(self.healthy.after(sorted_once(joined(cables))), self.demand_gbps)
+        return _proof(self.healthy.after(sorted_once(joined(cables))), self.traffic, self.fabrics)
+
+
+def _running(old: Traffic, new: Traffic, stopped: Sequence[str]) -> Traffic:
+    """The old entries go on through the change, each at the lower of its two rates."""
+    new_gbps = {entry.name: entry.gbps for entry in new.entries if entry.gbps}
+    entries = [
+        replace(entry, gbps=min(entry.gbps, new_gbps.get(entry.name, entry.gbps)))
+        for entry in old.entries
+        if entry.name not in stopped
+    ]
+    return Traffic(tuple(entries))
 
 
 def plan_procedure(difference: Difference) -> list[Step]:
     """All removals come before all additions, as each can be proved on one of the two designs."""
     old, new = difference.old.network, difference.new.network
     staying = [f.name for f in old.fabrics if any(other.name == f.name for other in new.fabrics)]
-    demand_gbps = min(network.region.demand.ring_gbps for network in (old, new))
     leaving = [fabric.name for fabric in old.fabrics if fabric.name not in staying]
+    removing = len(difference.cables_removed) or difference.devices_removed
+    # An entry that the new design is not sized for must end before its links are taken out.
+    kept = {entry.name for entry in new.traffic.entries}
+    stopped = [entry.name for entry in old.traffic.entries if removing and entry.name not in kept]
+    running = _running(old.traffic, new.traffic, stopped)
     steps = []
-    if len(difference.cables_removed) or difference.devices_removed:
-        prover, gone = _Prover(difference.old, staying, demand_gbps), difference.cables_removed
+    if removing:
+        prover, gone = _Prover(difference.old, running, old, staying), difference.cables_removed
+        moves = [f"stop {listed(stopped, len(stopped))}"] if stopped else []
         if leaving:
-            text = f"take the job off {listed(leaving)}"
-            steps.append(Step("move-job", None, text, *prover.ring(gone.clear())))
+            moves.append(
+                f"take the {'job' if old.traffic.is_ring else 'traffic'} off {listed(leaving)}"
+            )
+        if moves:
+            steps.append(Step("move-job", None, ", and ".join(moves), *prover.prove(gone.clear())))
         steps += _Pass(difference, prover, adding=False).steps()
         if difference.devices_removed:
             text = f"take out {plural(len(difference.devices_removed), 'switch')}"
-            steps.append(Step("remove", None, text, *prover.ring(gone)))
+            steps.append(Step("remove", None, text, *prover.prove(gone)))
     if len(difference.cables_added) or difference.devices_added or difference.devices_changed:
-        steps += _Pass(
-            difference, _Prover(difference.new, staying, demand_gbps), adding=True
-        ).steps()
-    if steps or staying != [fabric.name for fabric in new.fabrics]:
-        proof = _proof(Engine(new).healthy, new.region.demand.ring_gbps)
-        steps.append(Step("move-job", None, "run the job on the new ring", *proof))
+        prover = _Prover(difference.new, running, old, staying)
+        steps += _Pass(difference, prover, adding=True).steps()
+    reordered = staying != [fabric.name for fabric in new.fabrics]
+    if steps or reordered or (old.traffic != new.traffic and not new.traffic.is_ring):
+        proof = _proof(Engine(new).healthy, new.traffic, range(len(new.fabrics)))
+        text = "run the job on the new ring" if new.traffic.is_ring else "run the new traffic"
+        steps.append(Step("move-job", None, text, *proof))
     return steps
 
 
@@ -148,9 +191,9 @@ class _Pass:
             words.append(f"load the new config on {plural(len(switches), 'live switch')}")
         if cables:
             words.append(f"{'connect' if self.adding else 'remove'} {plural(len(cables), 'cable')}")
-        ring = self.prover.ring(self._absent(turn), [selector] if selector else [])
+        proof = self.prover.prove(self._absent(turn), [selector] if selector else [])
         lists = (cables, ()) if self.adding else ((), cables)
-        return Step(action, selector, ", ".join(words), *ring, switches, *lists)
+        return Step(action, selector, ", ".join(words), *proof, switches, *lists)
 
     def steps(self) -> list[Step]:
         steps, added = [], self.difference.devices_added if self.adding else []
@@ -160,7 +203,7 @@ class _Pass:
         for turn, plane in enumerate(self.planes, 1):
             progress.report("Proving the procedure", turn, len(self.planes))
             if any(self._work(turn)):
-                drained = self.prover.ring(self._absent(turn - 1), [plane])
+                drained = self.prover.prove(self._absent(turn - 1), [plane])
                 change = self._change("change", plane, turn, "")
                 check = "check that its sessions are up and its cables are as planned"
                 steps += [
@@ -169,7 +212,7 @@ class _Pass:
                     replace(
                         change, action="check", text=check, configure=(), connect=(), disconnect=()
                     ),
-                    Step("undrain", plane, "undrain it", *self.prover.ring(self._absent(turn))),
+                    Step("undrain", plane, "undrain it", *self.prover.prove(self._absent(turn))),
                 ]
         if any(self._work(len(self.planes) + 1)):
             steps.append(self._change("change", None, len(self.planes) + 1, ""))

@@ -24,7 +24,7 @@ def study_change(old: Design, new: Inputs) -> Change:
 
 
 def _findings(difference: Difference, steps: list[Step]) -> tuple[Finding, ...]:
-    origin = difference.new.network.origin
+    origin, traffic = difference.new.network.origin, difference.new.network.traffic
     findings = [found for found in check_design(difference.new) if found.severity != "note"]
     findings = [found for found in findings if found.code != "removed"]
     if difference.moves:
@@ -38,12 +38,14 @@ def _findings(difference: Difference, steps: list[Step]) -> tuple[Finding, ...]:
     if short:
         cut_off = dict.fromkeys(name for step in steps for name in step.cut_off)
         cause = f"loses {listed(cut_off)}" if cut_off else "falls short of the demand"
-        message = f"the ring {cause} along the way; it does not hold in step {listed(short)}"
+        message = (
+            f"the {traffic.noun} {cause} along the way; it does not hold in step {listed(short)}"
+        )
         hint = "Pause the job for those steps, or add capacity in a change of its own first."
-        findings.append(origin.finding(("demand", "ring"), "step-short", message, hint))
-    ringless = any(step.ring_gbps is None and step.holds for step in steps)
-    if ringless and len(difference.old.network.fabrics) > 1:
-        message = "fewer than two fabrics are in both designs, so no ring runs during the change"
-        hint = "A renamed site or fabric counts as a new one."
+        findings.append(origin.finding(traffic.path, "step-short", message, hint))
+    idle = any(step.traffic_scale is None and step.holds for step in steps)
+    if idle and difference.old.network.traffic.fabrics:
+        message = "no entry keeps two fabrics in both designs, so no traffic runs during the change"
+        hint = "A renamed site, fabric or entry counts as a new one."
         findings.append(origin.finding(("sites",), "no-ring", message, hint, "warning"))
     return by_severity(findings)

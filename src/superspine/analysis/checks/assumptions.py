@@ -21,7 +21,7 @@ def sources_used(network: Network) -> list[Source]:
     entries: dict[str, Entry] = {}
     for fabric in network.fabrics:
         spec = fabric.shape.spec
-        if spec.gpu_link_gbps is None:
+        if spec.gpu and spec.gpu_link_gbps is None:
             entries[spec.gpu] = catalog.gpus[spec.gpu]
     for model in sorted(set(network.devices.model) - {EXISTING_SWITCH}):
         entries[model] = catalog.switches[model]

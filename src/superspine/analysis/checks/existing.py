@@ -9,6 +9,7 @@ from superspine.base.findings import Finding, listed
 from superspine.design.design import Design
 from superspine.network.network import Fabric
 from superspine.spec.fabric_types import Existing, Prefix
+from superspine.spec.origin import KeyPath
 
 UNKNOWN_INSIDE = (
     "its inner links and their failures, its buffers, PFC and optics, and its own routing policy"
@@ -25,11 +26,16 @@ def check_existing(design: Design) -> Iterator[Finding]:
     for fabric in halls:
         message = f"inside {fabric.name} nothing was checked: {UNKNOWN_INSIDE}"
         hint = (
-            "Assumed: it is non-blocking, each border reaches all its GPUs and advertises its "
+            "Assumed: it is non-blocking, each border reaches all its hosts and advertises its "
             "prefixes, and it splits traffic equally over paths with different AS numbers."
         )
         yield origin.finding(("fabric_types", fabric.type), "not-checked", message, hint, "note")
-        for position, border in enumerate(halls[fabric].borders):
+        spec = halls[fabric]
+        if not (spec.gpu or spec.gpu_link_gbps or spec.uplink_speed_gbps):
+            message = f"the uplinks of {fabric.name} are assumed to be {fabric.uplinks.gbps}G"
+            path: KeyPath = ("fabric_types", fabric.type)
+            yield origin.finding(path, "assumed", message, "Give its 'uplink_speed'.", "warning")
+        for position, border in enumerate(spec.borders):
             if not border.ports:
                 path = ("fabric_types", fabric.type, "borders", position)
                 message = f"{border.name} lists no free port, so it gets no new uplink"

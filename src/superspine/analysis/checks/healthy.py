@@ -8,7 +8,7 @@ import numpy as np
 from superspine.analysis.checks.assumptions import sources_used
 from superspine.analysis.checks.buffers import check_buffers
 from superspine.analysis.checks.existing import check_existing
-from superspine.analysis.checks.latency import ring_latencies
+from superspine.analysis.checks.latency import round_trips
 from superspine.analysis.checks.optics import check_optics
 from superspine.analysis.checks.platforms import check_platforms
 from superspine.base.findings import Finding, listed, suggest
@@ -40,25 +40,33 @@ def check_design(design: Design) -> list[Finding]:
 
 
 def _check_capacity(network: Network) -> Iterator[Finding]:
-    origin, needed_gbps = network.origin, network.region.demand.buffered_gbps
-    if len(network.fabrics) == 1:
-        hint = "Add a second fabric to have the ring checked."
+    origin, traffic = network.origin, network.traffic
+    unused = [fabric.name for at, fabric in enumerate(network.fabrics) if at not in traffic.fabrics]
+    if traffic.is_ring and not traffic.fabrics:
+        hint = "Add a second fabric with GPUs to have the ring checked."
         yield origin.finding(("sites",), "no-ring", "one fabric makes no ring", hint, "note")
-    for fabric in network.fabrics:
+    elif unused:
+        message = f"no traffic goes to or from {listed(unused)}, so no rate is proved there"
+        hint = "Add an entry under demand.traffic."
+        yield origin.finding(("demand", "traffic"), "no-traffic", message, hint, "note")
+    for fabric, needed_gbps in network.uplink_needs_gbps.items():
         if fabric.uplink_gbps < needed_gbps:
             links = math.ceil(needed_gbps / fabric.uplinks.gbps)
             what = "free ports for uplinks" if fabric.shape.opaque else "uplinks"
             has, needs = show_gbps(fabric.uplink_gbps), show_gbps(needed_gbps)
-            short = f"the ring with its maintenance buffer needs {needs}"
+            short = f"the {traffic.noun} with its maintenance buffer needs {needs}"
             message = f"{fabric.name} has {has} of uplink, and {short}"
             more = f"{links:,} {what} in place of {fabric.uplinks.links:,}"
             hint = f"Give {fabric.type} {more}, or lower the demand."
             yield origin.finding(fabric.path, "uplinks-short", message, hint)
     for span in network.spans:
-        if span.ring_edges and span.gbps < span.needed_gbps:
+        if span.entries and span.gbps < span.needed_gbps:
             twice = ", twice over for two routes," if span.spec.protection == "none" else ""
             has, needs = show_gbps(span.gbps), show_gbps(span.needed_gbps)
-            why = f"{plural(span.ring_edges, 'ring edge')}{twice} with the maintenance buffer"
+            users = (
+                plural(span.ring_edges, "ring edge") if traffic.is_ring else listed(span.entries)
+            )
+            why = f"{users}{twice} with the maintenance buffer"
             message = f"span {span.name} has {has}, and it needs {needs}: {why}"
             hint = "Raise 'capacity', or leave it out to have the span sized."
             yield origin.finding((*span.path, "capacity"), "span-short", message, hint)
@@ -91,7 +99,7 @@ def _check_wiring(network: Network) -> Iterator[Finding]:
 
 def _check_latency(network: Network) -> Iterator[Finding]:
     limit_s = network.region.demand.max_rtt_s
-    for edge in ring_latencies(network):
+    for edge in round_trips(network, network.traffic):
         if limit_s is not None and edge.rtt_us > limit_s * 1e6:
             trip = f"the round trip from {edge.source} to {edge.target} is {show_us(edge.rtt_us)}"
             limit = show_us(limit_s * 1e6)

@@ -1,15 +1,14 @@
-"""Each ring edge's round trip on an idle, healthy network."""
+"""The round trip between each sender and its receiver, on an idle, healthy network."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
-from superspine.network.backbone import ring_edges
 from superspine.network.network import Fabric, Network
+from superspine.network.traffic import Traffic
 from superspine.routing.backbone import shortest_directions
 
 
 @dataclass(frozen=True)
-class RingEdge:
+class RoundTrip:
     source: str
     target: str
     spans: int
@@ -18,17 +17,16 @@ class RingEdge:
     rtt_us: float
 
 
-def ring_latencies(network: Network, ring: Sequence[int] | None = None) -> list[RingEdge]:
-    """`ring` has the fabrics that a job runs on; by default all."""
-    fabrics = network.fabrics if ring is None else [network.fabrics[at] for at in ring]
-    return [_edge(network, fabrics[a], fabrics[b]) for a, b in ring_edges(len(fabrics))]
+def round_trips(network: Network, traffic: Traffic) -> list[RoundTrip]:
+    fabrics = network.fabrics
+    return [_edge(network, fabrics[source], fabrics[target]) for source, target in traffic.pairs()]
 
 
 def _switch_s(network: Network, model: str) -> float:
     return network.catalog.chips[network.catalog.switches[model].chip].latency_s
 
 
-def _edge(network: Network, source: Fabric, target: Fabric) -> RingEdge:
+def _edge(network: Network, source: Fabric, target: Fabric) -> RoundTrip:
     first_s = _switch_s(network, network.sites[source.site].model)
     furthest = {source.site: (0.0, first_s, 0)}
     for trunk, end in shortest_directions(network, source.site, target.site):
@@ -43,4 +41,4 @@ def _edge(network: Network, source: Fabric, target: Fabric) -> RingEdge:
         length_m += sum(trunk.length_m for trunk in (*fabric.tiers, fabric.uplinks))
         switches_s += sum(_switch_s(network, row.model) for row in fabric.shape.rows)
     one_way_us = length_m * network.catalog.fibre.delay_ns_per_m / 1e3 + switches_s * 1e6
-    return RingEdge(source.name, target.name, spans, length_m, round(2 * one_way_us, 2))
+    return RoundTrip(source.name, target.name, spans, length_m, round(2 * one_way_us, 2))

@@ -1,4 +1,4 @@
-"""The share of time that the ring meets its demand, by seeded, stratified Monte Carlo.
+"""The share of time that the traffic gets its need, by seeded, stratified Monte Carlo.
 
 Faults arrive independently at steady rates, so the number of each kind that are open at a random
 moment is Poisson. Moments with no fault or one are known exactly from the single failures. The
@@ -11,12 +11,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from superspine.analysis.failures.classes import Base, Classifier
-from superspine.analysis.failures.runner import Outcomes, Runner, outcome
+from superspine.analysis.failures.outcomes import Outcomes
+from superspine.analysis.failures.runner import Runner
 from superspine.analysis.failures.scenarios import CABLE, CAGE, CARD, DEVICE
 from superspine.analysis.failures.singles import Sweep
 from superspine.base.arrays import Floats, Ints, joined, sorted_once
 from superspine.network.network import Network
 from superspine.network.selectors import Selection, select, union
+from superspine.routing.carried import rounded
+from superspine.routing.sharing import SAME_LOAD
 from superspine.spec.region import FAILURE_KINDS, Rate
 
 HOUR_S = 3600
@@ -62,8 +65,10 @@ class Availability:
     open_faults: float
     """At an average moment."""
     rates: dict[str, KindRate]
+    scale_curve: tuple[tuple[float, float], ...]
+    """Scales, each with the share of time that all the traffic reaches it."""
     curve: tuple[tuple[float, float], ...]
-    """Rates in Gb/s, each with the share of time that the whole ring reaches it."""
+    """The same, by the rate in Gb/s of the entry `ring`; empty if there is none."""
 
 
 def failure_rates(network: Network) -> dict[str, KindRate]:
@@ -89,7 +94,7 @@ class AvailabilityStudy:
     """The samples are routed from now on, so that other work can go on meanwhile."""
 
     def __init__(self, singles: Sweep, runner: Runner, default_samples: int) -> None:
-        self.singles, self.healthy = singles, runner.healthy
+        self.singles, self.healthy = singles, runner.measure(runner.healthy)
         self.network, scenarios = singles.classifier.network, singles.classes.scenarios
         self.rates = failure_rates(self.network)
         self.down_share = np.zeros(len(FAILURE_KINDS))
@@ -115,23 +120,24 @@ class AvailabilityStudy:
 
     def result(self) -> Availability:
         sampled, scenarios = self.sampled(), self.singles.classes.scenarios
-        demand_gbps = self.network.region.demand.ring_gbps
-        exact = Outcomes(np.vstack([outcome(self.healthy), self.singles.outcomes.rows]))
+        exact = Outcomes(np.vstack([self.healthy, self.singles.outcomes.rows]))
         no_fault = math.exp(-self.open_faults.sum())
         weights = [no_fault * np.append(1, scenarios.count * self.down_share[scenarios.kind])]
-        lost = np.full(3, weights[0][~exact.holds(demand_gbps)].sum())
+        lost = np.full(3, weights[0][~exact.holds].sum())
         for stratum, outcomes in zip(self.strata, sampled, strict=True):
-            count, short = len(outcomes.rows), int((~outcomes.holds(demand_gbps)).sum())
+            count, short = len(outcomes.rows), int((~outcomes.holds).sum())
             lost += stratum.share * np.array(_wilson(short, count))
             weights.append(np.full(count, stratum.share / count))
 
         everything = Outcomes(np.vstack([exact.rows, *(outcomes.rows for outcomes in sampled)]))
         weight = np.concatenate(weights)
-        top_gbps = max(self.healthy.ring_gbps or 0, demand_gbps)
+        steps = np.linspace(0, max(exact.scale_left[0], 1), CURVE_POINTS)[1:].tolist()
         curve = [
-            (float(gbps), _share(weight[~everything.holds(gbps)].sum()))
-            for gbps in sorted({demand_gbps, *np.linspace(0, top_gbps, CURVE_POINTS)[1:]})
+            (scale, _share(weight[everything.scale < scale * SAME_LOAD].sum()))
+            for scale in sorted({1.0, *map(rounded, steps)})
         ]
+        ring_gbps = self.network.traffic.ring_gbps
+        by_rate = [(rounded(scale * ring_gbps), share) for scale, share in curve if ring_gbps]
         present = [FAILURE_KINDS[kind] for kind in np.flatnonzero(self.open_faults)]
         return Availability(
             share=_share(lost[0]),
@@ -141,7 +147,8 @@ class AvailabilityStudy:
             seed=self.network.region.availability.seed,
             open_faults=round(float(self.open_faults.sum()), 4),
             rates={kind: self.rates[kind] for kind in present},
-            curve=tuple(curve),
+            scale_curve=tuple(curve),
+            curve=tuple(by_rate),
         )
 
 

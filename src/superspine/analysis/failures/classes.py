@@ -176,7 +176,7 @@ class Classifier:
             bundles = network.cables.bundle[cables]
             taken = bundles.searchsorted(bundles, "right") - bundles.searchsorted(bundles)
             partial.append(cables[taken < network.bundles.links[bundles]])
-        return fabric_symmetries(state, fabric), self.healthy.after(*partial)
+        return fabric_symmetries(state, fabric), self.healthy.after(partial[0], partial[1])
 
     @cached_property
     def _healthy_symmetries(self) -> list[list[Ints]]:

@@ -1,12 +1,14 @@
 """Two failures at once: by class across the BAG layer, and a search for the harmful pairs."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
 from superspine.analysis.failures.classes import Base, Classes
-from superspine.analysis.failures.runner import Outcomes, Runner
+from superspine.analysis.failures.outcomes import Outcomes
+from superspine.analysis.failures.runner import Runner
 from superspine.analysis.failures.sampling import within_budget
 from superspine.analysis.failures.singles import Sweep
 from superspine.base.arrays import Floats, Ints, ordinals
@@ -21,17 +23,25 @@ LEAST_SECONDS = 40
 @dataclass(frozen=True)
 class Pair:
     fail: tuple[str, str]
-    ring_as_built_gbps: float | None
     blackholed: bool
     cuts_fabric: bool
-    ring_gbps: float | None = None
-    """With exact weights."""
+    traffic_scale: float | None
+    traffic_scale_as_built: float | None
+    ring_gbps: float | None
+    ring_as_built_gbps: float | None
+
+
+class _Found(NamedTuple):
+    fail: tuple[str, str]
+    blackholed: bool
+    cuts_fabric: bool
+    scale_left: float
 
 
 @dataclass(frozen=True)
 class Doubles:
     pairs: int
-    """Across the BAG layer, leaving out failures that stall or split the ring alone."""
+    """Across the BAG layer, leaving out failures that drop traffic or cut a fabric off alone."""
     pairs_covered: int
     routed: int
     """Pairs that were routed, each standing for its class."""
@@ -39,7 +49,7 @@ class Doubles:
     """More pairs that were routed because they might blackhole or cut a fabric off."""
     search_complete: bool
     worst: Pair | None
-    """Of those that keep every fabric in the ring."""
+    """Of those that keep every fabric."""
     blackholes: tuple[Pair, ...]
     cutting_off: tuple[Pair, ...]
     """The first few of each."""
@@ -55,7 +65,7 @@ def study_doubles(singles: Sweep, runner: Runner, budget: int | None) -> Doubles
     (alone,) = runner.run_classes("Double failures", [everything])
     usable = np.flatnonzero(~alone.cuts_fabric & ~alone.blackholed)
     firsts = everything.scenarios.take(usable)
-    order = np.argsort(alone.ring_gbps[usable], kind="stable")
+    order = np.argsort(alone.scale_left[usable], kind="stable")
     order = order[np.argsort(ordinals(firsts.kind[order]), kind="stable")]
     tried = order[: budget and max(budget // LEAST_SECONDS, 1)]
 
@@ -81,12 +91,13 @@ def study_doubles(singles: Sweep, runner: Runner, budget: int | None) -> Doubles
         firsts.count[at] * _second_weights(classes, firsts.kind[at]).sum()
         for at, classes in zip(tried, batches, strict=True)
     )
-    whole_ring = [pair for pair in found if not pair.cuts_fabric]
-    whole_ring.sort(key=lambda pair: pair.ring_as_built_gbps or 0)
+    keeping_all = [pair for pair in found if not pair.cuts_fabric]
+    keeping_all.sort(key=lambda pair: pair.scale_left)
 
-    def shown(some: list[Pair], most: int = MOST_EXAMPLES) -> tuple[Pair, ...]:
+    def shown(some: list[_Found], most: int = MOST_EXAMPLES) -> tuple[Pair, ...]:
         return tuple(
-            replace(p, ring_gbps=runner.exact_ring_gbps(Base(p.fail))) for p in some[:most]
+            Pair(pair.fail, pair.blackholed, pair.cuts_fabric, **runner.figures(Base(pair.fail)))
+            for pair in some[:most]
         )
 
     return Doubles(
@@ -95,7 +106,7 @@ def study_doubles(singles: Sweep, runner: Runner, budget: int | None) -> Doubles
         routed=sum(len(classes.leaders) for classes in batches),
         searched=sum(len(classes.leaders) for classes in inner) + len(wide),
         search_complete=complete and wide_complete,
-        worst=next(iter(shown(whole_ring, 1)), None),
+        worst=next(iter(shown(keeping_all, 1)), None),
         blackholes=shown([pair for pair in found if pair.blackholed]),
         cutting_off=shown([pair for pair in found if pair.cuts_fabric]),
     )
@@ -107,18 +118,18 @@ def _second_weights(classes: Classes, first_kind: int) -> Floats:
     return np.asarray(scenarios.count * np.where(scenarios.kind == first_kind, 0.5, 1))
 
 
-def _pair(first: str, second: str, outcomes: Outcomes, at: int) -> Pair:
+def _pair(first: str, second: str, outcomes: Outcomes, at: int) -> _Found:
     flags = bool(outcomes.blackholed[at]), bool(outcomes.cuts_fabric[at])
-    return Pair((first, second), outcomes.ring_at(at), *flags)
+    return _Found((first, second), *flags, outcomes.scale_left[at])
 
 
-def _notable(sweep: Sweep, harmful_alone: set[str]) -> list[Pair]:
+def _notable(sweep: Sweep, harmful_alone: set[str]) -> list[_Found]:
     """The worst pair that keeps every fabric, and one each that blackholes and cuts off."""
     outcomes, (first,) = sweep.outcomes, sweep.classes.base.fail
     pairs = []
     for chosen in (~outcomes.cuts_fabric, outcomes.blackholed, outcomes.cuts_fabric):
         among = np.flatnonzero(chosen)
-        for at in among[np.argsort(outcomes.ring_gbps[among], kind="stable")]:
+        for at in among[np.argsort(outcomes.scale_left[among], kind="stable")]:
             if sweep.selector(at) not in (first, *harmful_alone):
                 pairs.append(_pair(first, sweep.selector(at), outcomes, at))
                 break
@@ -140,7 +151,13 @@ def _inner_pairs(
     """
     classifier = singles.classifier
     network = classifier.network
-    alike = {(f.type, network.sites[f.site].grid): at for at, f in enumerate(network.fabrics)}
+    pairs = network.traffic.pairs()
+    senders, receivers = ({pair[end] for pair in pairs} for end in (0, 1))
+    alike = {
+        (fabric.type, network.sites[fabric.site].grid, at in senders, at in receivers): at
+        for at, fabric in enumerate(network.fabrics)
+        if at in network.traffic.fabrics
+    }
     batches: list[Classes] = []
     for at in alike.values():
         if network.fabrics[at].shape.one_router or _fewest_tops(network, at) > 2:
@@ -160,7 +177,7 @@ def _largest_share(network: Network, cables: Ints) -> float:
     return float((np.diff(ends).ravel() / [trunk.links for trunk in trunks]).max())
 
 
-def _wide_pairs(singles: Sweep, runner: Runner, budget: int | None) -> tuple[list[Pair], bool]:
+def _wide_pairs(singles: Sweep, runner: Runner, budget: int | None) -> tuple[list[_Found], bool]:
     """Pairs of planes, routes, halls, feeds and risks that could take all of a span or uplink."""
     classifier = singles.classifier
     network = classifier.network

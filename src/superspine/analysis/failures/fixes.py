@@ -2,18 +2,17 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from superspine.analysis.failures.classes import Base, Classifier
 from superspine.analysis.failures.runner import Runner
 from superspine.analysis.failures.singles import KindResult
 from superspine.base import progress
 from superspine.base.findings import InputError
-from superspine.base.units import show_gbps
-from superspine.base.workers import Workers
 from superspine.design.design import Design, design_region
 from superspine.network.network import Network
 from superspine.network.selectors import select
+from superspine.network.traffic import Traffic
 from superspine.routing.engine import Engine, Routed
 from superspine.spec.region import FAILURE_KINDS, FailureKind
 
@@ -27,14 +26,14 @@ class Fix:
     set: Settings = ()
 
 
-def find_fix(design: Design, kind: FailureKind, result: KindResult, workers: Workers) -> Fix:
+def find_fix(design: Design, kind: FailureKind, result: KindResult, runner: Runner) -> Fix:
     """Changes are tried on the failing scenario, and the cheapest on all failures of the kind."""
-    network, demand_gbps = design.network, design.network.region.demand.ring_gbps
+    network, traffic = design.network, runner.traffic
     hopeful: list[tuple[float, int, Settings]] = []
 
     def design_with(settings: Settings) -> Design:
         # No change that is tried alters what a job needs.
-        return design_region(design.inputs.changed([*settings, f"demand.ring={demand_gbps}G"]))
+        return design_region(replace(design.inputs.changed(settings), traffic=traffic.entries))
 
     for settings in dict.fromkeys(_candidates(network, kind, result)):
         progress.report(f"Looking for a fix for {kind} failures")
@@ -42,17 +41,18 @@ def find_fix(design: Design, kind: FailureKind, result: KindResult, workers: Wor
             changed = design_with(settings)
         except InputError:
             continue
-        if _holds(Engine(changed.network).healthy, result.first_short or "", demand_gbps):
+        if _holds(Engine(changed.network).healthy, result.first_short or "", traffic):
             hopeful.append((changed.power_w, len(hopeful), settings))
-            if changed.power_w <= design.power_w and _confirmed(changed, kind, workers):
+            if changed.power_w <= design.power_w and _confirmed(changed, kind, runner):
                 return _fix(settings, 0)
 
     for power_w, _, settings in sorted(hopeful)[:MOST_CONFIRMED]:
-        if _confirmed(design_with(settings), kind, workers):
+        if _confirmed(design_with(settings), kind, runner):
             return _fix(settings, power_w / design.power_w - 1)
-    if result.worst_ring_as_built_gbps and not result.cutting_off:
-        most = show_gbps(result.worst_ring_as_built_gbps)
-        return Fix(f"No one change that was tried fixes it. This hardware holds a ring of {most}.")
+    if scale := result.worst_traffic_scale_as_built:
+        most = traffic.show(scale)
+        most = f"a ring of {most}" if traffic.is_ring else f"{most} the traffic"
+        return Fix(f"No one change that was tried fixes it. This hardware holds {most}.")
     return Fix(
         f"No one change that was tried fixes it. Add diversity, or drop {kind} from survive."
     )
@@ -64,20 +64,20 @@ def _fix(settings: Settings, more_power: float) -> Fix:
     return Fix(f"The smallest fix found, for {cost}: {flags}", settings)
 
 
-def _holds(healthy: Routed, selector: str, demand_gbps: float) -> bool:
+def _holds(healthy: Routed, selector: str, traffic: Traffic) -> bool:
     try:
         routed = healthy.after(select(healthy.engine.network, [selector]).cables)
     except InputError:
         routed = healthy  # The change has done away with that cable or port.
-    return not routed.cut_off and (routed.ring_gbps or 0) >= demand_gbps
+    return routed.carry(traffic).holds
 
 
-def _confirmed(design: Design, kind: FailureKind, workers: Workers) -> bool:
+def _confirmed(design: Design, kind: FailureKind, earlier: Runner) -> bool:
     network = design.network
-    runner = Runner(design.inputs, Engine(network).healthy, workers)
+    runner = Runner(design.inputs, Engine(network).healthy, earlier.workers, earlier.traffic)
     classes = Classifier(network).classes(Base(), [FAILURE_KINDS.index(kind)])
     (outcomes,) = runner.run_classes(f"Confirming a fix for {kind}", [classes])
-    return bool(outcomes.holds(network.region.demand.ring_gbps).all())
+    return bool(outcomes.holds.all())
 
 
 def _candidates(network: Network, kind: FailureKind, result: KindResult) -> Iterator[Settings]:
@@ -99,8 +99,8 @@ def _candidates(network: Network, kind: FailureKind, result: KindResult) -> Iter
     if any(span.wiring == "planar" for span in network.spans):
         yield tuple(f"backbone.spans.{at}.wiring=spread" for at in range(len(network.spans)))
 
-    if result.worst_ring_as_built_gbps:
-        least = network.region.demand.ring_gbps / result.worst_ring_as_built_gbps
+    if result.least_scale_left:
+        least = 1 / result.least_scale_left
         for factor in (least, least * 1.25):
             uplinks, spans = _more_uplinks(network, factor), _larger_spans(network, factor)
             yield from (settings for settings in (spans, uplinks, spans + uplinks) if settings)
@@ -120,9 +120,12 @@ def _raised(network: Network, key: str, more: int) -> Settings:
 
 
 def _more_uplinks(network: Network, factor: float) -> Settings:
-    wanted_gbps = factor * min(fabric.uplink_gbps for fabric in network.fabrics)
+    needs_gbps = network.uplink_needs_gbps
+    tightest = min(fabric.uplink_gbps / gbps for fabric, gbps in needs_gbps.items() if gbps)
     settings = []
     for fabric in {fabric.type: fabric for fabric in network.fabrics}.values():
+        needed_gbps = max(gbps for own, gbps in needs_gbps.items() if own.type == fabric.type)
+        wanted_gbps = round(needed_gbps * tightest * factor, 2)
         if fabric.uplink_gbps >= wanted_gbps or fabric.shape.opaque:
             continue
         path = f"fabric_types.{fabric.type}"
@@ -136,8 +139,9 @@ def _more_uplinks(network: Network, factor: float) -> Settings:
 
 def _larger_spans(network: Network, factor: float) -> Settings:
     tightest = min((span.gbps / span.needed_gbps for span in network.spans), default=0)
+    wanted_gbps = [round(span.needed_gbps * tightest * factor, 2) for span in network.spans]
     return tuple(
-        f"backbone.spans.{at}.capacity={math.ceil(span.needed_gbps * tightest * factor)}G"
+        f"backbone.spans.{at}.capacity={math.ceil(wanted_gbps[at])}G"
         for at, span in enumerate(network.spans)
-        if span.gbps < span.needed_gbps * tightest * factor
+        if span.gbps < wanted_gbps[at]
     )

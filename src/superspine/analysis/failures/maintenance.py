@@ -1,7 +1,8 @@
 """A failure while a plane is drained, and how many planes can be spared at once."""
 
 import bisect
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,10 +20,18 @@ from superspine.spec.region import FAILURE_KINDS
 class Case:
     drain: str
     fail: str
-    ring_as_built_gbps: float | None
     holds: bool
-    ring_gbps: float | None = None
-    """With exact weights."""
+    traffic_scale: float | None
+    traffic_scale_as_built: float | None
+    ring_gbps: float | None
+    ring_as_built_gbps: float | None
+
+
+class _Found(NamedTuple):
+    holds: bool
+    scale_left: float
+    drain: str
+    fail: str
 
 
 @dataclass(frozen=True)
@@ -50,37 +59,38 @@ def study_maintenance(singles: Sweep, runner: Runner, budget: int | None) -> Mai
     batches = [within_budget(whole, each, singles, region.availability.seed) for whole in wholes]
     results = runner.run_classes("Failures during maintenance", batches)
 
-    cases: dict[str, list[Case]] = {}
+    cases: dict[str, list[_Found]] = {}
     for plane, classes, outcomes in zip(planes, batches, results, strict=True):
         sweep = Sweep(classifier, classes, outcomes)
         for kind in np.unique(classes.scenarios.kind):
             among = sweep.of_kind(kind)
-            short = among[sweep.short[among]]
+            short = among[~outcomes.holds[among]]
             at = outcomes.worst(short if len(short) else among)
-            case = Case(plane, sweep.selector(at), outcomes.ring_at(at), not len(short))
+            case = _Found(not len(short), outcomes.scale_left[at], plane, sweep.selector(at))
             cases.setdefault(FAILURE_KINDS[kind], []).append(case)
+    worst = {kind: min(found, key=_severity) for kind, found in cases.items()}
     by_kind = {}
-    for kind, found in cases.items():
-        case = min(found, key=_severity)
-        ring_gbps = runner.exact_ring_gbps(Base((case.fail,), (case.drain,)))
-        by_kind[kind] = replace(case, ring_gbps=ring_gbps)
-    survived = [case for kind, case in by_kind.items() if kind in region.demand.survive]
+    for kind, case in worst.items():
+        figures = runner.figures(Base((case.fail,), (case.drain,)))
+        by_kind[kind] = Case(case.drain, case.fail, case.holds, **figures)
+    survived = [kind for kind in worst if kind in region.demand.survive]
+    survived.sort(key=lambda kind: _severity(worst[kind]))
     return Maintenance(
         planes_tried=len(planes),
         scenarios=sum(int(whole.scenarios.count.sum()) for whole in wholes),
         scenarios_covered=sum(int(batch.scenarios.count.sum()) for batch in batches),
-        worst=min(survived, key=_severity, default=None),
+        worst=by_kind[survived[0]] if survived else None,
         by_kind=by_kind,
         drainable_planes={site.name: _drainable(site, runner) for site in classifier.network.sites},
     )
 
 
-def _severity(case: Case) -> tuple[bool, float]:
-    return case.holds, case.ring_as_built_gbps or 0
+def _severity(case: _Found) -> tuple[bool, float]:
+    return case.holds, case.scale_left
 
 
 def _drainable(site: Site, runner: Runner) -> int:
-    """Planes are taken out of service with the most links first, until the ring falls short."""
+    """Planes are taken out of service with the most links first, until the traffic falls short."""
     network = runner.healthy.engine.network
     planes = [f"plane:{site.name}/{plane + 1}" for plane in range(site.grid.planes)]
     cables = {plane: select(network, [plane]).cables for plane in planes}
@@ -88,6 +98,6 @@ def _drainable(site: Site, runner: Runner) -> int:
 
     def falls_short(count: int) -> bool:
         routed = runner.healthy.after(np.sort(np.concatenate([cables[p] for p in planes[:count]])))
-        return bool(routed.cut_off) or (routed.ring_gbps or 0) < network.region.demand.ring_gbps
+        return not routed.carry(runner.traffic).holds
 
     return bisect.bisect_left(range(1, len(planes) + 1), True, key=falls_short)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from superspine.analysis.checks.table_sizes import table_needs
 from superspine.base.arrays import Ints, joined
 from superspine.network.selectors import select
+from superspine.network.traffic import Traffic
 from superspine.routing.arithmetic import Effect
 from superspine.routing.engine import Engine, Routed
 from superspine.routing.forms import standing_in
@@ -13,13 +14,13 @@ from superspine.routing.kernels import MAX_PATHS
 
 STAND_INS = {"FRR 8": "frr8", "FRR 10, SONiC": "frr"}
 
-Rings = dict[str | None, float]
+Scales = dict[str | None, float]
 """By the failure; None for the healthy network."""
 
 
 @dataclass(frozen=True)
 class PlatformLoss:
-    """The largest share of the exact ring that is lost, healthy or in any kind's worst case."""
+    """The largest share of the exact scale that is lost, healthy or in any kind's worst case."""
 
     rounding: float
     group_width: float
@@ -28,43 +29,50 @@ class PlatformLoss:
     worst: str | None
     """The failure in which `together` is lost; None for the healthy network."""
     ring_gbps: dict[str, float]
-    """With all three, in each of those failures."""
+    """Of one ring of all the fabrics, with all three, in each of those failures."""
 
 
-def platform_losses(healthy: Routed, failures: Sequence[str]) -> dict[str, PlatformLoss]:
+def platform_losses(
+    healthy: Routed, traffic: Traffic, failures: Sequence[str]
+) -> dict[str, PlatformLoss]:
     """As built, and with the same policy run by each version of FRR."""
-    network, policy = healthy.engine.network, healthy.engine.policy
+    network, policy = healthy.network, healthy.engine.policy
     cases = {None: joined([])} | {name: select(network, [name]).cables for name in failures}
-    exact = {name: gbps for name, gbps in _rings(healthy.engine.exact, cases).items() if gbps}
+    scales = _scales(healthy.engine.exact, traffic, cases)
+    exact = {name: scale for name, scale in scales.items() if scale}
     cases = {name: cases[name] for name in exact}
     widest = max(need.paths for need in table_needs(network))
     engines = {"as built": healthy.engine}
     engines |= {
         title: Engine(network, standing_in(policy, own)) for title, own in STAND_INS.items()
     }
-    return {title: _losses(engine, cases, exact, widest) for title, engine in engines.items()}
+    return {title: _losses(own, traffic, cases, exact, widest) for title, own in engines.items()}
 
 
-def _rings(engine: Engine, cases: dict[str | None, Ints]) -> Rings:
-    return {name: engine.healthy.after(cables).ring_gbps or 0 for name, cables in cases.items()}
+def _scales(engine: Engine, traffic: Traffic, cases: dict[str | None, Ints]) -> Scales:
+    healthy = engine.healthy
+    return {name: healthy.after(own).carry(traffic).scale_left or 0 for name, own in cases.items()}
 
 
-def _largest_loss(rings: Rings, exact: Rings) -> tuple[float, str | None]:
-    losses = [(1 - gbps / exact[name], name) for name, gbps in rings.items()]
+def _largest_loss(scales: Scales, exact: Scales) -> tuple[float, str | None]:
+    losses = [(round(1 - scale / exact[name], 8), name) for name, scale in scales.items()]
     share, name = max([(0.0, None), *losses], key=lambda item: item[0])
     return round(share, 4), name
 
 
 def _losses(
-    engine: Engine, cases: dict[str | None, Ints], exact: Rings, widest: int
+    engine: Engine, traffic: Traffic, cases: dict[str | None, Ints], exact: Scales, widest: int
 ) -> PlatformLoss:
-    arithmetic, together = engine.bgp.arithmetic, _rings(engine, cases)
+    arithmetic, together, rings = engine.bgp.arithmetic, {}, {}
+    for name, cables in cases.items():
+        routed = engine.healthy.after(cables)
+        together[name], rings[name] = routed.carry(traffic).scale_left or 0, routed.ring_gbps or 0
     rules = [*arithmetic.bags, *(rule for rows in arithmetic.fabrics for rule in rows)]
     narrow = any(rule[0, MAX_PATHS] < widest for rule in rules)
 
     def alone(effect: Effect) -> float:
         own = Engine(engine.network, engine.policy, effects=(effect,))
-        return _largest_loss(_rings(own, cases), exact)[0]
+        return _largest_loss(_scales(own, traffic, cases), exact)[0]
 
     share, worst = _largest_loss(together, exact)
     return PlatformLoss(
@@ -73,5 +81,5 @@ def _losses(
         ceiling=alone("ceiling") if arithmetic.scales else 0,
         together=share,
         worst=worst,
-        ring_gbps={name: gbps for name, gbps in together.items() if name},
+        ring_gbps={name: gbps for name, gbps in rings.items() if name},
     )

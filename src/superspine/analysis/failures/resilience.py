@@ -2,21 +2,25 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 
 from superspine.analysis.failures.availability import Availability, AvailabilityStudy
 from superspine.analysis.failures.classes import Base, Classifier
 from superspine.analysis.failures.doubles import Doubles, study_doubles
 from superspine.analysis.failures.fixes import Fix, find_fix
 from superspine.analysis.failures.maintenance import Maintenance, study_maintenance
+from superspine.analysis.failures.outcomes import outcome, studied
 from superspine.analysis.failures.platform_losses import PlatformLoss, platform_losses
 from superspine.analysis.failures.runner import LARGE_CABLES, Runner
 from superspine.analysis.failures.singles import KindResult, Sweep
-from superspine.base.findings import Finding
+from superspine.analysis.fates import find_fates, troubles
+from superspine.analysis.whatif import Case
+from superspine.base.findings import Finding, listed
 from superspine.base.results import NOT_IN_JSON
-from superspine.base.units import show_gbps
 from superspine.base.workers import Workers
 from superspine.design.design import Design
 from superspine.routing.bound import Bound
+from superspine.routing.engine import Routed
 
 
 @dataclass(frozen=True)
@@ -47,18 +51,22 @@ class Resilience:
     doubles: Doubles
     availability: Availability
     platforms: dict[str, PlatformLoss]
+    hose_bounded: bool
+    """Whether the scales in these studies are safe bounds, and not exact."""
 
 
 def study_resilience(
     design: Design, bound: Bound, workers: Workers, exhaustive: bool
 ) -> Resilience:
     network, healthy = design.network, bound.routed
-    runner = Runner(design.inputs, healthy, workers)
+    runner = Runner(design.inputs, healthy, workers, studied(network.traffic, exhaustive))
     effort = _effort(len(network.cables.bundle), exhaustive)
     classifier = Classifier(network)
     classes = classifier.classes(Base())
-    singles = Sweep(classifier, classes, runner.run_classes("Single failures", [classes])[0])
-    (exact,) = runner.run_classes("Single failures, with exact weights", [classes], exact=True)
+    measure = partial(outcome, runner.traffic, with_ring=True)
+    singles = Sweep(classifier, classes, *runner.run_classes("Single failures", [classes], measure))
+    title = "Single failures, with exact weights"
+    (exact,) = runner.run_classes(title, [classes], measure, exact=True)
     # Workers take its samples while this process goes on, so nothing should wait behind them yet.
     availability = AvailabilityStudy(singles, runner, effort.samples)
     failures = singles.by_kind(bound, exact)
@@ -66,42 +74,50 @@ def study_resilience(
         kind for kind in network.region.demand.survive if kind in failures and failures[kind].short
     ]
     named = [name for own in failures.values() for name in (own.worst, own.worst_as_built)]
+    for own in () if network.traffic.is_ring else failures.values():
+        named += [own.worst_traffic, own.worst_traffic_as_built]
     worst_cases = [name for name in dict.fromkeys(named) if name]
     return Resilience(
         failures=failures,
-        platforms=platform_losses(healthy, worst_cases),
+        platforms=platform_losses(healthy, runner.traffic, worst_cases),
         maintenance=study_maintenance(singles, runner, effort.maintenance),
         doubles=study_doubles(singles, runner, effort.doubles),
         availability=availability.result(),
-        fixes={kind: find_fix(design, kind, failures[kind], workers) for kind in short},
+        fixes={kind: find_fix(design, kind, failures[kind], runner) for kind in short},
+        hose_bounded=runner.traffic.bounded,
     )
 
 
-def resilience_findings(design: Design, resilience: Resilience) -> Iterator[Finding]:
-    origin, demand = design.network.origin, design.network.region.demand
-    needed = f"the demand of {show_gbps(demand.ring_gbps)}"
+def _effect(routed: Routed) -> str:
+    """What is wrong in a state that does not hold."""
+    traffic, carried = routed.network.traffic, routed.carried
+    if not traffic.is_ring:
+        return listed(troubles(find_fates(routed))) or "the hose's safe bound is below its need"
+    if carried.scale_left is None:
+        return "no two fabrics stay joined"
+    if carried.scale_left >= 1:
+        return "a fabric is cut off"
+    if carried.drops_traffic:
+        return "traffic is dropped"
+    effect = f"the ring falls to {traffic.show_against_need(carried.scale_left)}"
+    if (routed.exact.carried.scale_left or 0) >= 1:
+        effect += ", as the switches round their weights"
+    return effect
+
+
+def resilience_findings(healthy: Routed, resilience: Resilience) -> Iterator[Finding]:
+    origin = healthy.network.origin
     for kind, fix in resilience.fixes.items():
         result = resilience.failures[kind]
-        ring_gbps = result.worst_ring_as_built_gbps
-        effect = f"the ring falls to {show_gbps(ring_gbps)}, below {needed}"
-        if result.first_short != result.worst_as_built or (ring_gbps or 0) >= demand.ring_gbps:
-            effect = "a fabric is cut off"
-        elif ring_gbps is None:
-            effect = "no two fabrics stay joined"
-        elif ring_gbps == 0:
-            effect = "traffic is dropped"
-        elif (result.worst_ring_gbps or 0) >= demand.ring_gbps:
-            effect += ", as the switches round their weights"
+        effect = _effect(Case((result.first_short or "",)).route(healthy))
         count = f"{kind} failures that are not survived: {result.short:,} of {result.scenarios:,}"
         message = f"{count}; with {result.first_short} down, {effect}"
         yield origin.finding(("demand", "survive"), "not-survived", message, fix.text)
 
     case = resilience.maintenance.worst
     if case and not case.holds and not resilience.fixes:
-        effect = f"leaves {show_gbps(case.ring_as_built_gbps)}, below {needed}"
-        if (case.ring_as_built_gbps or 0) >= demand.ring_gbps:
-            effect = "cuts a fabric off"
-        message = f"while {case.drain} is drained, losing {case.fail} {effect}"
+        effect = _effect(Case((case.fail,), (case.drain,)).route(healthy))
+        message = f"if {case.fail} fails while {case.drain} is drained, {effect}"
         hint = "More planes or a larger maintenance buffer would cover a failure during a drain."
         yield origin.finding(
             ("demand", "maintenance_buffer"), "maintenance-risk", message, hint, "warning"
@@ -112,6 +128,11 @@ def resilience_findings(design: Design, resilience: Resilience) -> Iterator[Find
         yield origin.finding(
             ("routing", "aggregation"), "double-blackhole", message, hint, "warning"
         )
+    if resilience.hose_bounded:
+        cause = "the hose is too large to work out exactly under every failure"
+        message = f"{cause}, so the studies of failures give a safe bound for it"
+        hint = "The true scale is no lower. `whatif` is exact, and so is --exhaustive."
+        yield origin.finding(("demand", "traffic"), "hose-bound", message, hint, "note")
     maintenance, doubles = resilience.maintenance, resilience.doubles
     all_pairs = doubles.pairs_covered == doubles.pairs and doubles.search_complete
     if maintenance.scenarios_covered < maintenance.scenarios or not all_pairs:

@@ -107,13 +107,19 @@ def is_whole(state: State, fabric: Fabric) -> bool:
 
 
 def routers(state: State) -> Ints:
-    """Each device's stand-in. A DSF that is whole inside never limits one EDSW more than its
-    uplinks do, so from outside it does not matter which EDSW a link is on."""
-    node = np.arange(state.network.size)
-    for fabric in state.network.fabrics:
-        if fabric.shape.scheduled and is_whole(state, fabric):
-            edsws = fabric.uplinks.devices[0]
-            node[edsws] = edsws.start
+    """Each device's stand-in, where from outside it does not matter which top switch a link is on.
+
+    A DSF that is whole inside never limits one EDSW more than its uplinks do. Storage that only
+    receives makes no choice of path.
+    """
+    network = state.network
+    senders = {source for source, _ in network.traffic.pairs()}
+    node = np.arange(network.size)
+    for at, fabric in enumerate(network.fabrics):
+        only_receives = not fabric.shape.gpus and at not in senders
+        if only_receives or (fabric.shape.scheduled and is_whole(state, fabric)):
+            tops = fabric.uplinks.devices[0]
+            node[tops] = tops.start
     return node
 
 

@@ -28,6 +28,8 @@ function prefixed(value, units) {
 }
 
 export const showGbps = (gbps) => (gbps === null ? "none" : prefixed(gbps, ["Gbps", "Tbps", "Pbps"]));
+// Rounded down, so that what falls short of 1 never reads as 1.
+export const showScale = (scale) => (scale === null ? "none" : `${(Math.floor(scale * 100 + 1e-8) / 100).toFixed(2)}x`);
 export const showLength = (metres) => prefixed(metres, ["m", "km"]);
 export const showTime = (seconds) => prefixed(seconds * 1000, ["ms", "s"]);
 export const showCount = (count) => count.toLocaleString("en");

@@ -12,7 +12,7 @@ const page = { region: null, answer: null, chosen: null, errors: [], asked: 0 };
 function readState() {
   const query = new URLSearchParams(location.search);
   const texts = Object.fromEntries(["view", "weights", "trace"].map((key) => [key, query.get(key) ?? ""]));
-  return { ...texts, fail: query.getAll("fail"), drain: query.getAll("drain") };
+  return { ...texts, fail: query.getAll("fail"), drain: query.getAll("drain"), degrade: query.getAll("degrade") };
 }
 
 function go(changes) {
@@ -56,7 +56,8 @@ async function refresh() {
   panels.showScenario(state, go);
   if (response?.ok) {
     page.answer = answer;
-    panels.showTiles(answer.whatif);
+    panels.showTiles(answer.whatif, page.region.is_ring);
+    panels.showTraffic(answer.whatif.traffic);
     panels.showToolbar(state, answer.picture.crumbs, page.region.weights, go);
     panels.showResult(answer.whatif, state, go);
     panels.showTrace(answer.trace);
@@ -84,7 +85,7 @@ async function poll() {
     const before = page.region;
     page.region = region;
     if (region.version !== before?.version || Boolean(region.check) !== Boolean(before.check)) {
-      panels.showCheck(region.check, go);
+      panels.showCheck(region.check, region.is_ring, go);
     }
     if (region.version !== before?.version) {
       showRegion(region);

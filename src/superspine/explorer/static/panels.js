@@ -1,11 +1,12 @@
 // The parts of the page around the picture. `go` changes the scenario in the address.
 
-import { fill, html, showCount, showGbps, showLength, showShare, showTime } from "./dom.js";
+import { fill, html, showCount, showGbps, showLength, showScale, showShare, showTime } from "./dom.js";
 
 const MOST_ROWS = 3;
 const WEIGHTS = { bandwidth: "Weights", "bag-only": "BAG only", equal: "ECMP" };
 
 const row = (left, right, kind) => [html("span", {}, left), html("span", { class: kind }, right)];
+const isServed = (fate) => !fate.lost.length && fate.delivered_as_built_gbps >= fate.needed_gbps;
 const soft = (text) => html("p", { class: "soft" }, text);
 
 function finding({ severity, message, hint, file, line }) {
@@ -17,7 +18,7 @@ function finding({ severity, message, hint, file, line }) {
 export function showErrors(fileErrors, requestErrors, go) {
   const box = (title, findings, ...more) =>
     findings.length > 0 && html("div", { class: "verdict bad" }, html("b", {}, title), findings.map(finding), more);
-  const reset = html("button", { click: () => go({ view: "", fail: [], drain: [], trace: "", weights: "" }) }, "Start over");
+  const reset = html("button", { click: () => go({ view: "", fail: [], drain: [], degrade: [], trace: "", weights: "" }) }, "Start over");
   fill(
     "errors",
     box("The file has an error, so this is the last good design.", fileErrors),
@@ -25,24 +26,46 @@ export function showErrors(fileErrors, requestErrors, go) {
   );
 }
 
-export function showTiles(result) {
+export function showTiles(result, isRing) {
   const tile = (value, text, bad) => html("div", { class: bad ? "bad" : "" }, html("b", {}, value), text);
   const { job, ring_as_built_gbps: ring, demand_gbps: demand } = result;
   const holes = result.blackholes.length;
   const short = ring !== null && ring < demand;
   const step = job?.step_time_s ? showTime(job.step_time_s) : "stalled";
   const cutOff = result.gpus_cut_off ? `${showCount(result.gpus_cut_off)} GPUs cut off` : "no GPU cut off";
+  const fates = Object.values(result.traffic);
+  const served = fates.filter(isServed).length;
+  const scale = result.traffic_scale_as_built;
   fill(
     "tiles",
-    tile(showGbps(ring), `ring as built, ${short ? "short of" : "for"} ${showGbps(demand)}`, short),
-    tile(showGbps(result.bound_gbps), "bound, by max-flow"),
+    isRing
+      ? tile(showGbps(ring), `ring as built, ${short ? "short of" : "for"} ${showGbps(demand)}`, short)
+      : tile(showScale(scale), "traffic scale, as built", scale !== null && scale < 1),
+    isRing
+      ? tile(showGbps(result.bound_gbps), "bound, by max-flow")
+      : tile(`${served} of ${fates.length}`, "entries get their need", served < fates.length),
     result.gpus_cut_off && !holes
       ? tile(`${showCount(result.gpus_cut_off)} GPUs`, "cut off, with no blackhole", true)
       : tile(`${holes || "No"} blackhole${holes === 1 ? "" : "s"}`, cutOff, holes),
     job
       ? tile(step, `a step, ${(100 * job.throughput).toFixed(1)}% throughput`, job.throughput < 0.99)
-      : tile("No job", "--job FILE shows its step"),
+      : isRing && tile("No job", "--job FILE shows its step"),
   );
+}
+
+export function showTraffic(traffic) {
+  const entry = ([name, fate]) => {
+    const rates = `${showGbps(fate.delivered_as_built_gbps)} of ${showGbps(fate.needed_gbps)}`;
+    const facts = [
+      fate.lost.length > 0 && `loses ${fate.lost.join(", ")}`,
+      fate.kind === "job" && (fate.step_time_s ? `a step takes ${showTime(fate.step_time_s)}` : "stalled"),
+      fate.bottleneck && `${fate.bottleneck.trunk}, ${showShare(fate.bottleneck_load)} full`,
+      fate.worst_pattern.length > 0 && `worst pattern: ${fate.worst_pattern.join(", ")}`,
+    ];
+    const line = html("div", { class: "row" }, row(name, rates, isServed(fate) ? undefined : "short"));
+    return html("div", { class: "entry" }, line, html("div", { class: "soft" }, facts.filter(Boolean).join("; ")));
+  };
+  fill("traffic", Object.entries(traffic).map(entry));
 }
 
 export function showToolbar(state, crumbs, ownWeights, go) {
@@ -95,7 +118,7 @@ export function showScenario(state, go) {
     const click = () => go({ [action]: state[action].filter((own) => own !== selector) });
     return html("button", { class: `chip ${action}`, title: "Undo", click }, `${action} ${selector} ✕`);
   };
-  const chips = [...state.fail.map(chip("fail")), ...state.drain.map(chip("drain"))];
+  const chips = ["fail", "drain", "degrade"].flatMap((action) => state[action].map(chip(action)));
   fill("scenario", chips.length ? chips : soft("Nothing is down or drained."));
 }
 
@@ -113,7 +136,7 @@ export function showResult(result, state, go) {
   fill("command", result.command.split(/ (?=--)/).flatMap((part, at) => [at > 0 && " ", html("span", {}, part)]));
   fill(
     "result",
-    result.findings.filter(({ code }) => code !== "blackhole").map(({ message }) => html("p", { class: "short" }, message)),
+    result.findings.filter(({ code }) => !["blackhole", "traffic-short"].includes(code)).map(({ message }) => html("p", { class: "short" }, message)),
     result.blackholes.length > 0 && [html("h2", {}, "Blackholes"), ...result.blackholes.slice(0, 2).flatMap(hole)],
     result.bottlenecks.length > 0 && [html("h2", {}, "Bottleneck"), ...result.bottlenecks.slice(0, MOST_ROWS).map(full)],
     more > 0 && soft(`and ${more} more that are as full`),
@@ -130,9 +153,9 @@ export function showTrace(trace) {
   fill("hops", trace ? [lost, ...trace.hops.map(hop)] : soft("Pick two fabrics to light up the paths between them."));
 }
 
-export function showCheck(check, go) {
-  const scenario = ({ title, fail, drain, ring_as_built_gbps: ring }) =>
-    html("button", { class: "row", title: fail.join(" "), click: () => { go({ fail, drain, weights: "" }); scrollTo(0, 0); } }, row(title, showGbps(ring)));
+export function showCheck(check, isRing, go) {
+  const scenario = ({ title, fail, drain, ring_as_built_gbps: ring, traffic_scale_as_built: scale }) =>
+    html("button", { class: "row", title: fail.join(" "), click: () => { go({ fail, drain, degrade: [], weights: "" }); scrollTo(0, 0); } }, row(title, isRing ? showGbps(ring) : showScale(scale)));
   fill("worst", check ? check.worst.map(scenario) : soft("Checking every failure…"));
   fill("findings", check ? (check.findings.length ? check.findings.map(finding) : soft("None.")) : soft("Checking…"));
 }

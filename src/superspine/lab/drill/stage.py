@@ -24,8 +24,8 @@ class Stage:
             select(self.network, event.selectors)
             if event.action in ("drain", "undrain"):
                 lab.target.select(event.selectors)
-        if len(self.network.fabrics) < 2 or lab.model().cut_off:
-            message = "a drill needs two fabrics or more, and all of them within reach"
+        if len(self.network.gpu_fabrics) < 2 or lab.model().cut_off:
+            message = "a drill needs two fabrics with GPUs, and all of them within reach"
             raise refusal("bad-value", message, "Try `superspine lab restore`.")
         self.ever_failed = [
             s for event in events if event.action == "fail" for s in event.selectors
@@ -55,11 +55,12 @@ class Stage:
         self.lab.target.set_drain(sorted(was - now), True)
 
     def hosts(self, also_failed: Sequence[str] = ()) -> list[list[str]]:
-        """For each fabric, those that the model says can reach the rest of the job."""
+        """For each fabric with GPUs, those that the model says can reach the rest of the job."""
         routed = self.lab.model().after(select(self.network, also_failed).cables)
         return [
             list(dict.fromkeys(host.name for host in own)) if at in routed.members else []
             for at, own in enumerate(live_hosts(self.lab, routed))
+            if self.network.fabrics[at].shape.gpus
         ]
 
     def lighthouse_host(self) -> str:

@@ -27,7 +27,9 @@ class Drain:
     applied: bool
     ring_gbps: float | None
     ring_as_built_gbps: float | None
-    demand_gbps: float
+    traffic_scale: float | None
+    traffic_scale_as_built: float | None
+    demand_gbps: float | None
     waited_s: float
     findings: tuple[Finding, ...]
 
@@ -67,10 +69,15 @@ def change_drains(
             message = f"after {wait_s:g} s, {busy}"
             hint = "They stay drained, but do not take them down." if draining else ""
             findings.append(Finding("not-settled", "error", message, hint))
-    demand_gbps = target.design.network.region.demand.ring_gbps
-    waited_s = round(time.monotonic() - start, 1)
-    told = by_severity(findings)
-    return Drain(action, tuple(names), applied, *verdict.rings_gbps, demand_gbps, waited_s, told)
+    return Drain(
+        action,
+        tuple(names),
+        applied,
+        waited_s=round(time.monotonic() - start, 1),
+        **verdict.figures,
+        demand_gbps=target.design.network.traffic.ring_gbps,
+        findings=by_severity(findings),
+    )
 
 
 def describe_state(live: Live) -> str:

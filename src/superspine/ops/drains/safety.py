@@ -3,29 +3,31 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from superspine.analysis.failures.outcomes import Figures, figures_of
 from superspine.base.findings import listed
 from superspine.base.units import show_gbps
 from superspine.ops.live import Live
 from superspine.routing.engine import Routed
+from superspine.routing.sharing import share_out
+from superspine.spec.traffic import Entry
 
 
 @dataclass(frozen=True)
 class Verdict:
     least: Routed
-    """The case with the lowest ring as built, of those that were tried."""
+    """The case with the lowest scale as built, of those that were tried."""
     harm: str | None
     """None if it is safe."""
 
     @property
-    def rings_gbps(self) -> tuple[float | None, float | None]:
-        """With exact weights, and as built."""
-        return self.least.exact.ring_gbps, self.least.ring_gbps
+    def figures(self) -> Figures:
+        return figures_of(self.least, self.least.network.traffic)
 
 
 def judge_drain(live: Live, names: Sequence[str]) -> Verdict:
     """Whether those routers may be drained and worked on, even if they are drained already.
 
-    A drain is only a preference, so the ring must also hold with all that is drained switched off.
+    A drain is only a preference, so the traffic must also hold with all that is drained off.
     """
     others = [name for name in live.drained if name not in names]
     drained = [*others, *names]
@@ -49,7 +51,7 @@ def judge_undrain(live: Live, names: Sequence[str]) -> Verdict:
 
 
 def _verdict(outcomes: list[Routed], harms: list[str]) -> Verdict:
-    least = min(outcomes, key=lambda routed: routed.ring_gbps or 0)
+    least = min(outcomes, key=lambda routed: routed.carried.scale_left or 0)
     return Verdict(least, harms[0] if harms else None)
 
 
@@ -61,16 +63,32 @@ def _harms(live: Live, before: list[Routed], after: list[Routed]) -> Iterator[st
 
 
 def _harm(before: Routed, after: Routed) -> str | None:
-    network = after.engine.network
-    demand_gbps, ring_gbps = network.region.demand.ring_gbps, after.ring_gbps
-    if lost := [network.fabrics[at].name for at in after.cut_off if at not in before.cut_off]:
+    network, traffic = after.network, after.network.traffic
+    if lost := network.fabric_names(at for at in after.cut_off if at not in before.cut_off):
         return f"it would cut off fabric {listed(lost)}, with no other path"
-    if after.gpus_in_ring < before.gpus_in_ring:
-        return f"it would leave {before.gpus_in_ring - after.gpus_in_ring:,} GPUs no other path"
-    if after.drops_traffic:
+    if after.gpus_cut_off > before.gpus_cut_off:
+        return f"it would leave {after.gpus_cut_off - before.gpus_cut_off:,} GPUs no other path"
+    if after.carried.drops_traffic:
         return "traffic would fall into a blackhole"
-    # A ring that is short already may still be worked on, so long as it gets no shorter.
-    if ring_gbps is not None and ring_gbps < min(demand_gbps, before.ring_gbps or 0):
-        ring, demand = show_gbps(ring_gbps), show_gbps(demand_gbps)
-        return f"the ring would deliver {ring} as built, below the demand of {demand}"
+    # An entry may run on in a part of the region that was cut off before.
+    for entry, members in after.carried.members.items():
+        if entry.pairs() and len(members) < len(before.carried.members[entry]):
+            return (
+                f"{entry.name} would lose {listed(network.fabric_names(after.carried.lost(entry)))}"
+            )
+    if before.carried.drops_traffic or (after.carried.scale_left or 1) >= 1:
+        return None
+    # An entry that is short already may still be worked round, so long as it gets no shorter.
+    earlier = _levels(before)
+    for entry, level in _levels(after).items():
+        if level < earlier[entry]:
+            name = "the ring" if traffic.is_ring else entry.name
+            rate, demand = show_gbps(entry.gbps * level), show_gbps(entry.gbps)
+            return f"{name} would deliver {rate} as built, below the demand of {demand}"
     return None
+
+
+def _levels(routed: Routed) -> dict[Entry, float]:
+    """An entry that has lost a fabric is taken to go on among the rest."""
+    shares = share_out(routed.carried, dict.fromkeys(routed.network.traffic.entries, 1))
+    return {entry: share.level for entry, share in shares.items()}

@@ -17,22 +17,23 @@ SOURCE = {"type": "prometheus", "uid": "${source}"}
 
 # Name, condition, how long it must hold, severity, summary.
 ALERTS = [
-    ("Blackhole", "superspine_blackholes > 0", "0m", "critical", "Ring traffic is being dropped"),
+    ("Blackhole", "superspine_blackholes > 0", "0m", "critical", "Traffic is being dropped"),
     ("FabricCutOff", "superspine_fabrics_cut_off > 0", "1m", "critical", "A fabric is cut off"),
+    # Alerts are routed by name, so these two keep theirs for traffic of any kind.
     (
         "RingShort",
-        "superspine_ring_margin_ratio < 0",
+        "superspine_entry_delivered_gbps < superspine_entry_needed_gbps",
         "1m",
         "critical",
-        "The ring is below the demand",
+        "{entry} gets less than it needs",
     ),
     (
         "RingInDoubt",
-        "superspine_ring_assumed_gbps < ignoring(unknown) group_left superspine_demand_gbps"
-        " unless ignoring(unknown) superspine_ring_gbps",
+        "superspine_traffic_assumed_scale < 1"
+        " unless ignoring(unknown) superspine_traffic_scale_as_built",
         "5m",
         "warning",
-        "Routers that do not answer may have taken the ring below the demand",
+        "Routers that do not answer may have taken the traffic below its need",
     ),
     (
         "RouterUnknown",
@@ -94,10 +95,12 @@ _RING = {
     "superspine_ring_assumed_gbps": "ring, with the unknown {{unknown}}",
     "superspine_demand_gbps": "demand",
 }
+_SHARE = "superspine_entry_delivered_gbps / superspine_entry_needed_gbps"
 _TROUBLE = ("blackholes", "fabrics_cut_off", "cables_down", "cables_unknown")
 REGION_PANELS = [
-    Panel("Ring", "Gbits", _RING),
-    Panel("Margin over the demand", "percentunit", {"superspine_ring_margin_ratio": "margin"}),
+    Panel("Traffic scale", "short", {"superspine_traffic_assumed_scale": "unknown {{unknown}}"}),
+    Panel("Share of each entry's need", "percentunit", {_SHARE: "{{entry}}"}),
+    Panel("One ring of all fabrics", "Gbits", _RING),
     Panel("Trouble", "short", {f"superspine_{name}": name.replace("_", " ") for name in _TROUBLE}),
 ]
 
@@ -120,7 +123,7 @@ def _tier_panels(tier: str) -> list[Panel]:
 
 
 def alert_rules() -> dict[str, object]:
-    labels = {label: f"{{{{ $labels.{label} }}}}" for label in ("router", "port")}
+    labels = {label: f"{{{{ $labels.{label} }}}}" for label in ("router", "port", "entry")}
     rules = [
         {
             "alert": f"Superspine{name}",

@@ -20,13 +20,15 @@ class Batch:
     ring_gbps: float | None
     harm: str | None
     ring_as_built_gbps: float | None = None
-    """A journal may lack it."""
+    traffic_scale: float | None = None
+    traffic_scale_as_built: float | None = None
+    """A journal may lack these three."""
 
 
 def judge_batch(lives: Sequence[Live], names: Sequence[str]) -> Verdict:
     """On the old design and the new; a mix of the two is not modelled."""
     verdicts = [judge_drain(live, names) for live in lives]
-    return min(verdicts, key=lambda verdict: (verdict.harm is None, verdict.least.ring_gbps or 0))
+    return min(verdicts, key=lambda own: (own.harm is None, own.least.carried.scale_left or 0))
 
 
 def plan_batches(
@@ -60,9 +62,8 @@ def plan_batches(
             count = min(len(left), most) if leaves else _most_that_is_safe(lives, left[:most])
             verdict = judge_batch(lives, () if leaves else left[:count])
             batch = tuple(left[:count])
-            exact_gbps, built_gbps = verdict.rings_gbps
             batches.append(
-                Batch(STAGES[number], batch, not leaves, exact_gbps, verdict.harm, built_gbps)
+                Batch(STAGES[number], batch, not leaves, harm=verdict.harm, **verdict.figures)
             )
             left = left[count:]
     return batches

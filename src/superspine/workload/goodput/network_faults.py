@@ -1,41 +1,52 @@
 """A region's single failures as events that slow or stop its job."""
 
+from functools import partial
+
 import numpy as np
 
 from superspine.analysis.failures.availability import failure_rates
 from superspine.analysis.failures.classes import Base, Classifier
 from superspine.analysis.failures.runner import Runner
 from superspine.base.workers import Workers
-from superspine.routing.engine import Engine
+from superspine.network.traffic import Traffic
+from superspine.routing.engine import Routed
 from superspine.spec.region import FAILURE_KINDS
 from superspine.workload.goodput.faults import NetworkFault
-from superspine.workload.on_region import PlacedJob
+from superspine.workload.on_region import PlacedJob, rate_gbps
 
 # Slowdowns are rounded to this, so that those that hardly matter need no events.
 DIGITS = 4
 
 
+def _outcome(traffic: Traffic, routed: Routed) -> tuple[float, bool, float]:
+    """The job's rate, whether it loses a fabric, and the share of its fabrics' GPUs left."""
+    job, gbps = traffic.entries[0], rate_gbps(traffic, routed)
+    members = routed.carry(traffic).members[job]
+    left = sum(routed.endpoints[at].live_gpus for at in members)
+    whole = sum(routed.network.fabrics[at].shape.gpus for at in job.fabrics)
+    return np.nan if gbps is None else gbps, members != job.fabrics, left / whole
+
+
 def network_faults(job: PlacedJob, scheduler: str | None) -> list[NetworkFault]:
     """A failure that routing gets round is assumed to interrupt nothing. Leaves that fail are
-    counted among the hosts' own faults. The ring is that of all the region's fabrics."""
+    counted among the hosts' own faults."""
     network = job.network
     if len(job.used) < 2:
         return []
-    healthy, classes = Engine(network).healthy, Classifier(network).classes(Base())
+    classes, measure = Classifier(network).classes(Base()), partial(_outcome, job.traffic)
     with Workers(scheduler) as workers:
-        runner = Runner(job.design.inputs, healthy, workers)
-        (outcomes,) = runner.run_classes("The region's failures", [classes])
+        runner = Runner(job.design.inputs, job.healthy, workers)
+        (outcomes,) = runner.run_classes("The region's failures", [classes], measure)
     rates, scenarios = failure_rates(network), classes.scenarios
-    healthy_s, merged = job.step_s(healthy.ring_gbps), dict[tuple[float, float, bool], float]()
+    healthy_s, merged = job.step_s(job.healthy_gbps), dict[tuple[float, float, bool], float]()
     for at, kind in enumerate(scenarios.kind):
         if (rate := rates.get(FAILURE_KINDS[kind])) is None:
             continue
-        cuts, speed = bool(outcomes.cuts_fabric[at]), 1.0
-        if not np.isnan(outcomes.rows[at, 0]):
-            speed = min(healthy_s / job.step_s(float(outcomes.ring_gbps[at])), 1)
+        gbps, cuts, gpus_left = outcomes.rows[at].tolist()
+        speed = 1 if np.isnan(gbps) else min(healthy_s / job.step_s(gbps), 1)
         if cuts:
-            speed *= 1 - outcomes.gpus_cut_off[at] / network.gpus
-        key = (rate.repair_s, round(float(speed), DIGITS), cuts)
+            speed *= gpus_left
+        key = (rate.repair_s, round(float(speed), DIGITS), bool(cuts))
         if cuts or key[1] < 1:
             merged[key] = merged.get(key, 0) + float(scenarios.count[at]) / rate.mtbf_s
     return [NetworkFault(per_s, *key) for key, per_s in merged.items()]

@@ -34,11 +34,12 @@ def check_halls(job: PlacedJob) -> tuple[list[HallLoad], list[Finding]]:
     network, network_w = job.network, network_power_w(job)
     region, origin = network.region, network.origin
     gpus = {fabric.name: fabric.shape.gpus for fabric in network.fabrics}
-    names = {fabric.name: fabric.shape.spec.gpu for fabric in network.fabrics}
+    names = {fabric.name: fabric.gpu for fabric in network.gpu_fabrics}
     kinds = {name: make_workload(job.workload.file, name).hardware for name in set(names.values())}
     loads, findings, unhoused = [], list[Finding](), []
     for site_name, site in region.sites.items():
-        unhoused += [fabric for fabric in site.fabrics if not halls_of(job, site_name, fabric)]
+        with_gpus = [fabric for fabric in site.fabrics if fabric in names]
+        unhoused += [fabric for fabric in with_gpus if not halls_of(job, site_name, fabric)]
         for name, hall in site.facility.halls.items():
             path = ("sites", site_name, "facility", "halls", name)
             for fabric in set(hall.fabrics) - set(site.fabrics):
@@ -46,9 +47,10 @@ def check_halls(job: PlacedJob) -> tuple[list[HallLoad], list[Finding]]:
                 raise origin.refusal(
                     (*path, "fabrics"), "unknown-name", message, suggest(fabric, site.fabrics)
                 )
-            inside = {
-                fabric: gpus[fabric] / halls_of(job, site_name, fabric) for fabric in hall.fabrics
-            }
+            housed = [fabric for fabric in hall.fabrics if fabric in names]
+            if not housed:
+                continue
+            inside = {fabric: gpus[fabric] / halls_of(job, site_name, fabric) for fabric in housed}
             racks = [
                 (math.ceil(count / kinds[names[f]].rack), kinds[names[f]])
                 for f, count in inside.items()

@@ -68,8 +68,8 @@ def build_hierarchy(job: PlacedJob) -> Hierarchy:
 
     gpus_each = workload.job.replica_gpus
     racks = {
-        f.name: n * gpus_each / active
-        for f, n in zip(network.fabrics, job.placement.replicas, strict=True)
+        fabric.name: job.placement.replicas.get(at, 0) * gpus_each / active
+        for at, fabric in enumerate(network.fabrics)
     }
     network_w, sites, site_racks, filled = network_power_w(job), {}, {}, {}
     for name, site in network.region.sites.items():

@@ -7,10 +7,8 @@ from typing import NamedTuple
 
 from superspine.base.findings import Finding, listed
 from superspine.design.kinds import shape_of
-from superspine.spec.catalog.hardware import Catalog
 from superspine.spec.inputs import Inputs
 from superspine.spec.job_file import JobFile
-from superspine.spec.region import Region
 from superspine.workload.step.calibration import calibrated
 from superspine.workload.step.spares import provision
 from superspine.workload.step.timing import estimate_step
@@ -32,13 +30,13 @@ class FabricSize(NamedTuple):
 class Placement:
     workload: Workload
     """On the slowest GPU that it was given, which sets the pace."""
-    replicas: tuple[int, ...]
-    """In each fabric."""
+    replicas: dict[int, int]
+    """In each fabric that it uses, in the order of its ring."""
     findings: tuple[Finding, ...]
 
     @property
-    def used(self) -> list[int]:
-        return [at for at, count in enumerate(self.replicas) if count]
+    def used(self) -> tuple[int, ...]:
+        return tuple(self.replicas)
 
 
 def _deal(count: int, capacities: Sequence[int], pack: bool) -> tuple[int, ...]:
@@ -52,18 +50,23 @@ def _deal(count: int, capacities: Sequence[int], pack: bool) -> tuple[int, ...]:
     return tuple(dealt)
 
 
-def _fabric_sizes(region: Region, catalog: Catalog) -> list[FabricSize]:
-    """In ring order."""
-    sizes = []
+def fabric_sizes(inputs: Inputs) -> list[FabricSize]:
+    """In the file's order."""
+    region, sizes = inputs.region, []
     for site in region.sites.values():
         for name, fabric in site.fabrics.items():
-            shape = shape_of(region.fabric_types[fabric.type], catalog, None)
-            sizes.append(FabricSize(name, shape.gpus, shape.spec.gpu, shape.gpu_gbps))
+            shape = shape_of(region.fabric_types[fabric.type], inputs.catalog, None)
+            sizes.append(FabricSize(name, shape.gpus, shape.spec.gpu or "", shape.gpu_gbps))
     return sizes
 
 
-def place(file: JobFile, inputs: Inputs) -> Placement:
-    sizes = _fabric_sizes(inputs.region, inputs.catalog)
+def place(file: JobFile, inputs: Inputs, fabrics: Sequence[int]) -> Placement:
+    """On some or all of those fabrics, which have GPUs."""
+    if not fabrics:
+        message = "the region has no GPUs for the job"
+        raise inputs.origin.refusal(("fabric_types",), "no-fit", message, "Give 'gpu' and 'gpus'.")
+    everywhere = fabric_sizes(inputs)
+    sizes = [everywhere[at] for at in fabrics]
     kinds = {fabric.hardware: make_workload(file, *fabric.hardware) for fabric in sizes}
     job, findings = file.job, []
     size, count = job.replica_gpus, job.gpus // job.replica_gpus
@@ -96,4 +99,5 @@ def place(file: JobFile, inputs: Inputs) -> Placement:
         message = f"the region has {listed(names)}, and the step is that of {slowest.gpu}"
         findings.append(file.origin.finding(("gpu",), "region-gpu", message, "", "note"))
     workload, notes = calibrated(slowest)
-    return Placement(workload, replicas, (*findings, *notes))
+    dealt = {at: own for at, own in zip(fabrics, replicas, strict=True) if own}
+    return Placement(workload, dealt, (*findings, *notes))
