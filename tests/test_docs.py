@@ -28,7 +28,7 @@ def test_the_commands_work(page, tmp_path, few_pairs):
 
 @pytest.mark.slow
 def test_the_tutorial_prints_what_is_shown(tmp_path):
-    printed = run_page("tutorial.md", tmp_path)
+    printed = re.sub(" +\n", "\n", run_page("tutorial.md", tmp_path))
     for shown in blocks("tutorial.md", "text"):
         assert shown in printed or shown.startswith("superspine serve")
 

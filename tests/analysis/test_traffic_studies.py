@@ -199,6 +199,14 @@ def test_a_jobs_step_is_beside_the_others_and_never_better_for_a_loss():
     assert result.traffic["tuning"].step_time_s == plan.whatif().traffic["tuning"].step_time_s
 
 
+def test_a_job_that_goes_on_without_a_fabric_never_steps_faster():
+    job = EXAMPLES / "jobs/small-job.yaml"
+    result = designed("tiny").whatif("site:far", job=job)
+    assert result.job.step_time_s == result.job.healthy_step_time_s
+    assert result.job.throughput == pytest.approx(2 / 3, abs=1e-5)
+    assert "ring of the rest 6.4 Tbps" in run("whatif", example("tiny"), "--fail=site:far").stdout
+
+
 def test_a_job_within_one_fabric_asks_for_nothing_and_jobs_cannot_share_gpus():
     plan = designed("shared/two-jobs", "demand.traffic.tuning.fabrics=hall-1")
     fate = plan.whatif().traffic["tuning"]

@@ -164,7 +164,8 @@ def _rates(result: WhatIf, traffic: Traffic) -> str:
         return f"traffic scale {exact} ({built} as built), where 1x is every entry's need"
     ring, bound, demand = map(show_gbps, (result.ring_gbps, result.bound_gbps, result.demand_gbps))
     built = show_gbps(result.ring_as_built_gbps)
-    return f"ring {ring} ({built} as built), bound {bound}, demand {demand}"
+    rest = " of the rest" if result.traffic["ring"].lost else ""
+    return f"ring{rest} {ring} ({built} as built), bound {bound}, demand {demand}"
 
 
 def _fate_row(name: str, fate: Fate) -> list[str]:

@@ -124,6 +124,9 @@ class PlacedJob:
         healthy_s, step_s = self.step_s(self.healthy_gbps), math.inf
         if sum(left):
             step_s = self.step_s(rate_gbps(self.traffic, routed), len(members))
+        if len(members) < len(self.used):
+            # A shorter ring moves fewer bytes, which must not make a loss look like a gain.
+            step_s = max(step_s, healthy_s)
         throughput = healthy_s / step_s * sum(left) / sum(replicas.values())
         lost = sum(replicas.values()) - sum(left)
         return JobCost(step_s if step_s < math.inf else None, healthy_s, lost, round(throughput, 6))

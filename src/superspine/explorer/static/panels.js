@@ -30,17 +30,19 @@ export function showTiles(result, isRing) {
   const tile = (value, text, bad) => html("div", { class: bad ? "bad" : "" }, html("b", {}, value), text);
   const { job, ring_as_built_gbps: ring, demand_gbps: demand } = result;
   const holes = result.blackholes.length;
-  const short = ring !== null && ring < demand;
   const step = job?.step_time_s ? showTime(job.step_time_s) : "stalled";
   const cutOff = result.gpus_cut_off ? `${showCount(result.gpus_cut_off)} GPUs cut off` : "no GPU cut off";
   const fates = Object.values(result.traffic);
   const served = fates.filter(isServed).length;
   const scale = result.traffic_scale_as_built;
+  const short = scale !== null && scale < 1;
+  const lost = fates[0].lost;
+  const ringText = lost.length ? `ring without ${lost.join(", ")}` : `ring as built, ${short ? "short of" : "for"} ${showGbps(demand)}`;
   fill(
     "tiles",
     isRing
-      ? tile(showGbps(ring), `ring as built, ${short ? "short of" : "for"} ${showGbps(demand)}`, short)
-      : tile(showScale(scale), "traffic scale, as built", scale !== null && scale < 1),
+      ? tile(showGbps(ring), ringText, short)
+      : tile(showScale(scale), "traffic scale, as built", short),
     isRing
       ? tile(showGbps(result.bound_gbps), "bound, by max-flow")
       : tile(`${served} of ${fates.length}`, "entries get their need", served < fates.length),
