@@ -212,8 +212,28 @@ def test_a_job_within_one_fabric_asks_for_nothing_and_jobs_cannot_share_gpus():
     fate = plan.whatif().traffic["tuning"]
     assert (fate.needed_gbps, fate.bottleneck, fate.step_time_s > 0) == (0, None, True)
     assert plan.whatif("fabric:hall-1").traffic["tuning"].step_time_s is None
+    no_bag = plan.whatif("device:main-bag-*", job=EXAMPLES / "shared/tuning.yaml")
+    assert (no_bag.traffic["tuning"].step_time_s, no_bag.job.throughput) == (fate.step_time_s, 1)
     assert "pretrain, tuning take" in finding(plan, "overbooked").message
     assert not finding(designed("shared/two-jobs"), "overbooked")
+
+
+def test_what_is_not_proved_of_a_job_is_said():
+    alone = "demand.traffic={tuning: {job: tuning.yaml, fabrics: hall-1}}"
+    plan = superspine.plan(SHARED, set=alone)
+    assert "no failure was studied" in finding(plan, "no-traffic").message
+    assert (plan.traffic_scale, plan.whatif("fabric:hall-1").traffic_scale) == (None, 0)
+    (told,) = plan.whatif(degrade="device:hall-1-rtsw-*=1%").findings
+    assert (told.code, "within a fabric is left out" in told.message) == ("not-checked", True)
+    other_gpu = designed("shared/two-jobs", "demand.traffic.tuning.job=../jobs/small-job.yaml")
+    assert finding(other_gpu, "region-gpu")
+
+
+def test_a_job_that_cannot_be_placed_is_named_with_its_entry(tmp_path):
+    path = edited(tmp_path, "tiny-traffic", ("{ring: 1Tbps,", "{job: absent.yaml,"))
+    cause, entry = refused(path)
+    assert (cause.code, entry.line) == ("unreadable", line_of(path, "small:"))
+    assert entry.message == "so small cannot run on b, c"
 
 
 def test_storage_is_in_no_ring_and_is_cut_off_like_any_fabric():

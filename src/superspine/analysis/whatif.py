@@ -97,7 +97,7 @@ def _findings(result: WhatIf, routed: Routed) -> Iterator[Finding]:
     if result.cut_off:
         message = f"{listed(result.cut_off)} cannot be reached"
         losers = [name for name, fate in result.traffic.items() if fate.lost]
-        hint = f"That stops {listed(losers)}." if losers else "No entry of the traffic stops."
+        hint = "" if losers else "No entry of the traffic stops."
         if traffic.is_ring:
             hint = "The ring's figure is for the rest." if result.ring_gbps else "No ring is left."
         yield origin.finding(("sites",), "cut-off", message, hint, "error" if losers else "warning")
@@ -117,6 +117,13 @@ def _findings(result: WhatIf, routed: Routed) -> Iterator[Finding]:
             rounding = fate.delivered_gbps >= fate.needed_gbps
             hint = _limit(fate.bottleneck, rounding) if fate.bottleneck else ""
             yield origin.finding(entry.path, "traffic-short", f"{entry.name} {fate.trouble}", hint)
+    links = routed.state.links.items()
+    if slow := [
+        own.name for own, state in links if own.kind == "inside" and state.slowest is not None
+    ]:
+        message = f"what the slow links in {listed(slow)} do to traffic within a fabric is left out"
+        hint = "Only traffic between fabrics is routed, so a job there may be slower than is shown."
+        yield origin.finding(("demand",), "not-checked", message, hint, "warning")
     if in_use := trunks_with_drains_in_use(routed):
         message = f"traffic still crosses drained links for want of another path: {listed(in_use)}"
         hint = "A drain is only a preference. Taking these down would cut that traffic."

@@ -202,7 +202,10 @@ def show_gbps(gbps: float | None) -> str:
 
 def show_scale(scale: float | None) -> str:
     """Rounded down, so that what falls short of 1 never reads as 1."""
-    return "none" if scale is None else f"{math.floor(round(scale * 100, 8)) / 100:,.2f}x"
+    if scale is None:
+        return "none"
+    hundredths = math.floor(round(scale * 100, 8))
+    return "<0.01x" if scale and not hundredths else f"{hundredths / 100:,.2f}x"
 
 
 def show_length(length_m: float) -> str:

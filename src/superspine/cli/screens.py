@@ -159,6 +159,8 @@ def _verdict(step: "Step") -> str:
 
 
 def _rates(result: WhatIf, traffic: Traffic) -> str:
+    if not traffic.is_ring and result.traffic_scale is None:
+        return "no entry joins two fabrics"
     if not traffic.is_ring:
         exact, built = map(show_scale, (result.traffic_scale, result.traffic_scale_as_built))
         return f"traffic scale {exact} ({built} as built), where 1x is every entry's need"
@@ -170,7 +172,7 @@ def _rates(result: WhatIf, traffic: Traffic) -> str:
 
 def _fate_row(name: str, fate: Fate) -> list[str]:
     step = show_time(fate.step_time_s) if fate.step_time_s else "stalls"
-    limit = fate.trouble or ""
+    limit = fate.trouble or "none, as it sends nothing"
     if fate.bottleneck:
         limit = f"{fate.bottleneck.trunk}, {fate.bottleneck_load:.0%} full"
     rates = [show_gbps(fate.needed_gbps), show_gbps(fate.delivered_as_built_gbps)]

@@ -66,13 +66,16 @@ def measure_load(lab: Lab) -> Load:
         with _limited(lab, pps_per_gbps):
             levels = _Trials(lab, streams, pps_per_gbps).levels()
 
+    # A trial stops large entries a little early, and a small one can grow into that room.
+    left_free_gbps = 2 * sum(entry.gbps for entry in streams) / 2**HALVINGS
     fates, loads, findings = find_fates(routed), {}, []
     for entry in routed.network.traffic.entries:
         predicted = fates[entry.name].delivered_as_built_gbps
         measured = round(levels.get(entry, 0) * entry.gbps, 3)
         loads[entry.name] = EntryLoad(entry.gbps, predicted, measured)
         # No one pattern is a hose's worst on every link, so it and those beside it may get more.
-        too_much = measured > predicted * (1 + TOLERANCE) and all(e.kind != "hose" for e in streams)
+        too_much = measured > max(predicted * (1 + TOLERANCE), predicted + left_free_gbps)
+        too_much &= all(own.kind != "hose" for own in streams)
         if too_much or measured < predicted * (1 - TOLERANCE):
             got, expected = show_gbps(measured), show_gbps(predicted)
             message = f"{entry.name} got {got}, and the model expects {expected}"

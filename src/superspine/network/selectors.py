@@ -64,7 +64,7 @@ def select_slow(network: Network, texts: Iterable[str]) -> list[tuple[Ints, floa
         except UnitError as error:
             raise refusal("bad-value", f"{text!r}: {error}", hint) from None
         if not 0 < share <= 1:
-            raise refusal("bad-value", f"{text!r} gives no share of the links' speed", hint)
+            raise refusal("bad-value", f"{text!r} does not end in a share up to 100%", hint)
         selection = select(network, [selector])
         if selection.protected_routes:
             message = f"{selector!r} has a route of a protected span, whose links use either route"

@@ -40,6 +40,9 @@ class Carried:
         self.parts: dict[Entry, dict[Edge | None, EdgeLoads]] = {}
         """Each of its pairs at 1 Gb/s; or, under None, the bound of a whole hose."""
         for entry in traffic.entries:
+            if entry.job and len(entry.fabrics) == 1 and routed.works_inside(entry.fabrics[0]):
+                self._place(routed, entry, entry.fabrics)
+                continue
             # An entry that drops nothing proves that none of its fabrics is cut off.
             if all(routed.endpoints[at].is_live for at in entry.fabrics):
                 self._place(routed, entry, entry.fabrics)
@@ -65,9 +68,12 @@ class Carried:
 
     @cached_property
     def loses_fabric(self) -> bool:
-        """Whether some traffic has no path."""
-        entries = self.members.items()
-        return any(members != entry.fabrics for entry, members in entries if entry.fabrics[1:])
+        """Whether some traffic has no path, or some job no fabric."""
+        return any(
+            members != entry.fabrics
+            for entry, members in self.members.items()
+            if entry.job or len(entry.fabrics) > 1
+        )
 
     def drops_some(self, entry: Entry) -> bool:
         return any(part.drops for part in self.parts[entry].values())

@@ -130,6 +130,11 @@ class Routed:
         backbone = self.paths.backbone(edge)
         return backbone is not None and not self._changed.isdisjoint(backbone.trunks)
 
+    def works_inside(self, fabric: int) -> bool:
+        """Whether any leaf has a link left. Of an existing fabric, that is not known."""
+        tiers = self.network.fabrics[fabric].tiers
+        return bool(tiers and self.state.links[tiers[0]].live.any())
+
     def carry(self, traffic: Traffic) -> Carried:
         if traffic not in self._carried:
             before = self._before.carry(traffic) if self._before else None

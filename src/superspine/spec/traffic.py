@@ -137,7 +137,8 @@ def _read_entry(
         chosen = [fabric for fabric in names if has_gpus[fabric]]
     if len(chosen) < (1 if spec.job else 2):
         message = f"the entry {name!r} needs two fabrics, and has {len(chosen)}"
-        raise origin.refusal(path, "bad-value", message, "Name more of them in 'fabrics'.")
+        hint = "Name more of them in 'fabrics'. Without that key it has those with GPUs."
+        raise origin.refusal(path, "bad-value", message, hint)
     gbps = spec.ring_gbps or spec.rate_gbps or spec.all_to_all_gbps or spec.hose_gbps or 0
     return Entry(name, kind, gbps, tuple(map(names.index, chosen)), path, spec.job)
 

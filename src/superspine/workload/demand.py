@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from superspine.base.findings import Finding, for_each, listed
+from superspine.base.findings import Finding, InputError, for_each, listed
 from superspine.base.units import show_gbps
 from superspine.spec.inputs import Inputs, read_inputs
 from superspine.spec.traffic import Entry
@@ -28,9 +28,10 @@ def with_job_demand(inputs: Inputs) -> Inputs:
     placed = dict(zip(jobs, for_each(lambda entry: _place(inputs, entry), jobs), strict=True))
     rated = {entry: _rated(inputs, entry, placement) for entry, placement in placed.items()}
     notes = [_note(inputs, rated[entry], len(own.used)) for entry, own in placed.items()]
+    notes += [found for entry in jobs if entry.is_listed for found in placed[entry].findings]
     notes += _overbooked(inputs, placed)
     traffic = tuple(rated.get(entry, entry) for entry in inputs.traffic)
-    return replace(inputs, traffic=traffic, notes=(*inputs.notes, *notes))
+    return replace(inputs, traffic=traffic, notes=(*inputs.notes, *dict.fromkeys(notes)))
 
 
 def with_step_times(design: "Design", result: "WhatIf") -> "WhatIf":
@@ -47,7 +48,15 @@ def _place(inputs: Inputs, entry: Entry) -> "Placement":
     from superspine.workload.step.placement import place
 
     assert entry.job
-    return place(read_job(inputs.origin.beside(entry.job)), inputs, entry.fabrics)
+    try:
+        return place(read_job(inputs.origin.beside(entry.job)), inputs, entry.fabrics)
+    except InputError as error:
+        if not entry.is_listed:
+            raise
+        names = list(inputs.region.has_gpus)
+        message = f"so {entry.name} cannot run on {listed(names[at] for at in entry.fabrics)}"
+        named = inputs.origin.finding(entry.path, error.findings[0].code, message)
+        raise InputError([*error.findings, named]) from None
 
 
 def _rated(inputs: Inputs, entry: Entry, placement: "Placement") -> Entry:

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from itertools import permutations
 from pathlib import Path
 
 from superspine.analysis.checks.latency import RoundTrip, round_trips
@@ -12,7 +11,6 @@ from superspine.analysis.whatif import Case, JobCost, WhatIf
 from superspine.base.findings import Finding, listed
 from superspine.base.units import show_bytes, show_gbps
 from superspine.design.design import Design
-from superspine.network.backbone import shortest_hops
 from superspine.network.network import Network
 from superspine.network.traffic import Traffic
 from superspine.routing.carried import rounded
@@ -20,11 +18,10 @@ from superspine.routing.engine import Engine, Routed
 from superspine.routing.sharing import share_out
 from superspine.spec.job_file import JobFile, read_job
 from superspine.spec.traffic import Entry
+from superspine.workload.ring_order import best_order
 from superspine.workload.step.crossing import Crossing
 from superspine.workload.step.placement import place
 from superspine.workload.step.timing import estimate_step
-
-MOST_SITES_TRIED = 8
 
 
 @dataclass(frozen=True)
@@ -90,7 +87,9 @@ class PlacedJob:
         """Its own ring, and then all that runs beside it."""
         entries = self.network.traffic.entries
         others = [own for own in entries if own != self.entry and (self.entry or own.is_listed)]
-        return Traffic((Entry("the job", "ring", self.crossing.needed_gbps, self.used), *others))
+        job = self.entry.job if self.entry else None
+        ring = Entry("the job", "ring", self.crossing.needed_gbps, self.used, job=job)
+        return Traffic((ring, *others))
 
     @cached_property
     def healthy_gbps(self) -> float | None:
@@ -121,6 +120,9 @@ class PlacedJob:
         replicas, size = self.placement.replicas, self.workload.job.replica_gpus
         members = routed.carry(self.traffic).members[self.traffic.entries[0]]
         left = [min(replicas[at], routed.endpoints[at].live_gpus // size) for at in members]
+        if self.entry and len(self.used) == 1 and members and not sum(left):
+            # It has lost only BAG, which it does not use.
+            left = list(replicas.values())
         healthy_s, step_s = self.step_s(self.healthy_gbps), math.inf
         if sum(left):
             step_s = self.step_s(rate_gbps(self.traffic, routed), len(members))
@@ -144,7 +146,8 @@ class PlacedJob:
             hint = "`demand: {job: FILE}` sizes the region for it."
             found.append(origin.finding(("demand",), "ring-short", message, hint))
         if others := [entry.name for entry in self.traffic.entries[1:]]:
-            message = f"the job runs beside {listed(others)}, and gets what they leave"
+            job = f"the job is the entry {self.entry.name}. It" if self.entry else "the job"
+            message = f"{job} runs beside {listed(others)}, and gets what they leave"
             hint = "If one of those stands for this job, write it as {job: FILE}."
             hint = "" if self.entry else hint
             found.append(origin.finding(("demand", "traffic"), "beside", message, hint, "note"))
@@ -190,30 +193,3 @@ class Jobs:
                 step_time_at_need_s=job.step_s(fate.needed_gbps),
             )
         return replace(result, traffic=fates)
-
-
-def best_order(network: Network, sites: list[str]) -> tuple[list[str], int, int]:
-    """An order of the sites, the spans that a ring in it crosses, and those of the given order.
-
-    Up to eight sites it is the best of all. Beyond, stretches are reversed while that helps.
-    """
-    apart = {}
-    for source, target in permutations(sites, 2):
-        depth = {source: 0}
-        for near, far in shortest_hops(network.region.backbone.spans, source, target):
-            depth[far] = depth[near] + 1
-        apart[source, target] = depth[target]
-
-    def length(order: list[str]) -> int:
-        return sum(apart.get(pair, 0) for pair in zip(order, order[1:] + order[:1], strict=True))
-
-    best = sites
-    if len(sites) <= MOST_SITES_TRIED:
-        best = min(([sites[0], *rest] for rest in permutations(sites[1:])), key=length)
-    while len(sites) > MOST_SITES_TRIED:
-        cuts = ((a, b) for a in range(1, len(sites)) for b in range(a + 2, len(sites) + 1))
-        tried = min((best[:a] + best[a:b][::-1] + best[b:] for a, b in cuts), key=length)
-        if length(tried) >= length(best):
-            break
-        best = tried
-    return best, length(best), length(sites)

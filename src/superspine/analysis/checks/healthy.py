@@ -42,10 +42,14 @@ def check_design(design: Design) -> list[Finding]:
 def _check_capacity(network: Network) -> Iterator[Finding]:
     origin, traffic = network.origin, network.traffic
     unused = [fabric.name for at, fabric in enumerate(network.fabrics) if at not in traffic.fabrics]
-    if traffic.is_ring and not traffic.fabrics:
+    if traffic.ring_gbps and len(network.gpu_fabrics) < 2:
         hint = "Add a second fabric with GPUs to have the ring checked."
         yield origin.finding(("sites",), "no-ring", "one fabric makes no ring", hint, "note")
-    elif unused:
+    elif not traffic.fabrics:
+        message = "no entry joins two fabrics, so no rate is proved and no failure was studied"
+        hint = "Add an entry that does."
+        yield origin.finding(traffic.path, "no-traffic", message, hint, "warning")
+    if unused and traffic.fabrics:
         message = f"no traffic goes to or from {listed(unused)}, so no rate is proved there"
         hint = "Add an entry under demand.traffic."
         yield origin.finding(("demand", "traffic"), "no-traffic", message, hint, "note")

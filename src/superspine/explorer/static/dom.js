@@ -28,11 +28,15 @@ function prefixed(value, units) {
 }
 
 export const showGbps = (gbps) => (gbps === null ? "none" : prefixed(gbps, ["Gbps", "Tbps", "Pbps"]));
-// Rounded down, so that what falls short of 1 never reads as 1.
-export const showScale = (scale) => (scale === null ? "none" : `${(Math.floor(scale * 100 + 1e-8) / 100).toFixed(2)}x`);
 export const showLength = (metres) => prefixed(metres, ["m", "km"]);
 export const showTime = (seconds) => prefixed(seconds * 1000, ["ms", "s"]);
 export const showCount = (count) => count.toLocaleString("en");
+
+// Rounded down, so that what falls short of 1 never reads as 1.
+export function showScale(scale) {
+  if (scale === null) return "none";
+  return scale > 0 && scale < 0.01 ? "<0.01x" : `${(Math.floor(scale * 100 + 1e-8) / 100).toFixed(2)}x`;
+}
 
 export function showShare(share) {
   return share > 0 && share < 0.005 ? "<1%" : `${Math.round(share * 100)}%`;
