@@ -117,10 +117,8 @@ def _findings(result: WhatIf, routed: Routed) -> Iterator[Finding]:
             rounding = fate.delivered_gbps >= fate.needed_gbps
             hint = _limit(fate.bottleneck, rounding) if fate.bottleneck else ""
             yield origin.finding(entry.path, "traffic-short", f"{entry.name} {fate.trouble}", hint)
-    links = routed.state.links.items()
-    if slow := [
-        own.name for own, state in links if own.kind == "inside" and state.slowest is not None
-    ]:
+    slowed = [trunk for trunk, links in routed.state.links.items() if links.slowest is not None]
+    if slow := [trunk.name for trunk in slowed if trunk.kind == "inside"]:
         message = f"what the slow links in {listed(slow)} do to traffic within a fabric is left out"
         hint = "Only traffic between fabrics is routed, so a job there may be slower than is shown."
         yield origin.finding(("demand",), "not-checked", message, hint, "warning")

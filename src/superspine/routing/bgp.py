@@ -129,7 +129,7 @@ def choose(arcs: Arcs, offered: Routes, rules: Rules, each_bytes: int | None) ->
     )
     weight_sum = total
     if each_bytes is None:
-        weight_sum = round_weights(arcs.receiver, links, weight, total, rules)
+        weight_sum = round_weights(arcs.receiver, links, weight, total, paths, rules)
     else:
         total = total * each_bytes
     return Choice(arcs, offered, rank, total, paths, best_sender, links, weight, weight_sum)

@@ -72,8 +72,20 @@ def _common_factor(a: float, b: float) -> float:
 
 
 @cached_jit
+def _all_equal(links: Ints, weight: Floats) -> bool:
+    """Among the arcs in use."""
+    first = -1.0
+    for arc in range(len(links)):
+        if links[arc] > 0 and weight[arc] != first:
+            if first >= 0:
+                return False
+            first = weight[arc]
+    return True
+
+
+@cached_jit
 def round_weights(
-    receiver: Ints, links: Ints, weight: Floats, total: Floats, rules: Ints
+    receiver: Ints, links: Ints, weight: Floats, total: Floats, paths: Ints, rules: Ints
 ) -> Floats:
     """Turn each arc's bandwidth into its weight, in place. Returns each receiver's sum of weights.
 
@@ -82,6 +94,11 @@ def round_weights(
     last = len(rules) - 1
     if last == 0 and rules[0, ROUNDING] == EXACT:
         return total
+    # The usual case, far from a failure.
+    fits = (rules[:, ROUNDING] >= FIT).all()
+    if fits and _all_equal(links, weight):
+        weight[:] = links > 0
+        return paths.astype(np.float64)
     least, largest = np.full(len(total), np.inf), np.zeros(len(total))
     for arc in range(len(receiver)):
         if links[arc] > 0:
