@@ -11,6 +11,7 @@ from measure import EXAMPLES, SUPERSPINE, Scoreboard, Usage, measure
 DESIGN_AND_ROUTE = "import sys, superspine; p = superspine.plan(sys.argv[1]); p.bound_gbps"
 MILLION = EXAMPLES / "million.yaml"
 PROMETHEUS = EXAMPLES / "prometheus.yaml"
+STORAGE_SENDS = ["--set", "demand.traffic.loads={from: store, to: nsf5, rate: 20Tbps}"]
 HOSE = ["--set", "demand.ring=", "--set", "demand.traffic={any: {hose: 300Tbps}}"]
 
 
@@ -73,6 +74,8 @@ def main(folder: Path) -> None:
     board.show("prometheus: plan", ring_s, "s", 15)
     shared_s = plan(shared_prometheus(folder), folder).wall_s
     board.show("prometheus, eight jobs and storage: plan", shared_s, "s", 3 * ring_s)
+    sending_s = plan(shared_prometheus(folder), folder, *STORAGE_SENDS).wall_s
+    board.show("the same, with storage that sends too: plan", sending_s, "s")
     board.show("prometheus, one hose: plan", plan(PROMETHEUS, folder, *HOSE).wall_s, "s")
     for fabrics in (5, 12, 24):
         usage = plan(part_of_million(fabrics, folder), folder)
