@@ -33,6 +33,7 @@ LINK_PACKETS = 1200
 MOST_TRIAL_S = 10
 MOST_LOSS = 0.003
 HALVINGS = 6
+CLEARLY_OVER = 1.05
 MOST_LAG = 1.03
 ATTEMPTS = 3
 
@@ -140,6 +141,8 @@ class _Trials:
                     high, losing = middle, now_losing
                 else:
                     low = middle
+            # Where loss only just begins, an entry on the full link can escape it by chance.
+            losing += self._losing(stopped, growing, high * CLEARLY_OVER)
             stopped |= dict.fromkeys(losing, low)
         return stopped
 
