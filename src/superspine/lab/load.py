@@ -27,7 +27,7 @@ TOTAL_PPS = 3000
 PAYLOAD_BYTES = 1400
 FRAME_BYTES = PAYLOAD_BYTES + 62
 # Enough to even out the hash. The part of a frame that is left over has room for BGP and BFD.
-QUEUE_FRAMES = 24.9
+QUEUE_FRAMES = 40.9
 BURST_FRAMES = 8
 LINK_PACKETS = 1200
 MOST_TRIAL_S = 10
