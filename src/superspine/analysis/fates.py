@@ -73,9 +73,9 @@ def sent_pairs(routed: Routed) -> dict[Entry, list[Edge]]:
 def _worst_pattern(routed: Routed, hose: Entry, share: Share) -> list[Edge]:
     if share.fullest is None:
         # It stalls, and the worst pattern is then any pair that is dropped.
-        return [edge for edge, part in routed.carried.parts[hose].items() if edge and part.drops][
-            :1
-        ]
+        parts = routed.carried.parts[hose].items()
+        dropped = [edge for edge, part in parts if edge and part.drops]
+        return dropped[:1]
     arcs = most_particular(routed, share.fullest.links)[0]
     return pairs_on(routed.carried, hose, arcs, share.fullest.links[arcs])
 

@@ -108,7 +108,7 @@ def _findings(result: WhatIf, routed: Routed) -> Iterator[Finding]:
 
     scale = routed.carried.scale_left
     if traffic.is_ring and scale and scale < 1:
-        message = f"the ring delivers {traffic.show_against_need(scale)}"
+        message = f"the ring delivers {traffic.show_shortfall(scale)}"
         hint = _limit(find_bottlenecks(routed)[0], (routed.exact.carried.scale_left or 0) >= 1)
         yield origin.finding(traffic.path, "ring-short", message, hint)
     for entry in () if traffic.is_ring else traffic.entries:

@@ -33,7 +33,7 @@ class Sizer:
             bag = self.region.bag_at(site)
             self.grids[site] = Grid(bag.planes or 1, bag.per_plane or 1)
         self.crossings = {entry: crossings(self.region, entry) for entry in self.inputs.traffic}
-        ring = Traffic.ring_of(at for at, own in enumerate(self.region.has_gpus.values()) if own)
+        ring = Traffic.ring_of(self.region.ring_fabrics)
         self.ring_crossings = crossings(self.region, ring.entries[0])
         self.shapes: dict[object, Shape] = {}
         self.devices = sum(grid.count for grid in self.grids.values())

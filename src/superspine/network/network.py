@@ -208,7 +208,7 @@ class Network:
         """One ring of all the fabrics that have GPUs, with nothing else running."""
         if self.traffic.is_ring:
             return self.traffic
-        return Traffic.ring_of(at for at, fabric in enumerate(self.fabrics) if fabric.shape.gpus)
+        return Traffic.ring_of(self.region.ring_fabrics)
 
     @cached_property
     def uplink_needs_gbps(self) -> dict[Fabric, float]:

@@ -23,8 +23,8 @@ class Traffic:
     """Whether each hose is given a safe bound, in place of its exact worst."""
 
     @classmethod
-    def ring_of(cls, fabrics: Iterable[int], gbps: float = 1) -> "Traffic":
-        return cls((Entry(RING, "ring", gbps, tuple(fabrics)),))
+    def ring_of(cls, fabrics: Iterable[int]) -> "Traffic":
+        return cls((Entry(RING, "ring", 1, tuple(fabrics)),))
 
     @cached_property
     def ring_gbps(self) -> float | None:
@@ -57,11 +57,8 @@ class Traffic:
         """Whichever of a result's two figures is the `measure`."""
         return show_gbps(ring_gbps) if self.is_ring else show_scale(scale)
 
-    def show_against_need(self, scale: float) -> str:
-        if not self.is_ring:
-            return f"{self.show(scale)} its need"
-        against = "below the" if scale < 1 else "for a"
-        return f"{self.show(scale)}, {against} demand of {self.show(1)}"
+    def show_shortfall(self, scale: float) -> str:
+        return f"{self.show(scale)}, below the demand of {self.show(1)}"
 
     @cached_property
     def fabrics(self) -> frozenset[int]:

@@ -112,8 +112,7 @@ def _traffic(region: Region, origin: Origin) -> tuple[Entry, ...]:
         if RING in demand.traffic:
             message = f"`demand.ring` or `demand.job` is already the entry named {RING!r}"
             raise origin.refusal(("demand", "traffic", RING), "duplicate", message, "Rename this.")
-        fabrics = tuple(at for at, own in enumerate(region.has_gpus.values()) if own)
         job = None if demand.ring_gbps else demand.job
         path = ("demand", "job" if job else "ring")
-        entries.insert(0, Entry(RING, "ring", demand.ring_gbps, fabrics, path, job))
+        entries.insert(0, Entry(RING, "ring", demand.ring_gbps, region.ring_fabrics, path, job))
     return tuple(entries)

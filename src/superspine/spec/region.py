@@ -216,6 +216,11 @@ class Region(Model):
         }
 
     @property
+    def ring_fabrics(self) -> tuple[int, ...]:
+        """The places in the file of those that have GPUs."""
+        return tuple(at for at, own in enumerate(self.has_gpus.values()) if own)
+
+    @property
     def families(self) -> tuple[int, ...]:
         """The IP versions that are routed."""
         used = [

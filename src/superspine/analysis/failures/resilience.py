@@ -99,7 +99,7 @@ def _effect(routed: Routed) -> str:
         return "a fabric is cut off"
     if carried.drops_traffic:
         return "traffic is dropped"
-    effect = f"the ring falls to {traffic.show_against_need(carried.scale_left)}"
+    effect = f"the ring falls to {traffic.show_shortfall(carried.scale_left)}"
     if (routed.exact.carried.scale_left or 0) >= 1:
         effect += ", as the switches round their weights"
     return effect
