@@ -44,7 +44,23 @@ def fabric_type(rng):
     return {"kind": kind, **spec}
 
 
+def route(rng):
+    spec = {
+        "length": f"{rng.choice([300, 2500, 9000, 40000, 300000])}m",
+        "speed": rng.choice(["800G", "800G", "400G", "400G", "200G", "100G"]),
+    }
+    # Sized from the traffic, a slow route would need more ports than a fixed switch has.
+    if spec["speed"] != "800G" or rng.random() < 0.7:
+        spec["links"] = rng.randint(1, 14)
+    if rng.random() < 0.4:
+        spec["ducts"] = {rng.choice(["bridge", "tunnel"]): "100m"}
+    return spec
+
+
 def span(rng, a, b):
+    if rng.random() < 0.45:
+        routes = {f"r{n}": route(rng) for n in range(rng.randint(1, 4))}
+        return {"between": [a, b], "routes": routes, "lossless": rng.random() < 0.8}
     distance_m = rng.choice([300, 2500, 9000, 40000, 300000])
     spec = {
         "between": [a, b],
@@ -53,6 +69,8 @@ def span(rng, a, b):
     }
     if rng.random() < 0.3:
         spec["backup_distance"] = f"{distance_m * 2}m"
+    if rng.random() < 0.1:
+        spec["speed"] = "400G"
     return spec
 
 
@@ -70,12 +88,15 @@ def region(rng):
         if rng.random() < 0.25:
             sites[name]["bag"] = {rng.choice(["planes", "per_plane"]): rng.randint(1, 3)}
 
-    topology = rng.choice(["hub-spoke", "hub-spoke", "mesh", "ring"])
+    topology = rng.choice(["hub-spoke", "hub-spoke", "mesh", "ring", "custom"])
     pairs = [(names[0], name) for name in names[1:]]
     if topology == "mesh":
         pairs = list(combinations(names, 2))
     elif topology == "ring" and len(names) > 2:
         pairs = list(zip(names, names[1:] + names[:1], strict=True))
+    elif topology == "custom":
+        pairs = [(rng.choice(names[:at]), names[at]) for at in range(1, len(names))]
+        pairs += [own for own in combinations(names, 2) if own not in pairs and rng.random() < 0.15]
     wiring = rng.choice(["planar", "spread"])
     spans = [span(rng, a, b) for a, b in pairs]
     for spec in spans:
@@ -126,9 +147,15 @@ def with_traffic(rng, spec):
         stores = ["store"]
         borders = [
             {"name": f"store{n}", "asn": 65000, "ports": f"swp[1-{rng.choice([2, 5, 6, 9])}]"}
-            for n in range(rng.randint(1, 3))
+            for n in range(rng.randint(1, 4))
         ]
+        sides = rng.choice([(), ("plane",), ("prefixes",), ("plane", "prefixes")])
+        for border in borders:
+            own = {"plane": rng.choice("AB"), "prefixes": [f"2001:db8:{rng.randint(1, 2)}::/48"]}
+            border |= {key: own[key] for key in sides}
         kind = {"kind": "existing", "uplink_speed": "400G", "prefixes": ["2001:db8::/48"]}
+        if "prefixes" in sides and rng.random() < 0.7:
+            del kind["prefixes"]
         spec["fabric_types"]["storage"] = kind | {"borders": borders}
         site = spec["sites"][rng.choice(list(spec["sites"]))]
         site["fabrics"]["store"] = {"type": "storage", "distance": "50m"}
@@ -170,5 +197,8 @@ def selectors(rng, devices, cables, count):
             f"card:{bag['name']}/{rng.randint(1, 2)}" if is_chassis else f"device:{bag['name']}",
             f"plane:{bag['site']}/{bag['plane']}",
         ]
+        if cable["route"]:
+            sites = [d["site"] for d in bags if d["name"] in (cable["a_device"], cable["b_device"])]
+            options.append(f"route:{','.join(sites)}/{cable['route_name']}")
         chosen.append(rng.choice(options))
     return chosen

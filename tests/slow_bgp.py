@@ -44,18 +44,33 @@ class SlowBgp:
             else:
                 self.cell_links[a][name], self.cell_links[b][name] = b, a
         self._add_dsf_cores()
+        self.planes, self.advertisers = defaultdict(set), defaultdict(set)
         for store in self.stores:
-            core = f"{store}-core"
-            self.routers[core], self.gpus[core] = {"role": "core", "fabric": store, "asn": core}, 0
-            for border in self.members(store, "border"):
-                self._connect(f"core:{border}", core, border)
-                self.graph.add_edge(core, border)
+            region = plan._study.network.region
+            site = region.sites[self.devices[self.members(store, "border")[0]]["site"]]
+            self._add_hall(store, region.fabric_types[site.fabrics[store].type])
+        spans = [c for c in self.all_cables if c["route"]]
+        self.fastest_span_gbps = max((cable["gbps"] for cable in spans), default=800)
         self.tables = defaultdict(dict)
         # Leaves first, as a gate may ask whether it has routes to them.
         for kind in ("hosts", "fabric", "existing"):
             for row in self.prefixes:
                 if row["kind"] == kind:
                     self._converge(row)
+
+    def _add_hall(self, store, spec):
+        """One router originates its prefixes, and one for each plane sends its traffic."""
+        core = f"{store}-core"
+        self.routers[core], self.gpus[core] = {"role": "core", "fabric": store, "asn": core}, 0
+        for border in spec.borders:
+            self._connect(f"core:{border.name}", core, border.name)
+            self.graph.add_edge(core, border.name)
+            plane = f"{store}-{border.plane or border.prefixes}-plane"
+            self.planes[store].add(plane)
+            self.routers[plane] = {"role": "core", "fabric": store, "asn": plane}
+            self._connect(f"core:plane:{border.name}", plane, border.name)
+            for prefix in spec.prefixes + border.prefixes:
+                self.advertisers[prefix].add(border.name)
 
     def _connect(self, name, a, b):
         self.sessions[a][name] = b
@@ -118,8 +133,11 @@ class SlowBgp:
         upward = TIER[other["role"]] > TIER[me["role"]]
         if upward and not own:
             return None
-        if own and not upward and row["kind"] == "fabric":
+        if own and not upward and row["kind"] != "hosts":
             return None
+        if row["kind"] == "existing" and other["fabric"] == row["fabric"]:
+            if me["role"] != "core" or peer not in self.advertisers[ip_network(row["prefix"])]:
+                return None
         if me["role"] == "bag" and row["kind"] == "hosts" and self.routing["aggregation"] != "none":
             return None
 
@@ -133,7 +151,7 @@ class SlowBgp:
                 prepends = self._prepends(router, len(paths))
         if me["role"] == "bag" and me["site"] != row["site"] and self._bottleneck(row["fabric"]):
             uplink = next(c for c in self.all_cables if self._is_uplink(c, row["fabric"]))
-            bandwidth = min(len(paths) * 800 // uplink["gbps"], best.bandwidth)
+            bandwidth = min(len(paths) * self.fastest_span_gbps // uplink["gbps"], best.bandwidth)
         return replace(best, path=(me["asn"],) * (1 + prepends) + best.path, bandwidth=bandwidth)
 
     def _is_uplink(self, cable, fabric):
@@ -141,7 +159,11 @@ class SlowBgp:
         return a["fabric"] == fabric and b["role"] == "bag"
 
     def _bottleneck(self, fabric):
-        return self.routing.get("bottleneck_applies") and self._counts_uplinks(fabric)
+        uplink = next(c for c in self.all_cables if self._is_uplink(c, fabric))
+        speeds = {cable["gbps"] for cable in self.all_cables if cable["route"]}
+        fast_enough = speeds == {self.fastest_span_gbps} and uplink["gbps"] <= max(speeds)
+        applies = self.routing.get("bottleneck_applies") and fast_enough
+        return applies and self._counts_uplinks(fabric)
 
     def _origins(self, row):
         if row["kind"] == "fabric" and self.routing["aggregation"] == "none":
@@ -158,6 +180,9 @@ class SlowBgp:
     def _cross(self, name, router, row, best, paths):
         """The route that the far end of that cable takes in, if any."""
         route = self._export(router, self.sessions[router][name], row, best, paths)
+        if route and name in self.cables and self.cables[name]["route"]:
+            share = self.cables[name]["gbps"] / self.fastest_span_gbps
+            route = replace(route, bandwidth=route.bandwidth * share)
         return replace(route, preference=0) if route and name in self.drained else route
 
     def _multipaths(self, _router, _row, equals):
@@ -207,7 +232,8 @@ class SlowBgp:
         return self._multipaths(router, row, {n: heard[n] for n in names if rank(n) == first})
 
     def all_tables(self):
-        return {(name, p): hops for name, table in self.tables.items() for p, hops in table.items()}
+        tables = [(name, own) for name, own in self.tables.items() if not name.endswith("-plane")]
+        return {(name, p): hops for name, table in tables for p, hops in table.items()}
 
     # Traffic
 
@@ -267,19 +293,26 @@ class SlowBgp:
         self.dropped = 0
         self.to_spray = Counter()
         self.looked_up = {}
-        hosts = {}
-        for row in self.prefixes:
-            leaf = f"{row['fabric']}-core" if row["kind"] == "existing" else row["device"]
-            hosts[leaf] = ip_network(row["prefix"])
         for source, target in pairs:
-            senders, receivers = self.live_leaves(source), self.live_leaves(target)
+            senders = sorted(self.planes.get(source, ())) or self.live_leaves(source)
+            receivers = self._receivers(target)
             for sender in senders:
-                for receiver in receivers:
-                    self._send(sender, receiver, hosts[receiver], 1 / len(senders) / len(receivers))
+                for receiver, prefix in receivers:
+                    self._send(sender, receiver, prefix, 1 / len(senders) / len(receivers))
         for (rdsw, edsw, outward), flow in self.to_spray.items():
             if self.devices[edsw]["role"] == "edsw":
                 self._spray(rdsw, edsw, flow, outward)
         return not self.dropped
+
+    def _receivers(self, fabric):
+        """Each live leaf with its prefix; or a hall's core, with one for each set of borders."""
+        own = {ip_network(r["prefix"]): r for r in self.prefixes if r["fabric"] == fabric}
+        if fabric in self.stores:
+            prefixes = [prefix for prefix, row in own.items() if row["kind"] == "existing"]
+            distinct = {frozenset(self.advertisers[prefix]): prefix for prefix in prefixes}
+            return [(f"{fabric}-core", prefix) for prefix in distinct.values()]
+        hosts = {row["device"]: prefix for prefix, row in own.items()}
+        return [(leaf, hosts[leaf]) for leaf in self.live_leaves(fabric)]
 
     def _look_up(self, router, prefix):
         if (router, prefix) not in self.looked_up:
@@ -305,6 +338,8 @@ class SlowBgp:
                     following[self.sessions[at][name]] += part
                     if not name.startswith("core:"):
                         self.load[name, at] += part
+                    elif self.routers[at]["fabric"] in self.stores:
+                        continue
                     elif at.endswith("-core"):
                         self.to_spray[sender, name[5:], True] += part
                     else:

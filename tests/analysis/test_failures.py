@@ -25,9 +25,9 @@ from helpers import (
 from members import members_of
 
 import superspine
-from superspine.analysis.failures.availability import DEFAULT_RATES, MONTH_S
 from superspine.analysis.failures.classes import Base, Classifier
 from superspine.analysis.failures.outcomes import outcome
+from superspine.analysis.failures.rates import DEFAULT_RATES, MONTH_S
 from superspine.analysis.failures.runner import Runner
 from superspine.base.workers import Workers
 from superspine.network.selectors import select
@@ -46,7 +46,9 @@ def every_selector(plan):
         found |= {f"card:{device['name']}/{card + 1}" for card in range(cards)}
         if device["role"] == "bag":
             found |= {f"{k}:{device['site']}/{device[k]}" for k in ("plane", "hall", "power")}
-    found |= {f"route:{span.name}/{route}" for span in network.spans for route in (1, 2)}
+    for span in network.region.backbone.spans:
+        found |= {f"route:{','.join(span.between)}/{name}" for name in span.routes or (1, 2)}
+        found |= {f"duct:{name}" for route in span.routes.values() for name in route.ducts}
     return found | {f"risk:{name}" for name in network.region.risks}
 
 

@@ -10,7 +10,7 @@ from helpers import designed, example, finding, planned, refused, unstudied
 from platforms.test_export import vtysh_accepts
 
 import superspine
-from superspine.spec.ports import match_host, parse_ports, same_port
+from superspine.spec.ports import match_host, same_port
 
 REGION = example("brownfield/region")
 HALL = "fabric_types.old"
@@ -198,6 +198,3 @@ def test_port_names():
     assert same_port("Et3/1/1", "Ethernet3/1/1")
     assert not same_port("Et3/11", "Ethernet3/1/1")
     assert not same_port("Ma1", "Ethernet1")
-    assert parse_ports("et-0/0/1-3; Ethernet 08-10") == [
-        *("et-0/0/1", "et-0/0/2", "et-0/0/3", "Ethernet08", "Ethernet09", "Ethernet10")
-    ]

@@ -30,7 +30,8 @@ def locked(path, lock, *settings):
 
 
 def rows(plan):
-    return {"devices": plan.devices(), "cables": plan.cables("all")}
+    # A route's number follows the file's order, and its name says which it is.
+    return {"devices": plan.devices(), "cables": plan.cables("all").drop("route")}
 
 
 def assert_nothing_moved(old, new):
@@ -119,7 +120,13 @@ def mutate(region, rng, serial):
             key = rng.choice(["planes", "per_plane"])
             region["bag"][key] = max(region["bag"][key] + step, 1)
         case 5 if spans:
-            rng.choice(spans)["capacity"] = f"{rng.randint(2, 30)}T"
+            span = rng.choice(spans)
+            if "routes" in span:
+                routes = span["routes"] | {f"n{serial}": random_regions.route(rng)}
+                span["routes"] = dict(rng.sample(list(routes.items()), min(len(routes), 3)))
+                rng.choice(list(span["routes"].values()))["links"] = rng.randint(1, 20)
+            else:
+                span["capacity"] = f"{rng.randint(2, 30)}T"
             return False
         case _:
             region["sites"] = dict(rng.sample(list(sites.items()), len(sites)))
@@ -130,6 +137,16 @@ def mutate(region, rng, serial):
                 span["between"].reverse()
             return True
     return step > 0
+
+
+def assert_links_are_as_asked(region, cables):
+    for span in region["backbone"]["spans"]:
+        sites = [pl.col(f"{end}_device").str.split("-").list[0] for end in "ab"]
+        own = cables.filter(site.is_in(span["between"]) for site in sites)
+        for name, route in span.get("routes", {}).items():
+            assert route.get("links") in (None, len(own.filter(route_name=name)))
+        lit = own.drop_nulls("channel_ghz").select("route_name", "fibre_pair", "channel_ghz")
+        assert lit.is_unique().all()
 
 
 @pytest.mark.slow
@@ -152,10 +169,11 @@ def test_random_changes_move_nothing(rng, tmp_path):
             assert lock.read_text() == text
             continue
         assert_nothing_moved(old, new)
+        assert_links_are_as_asked(changed, new["cables"])
         if only_adds and changed["bag"] == region["bag"]:
             assert set(old["cables"]["id"]) <= set(new["cables"]["id"])
         text = lock.read_text()
-        assert locked(path, lock).cables("all").equals(new["cables"])
+        assert locked(path, lock).cables("all").drop("route").equals(new["cables"])
         assert lock.read_text() == text
         region, old, applied = changed, new, applied + 1
     assume(applied >= 8)

@@ -58,6 +58,9 @@ def find_blackholes(
 
 
 def _prefixes(leaves: Ints, fabric: Fabric, addresses: AddressPlan) -> list[str]:
+    if fabric.shape.opaque:
+        borders = tuple((leaves - fabric.devices.start).tolist())
+        return list(map(str, fabric.shape.advertisers(addresses.families)[borders]))[:MOST_NAMED]
     pods = addresses.network.devices.pod[leaves]
     prefixes: list[str] = []
     for pod in np.unique(pods)[:MOST_NAMED]:
@@ -77,7 +80,8 @@ def _explain(
     prefixes = aggregates = [str(prefix) for prefix in addresses.fabric_prefixes(target)]
     if drop.leaves is not None:
         prefixes = _prefixes(drop.leaves, target, addresses)
-    why = f"no route to {target.name} reaches {listed(devices)}"
+    part = "" if drop.leaves is None or prefixes == aggregates else f"{listed(prefixes)} in "
+    why = f"no route to {part}{target.name} reaches {listed(devices)}"
     if drop.attractors is not None:
         why = (
             f"the aggregate {listed(aggregates)} draws traffic to "

@@ -3,8 +3,10 @@
 from dataclasses import replace
 from functools import cached_property
 
+from superspine.analysis.checks.cuts import check_cuts
 from superspine.analysis.checks.healthy import check_design
 from superspine.analysis.checks.platforms import check_rules
+from superspine.analysis.checks.striping import check_striping
 from superspine.analysis.checks.table_sizes import check_tables
 from superspine.analysis.failures.resilience import (
     Resilience,
@@ -56,6 +58,7 @@ class Study:
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
         found = [*self.healthy.findings, *check_design(self.design), *check_tables(self.network)]
+        found += [*check_cuts(self.routed), *check_striping(self.design, self.routed)]
         if self.resilience:
             found += resilience_findings(self.routed, self.resilience)
         return by_severity(found)

@@ -134,6 +134,10 @@ def parse_power_w(text: str) -> float:
     return _scaled(text, _POWER_W, "power", "15W or 1.1kW")
 
 
+def parse_loss_db(text: str) -> float:
+    return _scaled(text, {"db": "1"}, "loss", "16dB")
+
+
 def parse_energy_j(text: str) -> float:
     return _scaled(text, _ENERGY_J, "energy", "5kJ or 2MWh")
 

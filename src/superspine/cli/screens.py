@@ -128,6 +128,9 @@ def show_change(change: "Change") -> None:
     ):
         if switches or cables:
             say(f"{verb} {plural(switches, 'switch')} and {plural(cables, 'cable')}", "bold")
+    if difference.renamed:
+        renames = listed((f"{was} to {now}" for was, now in difference.renamed.items()), 2)
+        say(f"Rename {plural(len(difference.renamed), 'switch')}: {renames}", "bold")
     changed, moved = listed(difference.devices_changed) or "none", difference.moved
     say(f"Live switches whose config or cards change: {changed}")
     say(f"Sites touched: {listed(difference.sites_touched, 10) or 'none'}")
@@ -140,7 +143,7 @@ def show_change(change: "Change") -> None:
         rows = [
             [
                 f"{n}. {step.action}",
-                step.selector or "",
+                listed((step.selector or "").split(","), 2),
                 traffic.headline(step.ring_as_built_gbps, step.traffic_scale_as_built),
                 _verdict(step),
             ]

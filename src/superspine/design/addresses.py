@@ -18,10 +18,16 @@ import numpy as np
 from superspine.base.arrays import Ints, ceil_div
 from superspine.base.findings import listed
 from superspine.design.lock.allocator import Allocator
-from superspine.design.lock.pools import Field, Kind, split_pool
+from superspine.design.lock.pools import Field, split_pool
+from superspine.design.loopbacks import (
+    Loopbacks,
+    addresses_needed,
+    has_ipv4_loopbacks,
+    plan_loopbacks,
+)
 from superspine.network.network import Fabric, Network, Site
 from superspine.spec.fabric_types import Prefix
-from superspine.spec.lock import LockedPool
+from superspine.spec.lock import LockedPool, PoolKind
 
 LEAF_PREFIX_LENGTH = 64
 LINK_MARK = 0x100
@@ -39,7 +45,8 @@ def _block(start: int, bits: int, sizes: list[int], numbers: tuple[int, ...]) ->
 @dataclass(frozen=True, eq=False)
 class AddressPlan:
     network: Network
-    pools: dict[Kind, LockedPool]
+    pools: dict[PoolKind, LockedPool]
+    ipv4_loopbacks: Loopbacks | None = None
 
     def _ipv6(self, *numbers: int) -> IPv6Network:
         start = int(self.network.region.addressing.ipv6.network_address)
@@ -92,6 +99,11 @@ class AddressPlan:
     def ipv4_links_prefix(self, fabric: Fabric) -> IPv4Network:
         return self._ipv4(fabric.number)
 
+    @property
+    def spare_ipv4_prefix(self) -> IPv4Network:
+        """Fabrics are numbered from 1, so none has this."""
+        return self._ipv4(0)
+
     def border_ipv4(self, cable: int, end: int) -> IPv4Address:
         """For an uplink of an existing fabric: a /31 by the border's number and its port's."""
         network, devices = self.network, self.network.devices
@@ -131,8 +143,11 @@ class AddressPlan:
             for site, fabric, host in zip(*columns, strict=True)
         ]
 
-    def loopback(self, device: int) -> IPv6Address:
+    def ipv6_loopback(self, device: int) -> IPv6Address:
         return IPv6Address(self._loopbacks[device] + 1)
+
+    def loopback(self, device: int) -> IPv4Address | IPv6Address:
+        return self.router_id(device) if self.ipv4_loopbacks else self.ipv6_loopback(device)
 
     def link_block(self, device: int) -> IPv6Address:
         """Start of the /112 that numbers the cables whose end a is on the device."""
@@ -155,7 +170,7 @@ class AddressPlan:
         leaves = self.pools["asn"].sizes[-1]
         asn = np.zeros(network.size, np.int64)
         for site in network.sites:
-            asn[site.devices] = first + site.number
+            asn[site.devices] = network.region.sites[site.name].asn or first + site.number
         for fabric in network.fabrics:
             top = self._first_asn(fabric)
             for row in fabric.shape.rows:
@@ -172,6 +187,15 @@ class AddressPlan:
         return asn
 
     def router_id(self, device: int) -> IPv4Address:
+        if self.ipv4_loopbacks and self.network.devices.role[device] != "border":
+            return self.ipv4_loopbacks.block[int(self.ipv4_loopbacks.offsets[device])]
+        return self._id_by_position(device)
+
+    def stand_in_router_id(self, fabric: Fabric) -> IPv4Address:
+        top = fabric.uplinks.devices[0].start
+        return self._id_by_position(top) - int(self.network.devices.index[top]) - 1
+
+    def _id_by_position(self, device: int) -> IPv4Address:
         network, devices = self.network, self.network.devices
         group, index = int(devices.group[device]), int(devices.index[device])
         if devices.fabric[device] < 0:
@@ -195,7 +219,7 @@ def plan_addresses(network: Network, allocator: Allocator) -> AddressPlan:
     counts = {"sites": sites, "fabrics": fabrics, "pods": pods, "leaves in a pod": leaves}
     fields = [Field(what, count, 256) for what, count in counts.items()]
     room = 2 ** (LEAF_PREFIX_LENGTH - pools.ipv6.prefixlen)
-    split: dict[Kind, LockedPool] = {
+    split: dict[PoolKind, LockedPool] = {
         "ipv6": split_pool(allocator, "ipv6", str(pools.ipv6), room, fields)
     }
 
@@ -208,14 +232,20 @@ def plan_addresses(network: Network, allocator: Allocator) -> AddressPlan:
     first, last = pools.asn
     split["asn"] = split_pool(allocator, "asn", f"{first}-{last}", last - first + 1, fields)
 
-    if 4 in network.region.families:
+    ipv4_loopbacks = has_ipv4_loopbacks(network, allocator)
+    if 4 in network.region.families or ipv4_loopbacks:
         # An existing fabric's block has a pod's worth of link addresses for each border switch.
         gpus = max((int(s.leaf_gpus.max()) for s in shapes if not s.opaque), default=0)
         link_addresses = max((2 * len(border.ports) for border in borders), default=0)
         on_leaf = max(2 * gpus + 3, ceil_div(link_addresses, leaves), 16)
+        pods = max([pods, *(border.number + 1 for border in borders)])
+        if ipv4_loopbacks:
+            locked = allocator.lock.pools.get("ipv4")
+            subnets = math.prod(locked.sizes[1:3]) if locked else pods * leaves
+            on_leaf = max(on_leaf, ceil_div(addresses_needed(network, allocator), subnets))
         fields = [
             Field("fabrics", fabrics, 16),
-            Field("pods", max([pods, *(border.number + 1 for border in borders)]), 128),
+            Field("pods", pods, 128),
             Field("leaves in a pod", leaves, 16),
             Field("addresses on a leaf", on_leaf, 128),
         ]
@@ -223,8 +253,32 @@ def plan_addresses(network: Network, allocator: Allocator) -> AddressPlan:
             allocator, "ipv4", str(pools.ipv4), pools.ipv4.num_addresses, fields
         )
     plan = AddressPlan(network, split)
+    if ipv4_loopbacks:
+        loopbacks = plan_loopbacks(network, allocator, plan.spare_ipv4_prefix)
+        plan = AddressPlan(network, split | {"loopbacks": loopbacks.pool}, loopbacks)
     _check_families(plan)
+    _check_site_asns(plan, allocator)
     return plan
+
+
+def _check_site_asns(plan: AddressPlan, allocator: Allocator) -> None:
+    network, pool = plan.network, allocator.lock.pools.get("asn")
+    for site in network.sites:
+        own, path = network.region.sites[site.name].asn, ("sites", site.name, "asn")
+        asn, locked = int(plan.asn[site.devices.start]), allocator.lock.sites.get(site.name)
+        if locked and pool and (own or locked.asn):
+            was = locked.asn or int(pool.pool.partition("-")[0]) + site.number
+            if was != asn:
+                message = f"the BAG layer of {site.name} was built in AS {was}, not {asn}"
+                allocator.conflict(path, message, "Keep it.")
+        # An existing fabric's own numbers are checked with the rest of what is known of it.
+        sharing = (plan.asn == own) & ~np.isin(network.devices.role, "border") if own else None
+        if sharing is not None and sharing.sum() > site.grid.count:
+            sharing[site.devices] = False
+            other = network.devices.name[sharing.argmax()]
+            message = f"the BAG layer of {site.name} and {other} both use AS {asn}"
+            hint = "Each would refuse the other's routes. Choose another, outside addressing.asn."
+            raise network.origin.refusal(path, "asn-clash", message, hint)
 
 
 def _check_families(plan: AddressPlan) -> None:

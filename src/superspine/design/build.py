@@ -1,20 +1,31 @@
 """The design passes in order, ending in the Network's tables."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 
 import numpy as np
 
-from superspine.base.arrays import Ints, ordinals
+from superspine.base.arrays import Ints, joined
 from superspine.base.findings import for_each
 from superspine.design.chassis import size_site
 from superspine.design.lock.allocator import HIGHEST_FABRIC, HIGHEST_SITE, Allocator
+from superspine.design.names import check_names, switch_names
 from superspine.design.ports import CageAllocator, TrunkEnd, tier_ports
 from superspine.design.sized import SizedFabric, SizedSite, SizedSpan
 from superspine.design.sizing import Sizer
+from superspine.design.spans import SpanSizer
 from superspine.design.wiring import Ports, Wires
-from superspine.network.backbone import SPAN_GBPS
 from superspine.network.cages import dealing_order, links_per_cage
-from superspine.network.network import Bundles, Cables, Devices, Fabric, Network, Site, Span, Trunk
+from superspine.network.network import (
+    Bundles,
+    Cables,
+    Devices,
+    Fabric,
+    FibreRoute,
+    Network,
+    Site,
+    Span,
+    Trunk,
+)
 from superspine.network.shape import Row
 from superspine.network.traffic import Traffic
 from superspine.spec.inputs import Inputs
@@ -37,7 +48,7 @@ def build_network(inputs: Inputs, allocator: Allocator | None = None) -> Network
 
     sizer = Sizer(allocator)
     fabrics = for_each(lambda place: sizer.fabric(*place), places)
-    spans = for_each(lambda at: sizer.span(at, site_numbers), range(len(region.backbone.spans)))
+    spans = for_each(SpanSizer(sizer, site_numbers).span, range(len(region.backbone.spans)))
     sites = for_each(lambda site: size_site(sizer, site, fabrics, spans), region.sites)
 
     tables = _Tables(inputs)
@@ -48,28 +59,15 @@ def build_network(inputs: Inputs, allocator: Allocator | None = None) -> Network
     for span in spans:
         tables.add_span(span)
     network = tables.network()
-    _check_names(network)
+    check_names(network)
     allocator.tell_removals(network)
     return network
-
-
-def _check_names(network: Network) -> None:
-    """Only an existing switch can take a name that is in use."""
-    existing = [fabric for fabric in network.fabrics if fabric.shape.opaque]
-    uses = Counter(name.lower() for name in network.devices.name) if existing else Counter()
-    for fabric in existing:
-        for border in fabric.shape.borders:
-            if uses[border.name.lower()] > 1:
-                path = ("fabric_types", fabric.type, "borders")
-                message = f"two switches in the region are called {border.name}"
-                hint = "Give each existing fabric a type of its own, with its own switches' names."
-                raise network.origin.refusal(path, "duplicate", message, hint)
 
 
 def _bundled(wires: Wires, ports: tuple[Ports, Ports]) -> Columns:
     """Bundle and cable columns for one trunk, numbered from its own start."""
     pair = wires.a * (wires.b.max() + 1) + wires.b
-    number = ordinals(pair) + 1 if wires.laid is None else wires.laid.number
+    number = wires.numbers
     order = np.lexsort((number, pair))
     _, first_cable, links = np.unique(pair[order], return_index=True, return_counts=True)
     return {
@@ -97,6 +95,7 @@ class _Tables:
         self.spans: list[Span] = []
         self.trunks: list[Trunk] = []
         self.names: list[str] = []
+        self.default_names: list[str] = []
         self.roles: list[str] = []
         self.models: list[str] = []
         self.systems: list[str] = []
@@ -105,10 +104,18 @@ class _Tables:
         self.bag_ports: dict[tuple[str, KeyPath], Ports] = {}
         self.tier_columns: dict[object, Columns] = {}
 
-    def _add_row(self, names: list[str], row: Row, os: str | None, **columns: Ints | int) -> slice:
+    def _add_row(
+        self,
+        names: list[str],
+        row: Row,
+        os: str | None,
+        owners: dict[str, str],
+        **columns: Ints | int,
+    ) -> slice:
+        """`names` are the default ones, and `owners` has the site's and the fabric's."""
         start = len(self.names)
         group, index = np.divmod(np.arange(row.count), row.size)
-        self.names += names
+        self.default_names += names
         self.roles += [row.role] * row.count
         self.models += [row.model] * row.count
         self.systems += [os or self.catalog.switches[row.model].os] * row.count
@@ -118,6 +125,7 @@ class _Tables:
             values[row.group_is] = group + 1
         if row.role == "ftsw":
             values["plane"] = index + 1
+        self.names += switch_names(self.inputs, row, owners, values) or names
         for name, value in values.items():
             self.device_columns[name].append(np.broadcast_to(value, row.count))
         return slice(start, len(self.names))
@@ -140,6 +148,7 @@ class _Tables:
             row.names(site.name),
             row,
             spec.os,
+            {"site": site.name},
             site=len(self.sites),
             fabric=-1,
             cards=site.cards,
@@ -166,6 +175,7 @@ class _Tables:
                 shape.names(fabric.name, row),
                 row,
                 shape.spec.os,
+                {"site": fabric.site, "fabric": fabric.name},
                 **numbers,
                 site=site,
                 fabric=len(self.fabrics),
@@ -232,27 +242,40 @@ class _Tables:
         return book.deal(end, links_per_cage(switch, optic, shape.uplink_gbps))
 
     def add_span(self, span: SizedSpan) -> None:
-        a, b = span.sites
+        spec, (a, b) = span.spec, span.sites
         sites = (self.site_ids[a], self.site_ids[b])
-        macsec = span.spec.macsec
         ends = self.sites[sites[0]].devices, self.sites[sites[1]].devices
-        ports = self.bag_ports[a, span.path], self.bag_ports[b, span.path]
-        trunk = Trunk(
-            "span",
-            f"span {','.join(span.spec.between)}",
-            ends,
-            *self._add_links(_bundled(span.wires, ports), *ends),
-            gbps=SPAN_GBPS,
-            length_m=span.spec.longest_m,
-            optic=span.optic,
-            path=(*span.path, "distance"),
-            form=span.form,
-            asked=span.asked,
-            macsec=self.inputs.region.backbone.macsec if macsec is None else macsec,
+        trunk_of: dict[str, Trunk] = {}
+        for sized in span.trunks:
+            name = f"span {','.join(spec.between)}"
+            ports = self.bag_ports[a, sized.path], self.bag_ports[b, sized.path]
+            trunk = Trunk(
+                "span",
+                name if len(span.trunks) == 1 else f"{name}/{'+'.join(sized.routes)}",
+                ends,
+                *self._add_links(_bundled(sized.wires, ports), *ends),
+                gbps=sized.gbps,
+                length_m=sized.length_m,
+                optic=sized.optic,
+                path=sized.path,
+                macsec=self.inputs.region.backbone.macsec if spec.macsec is None else spec.macsec,
+                lossless=spec.lossless,
+            )
+            self.trunks.append(trunk)
+            trunk_of |= dict.fromkeys(sized.routes, trunk)
+
+        on_route = np.bincount(joined([sized.wires.fibre_route for sized in span.trunks]))
+        routes = []
+        for number, (name, route) in enumerate(spec.all_routes.items(), 1):
+            links = int(on_route[1 if spec.protected else number])
+            path = (*span.path, "routes", name) if spec.routes else trunk_of[name].path
+            routes.append(
+                FibreRoute(name, number, route, trunk_of[name], links, span.asked[name], path)
+            )
+        need = (span.ring_edges, span.entries, span.traffic_gbps)
+        self.spans.append(
+            Span(spec, sites, span.wiring, *need, tuple(routes), span.form, span.path)
         )
-        self.trunks.append(trunk)
-        need = (span.ring_edges, span.entries, span.needed_gbps)
-        self.spans.append(Span(span.spec, sites, span.wiring, *need, trunk, span.path))
 
     def network(self) -> Network:
         device = {name: _frozen(parts) for name, parts in self.device_columns.items()}
@@ -267,7 +290,9 @@ class _Tables:
             tuple(self.fabrics),
             tuple(self.spans),
             tuple(self.trunks),
-            Devices(self.names, self.roles, self.models, self.systems, **device),
+            Devices(
+                self.names, self.default_names, self.roles, self.models, self.systems, **device
+            ),
             Bundles(link["a"], link["b"], link["links"], link["first_cable"], link["trunk"]),
             Cables(link["bundle"], link["number"], link["route"], cages, lanes),
         )

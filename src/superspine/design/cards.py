@@ -17,7 +17,7 @@ class LineCard:
 
 def encrypts(network: Network, device: int) -> bool:
     """Whether the design has MACsec on any of its links."""
-    ends = [row for span in network.spans if span.trunk.macsec for row in span.trunk.devices]
+    ends = [row for span in network.spans if span.macsec for row in span.devices]
     return any(row.start <= device < row.stop for row in ends)
 
 

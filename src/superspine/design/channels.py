@@ -1,56 +1,93 @@
-"""The channel of each coherent link. Links on one channel of a route take different pairs."""
+"""The channel and fibre pair of each coherent link."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import count
+from typing import NamedTuple
 
-import numpy as np
-
-from superspine.base.arrays import Ints, indices
-from superspine.network.network import ID_SEPARATOR, Network, Span, Trunk
+from superspine.design.spans import route_numbers
+from superspine.network.network import ID_SEPARATOR, FibreRoute, Network, Span
 from superspine.spec.catalog.hardware import Optic
-from superspine.spec.lock import Lock, LockedCable
+from superspine.spec.lock import Lock, LockedCable, LockedTrunk
 
 
-def grid_ghz(optic: Optic) -> list[int]:
-    """Empty for a grey optic, and if the catalogue has too few channels to fill a pair."""
+class Wavelength(NamedTuple):
+    pair: int
+    """From 1, on its route."""
+    ghz: int
+
+
+@dataclass(frozen=True)
+class Channels:
+    by_route: dict[FibreRoute, dict[int, Wavelength]]
+    """For each cable of the routes that have channels. A protected span's two are alike."""
+
+    def of_span(self, span: Span) -> dict[int, Wavelength]:
+        routes = [self.by_route.get(route, {}) for route in span.routes]
+        return {cable: own for route in routes for cable, own in route.items()}
+
+
+def grid_ghz(optic: Optic) -> dict[int, str]:
+    """Each channel, with its band. Empty for a grey optic, and if too few would fill a pair."""
     channels = [
-        band.first_ghz + step * band.spacing_ghz
+        (band.first_ghz + step * band.spacing_ghz, band.name)
         for band in optic.bands
         for step in range(band.channels)
     ]
     wanted = optic.wavelengths_per_pair or 0
-    return channels[:wanted] if len(channels) >= wanted else []
+    return dict(channels[:wanted]) if len(channels) >= wanted else {}
 
 
-def in_turn_ghz(cables: Sequence[LockedCable], grid: list[int]) -> dict[str, int]:
-    """By cable id: what a fresh design gives those cables. A lock records only what differs."""
-    taken: Counter[int] = Counter()
-    channels = {}
-    for a, _, _, b, _, _, number, route in cables:
-        channels[ID_SEPARATOR.join((a, b, str(number)))] = grid[taken[route] % len(grid)]
-        taken[route] += 1
-    return channels
+def _wavelengths(optic: Optic) -> Iterable[Wavelength]:
+    """In the order that they are taken: one pair is filled before the next is lit."""
+    grid = grid_ghz(optic)
+    return (Wavelength(pair, ghz) for pair in count(1) for ghz in grid)
 
 
-def plan_channels(network: Network, lock: Lock) -> dict[Trunk, Ints]:
-    channels = {}
+def in_turn(cables: Iterable[LockedCable], route: int, optic: Optic) -> dict[str, Wavelength]:
+    """By cable id: what a fresh design gives the route's. A lock records only what differs."""
+    ids = [
+        ID_SEPARATOR.join((a, b, str(number)))
+        for a, _, _, b, _, _, number, own_route in cables
+        if own_route == route
+    ]
+    return dict(zip(ids, _wavelengths(optic), strict=False))
+
+
+def plan_channels(network: Network, lock: Lock) -> Channels:
+    by_route: dict[FibreRoute, dict[int, Wavelength]] = {}
     for span in network.spans:
-        if grid := grid_ghz(network.catalog.optics[span.trunk.optic]):
-            locked = lock.trunks.get(network.span_key(span))
-            held = in_turn_ghz(locked.cables, grid) | locked.channels_ghz if locked else {}
-            channels[span.trunk] = _channels(network, span, grid, held)
-    return channels
+        locked = lock.trunks.get(network.span_key(span))
+        for route in span.routes:
+            optic = network.catalog.optics[route.trunk.optic]
+            if span.spec.protected and span.routes[0] in by_route:
+                by_route[route] = by_route[span.routes[0]]
+            elif grid_ghz(optic):
+                held = _held(locked, span, route, optic) if locked else {}
+                by_route[route] = _assigned(network, route, optic, held)
+    return Channels(by_route)
 
 
-def _channels(network: Network, span: Span, grid: list[int], held: dict[str, int]) -> Ints:
-    """A live link keeps its channel, and a new one takes the least used on its route."""
-    places = {ghz: at for at, ghz in enumerate(grid)}
-    cables = indices(span.trunk.cables).tolist()
-    place = np.array([places.get(held.get(network.cable_id(cable), 0), -1) for cable in cables])
-    routes = network.cables.fibre_route[span.trunk.cables]
-    for route in np.unique(routes):
-        used = np.bincount(place[(routes == route) & (place >= 0)], minlength=len(grid))
-        for link in np.flatnonzero((routes == route) & (place < 0)):
-            place[link] = used.argmin()
-            used[place[link]] += 1
-    return np.take(grid, place)
+def _held(
+    locked: LockedTrunk, span: Span, route: FibreRoute, optic: Optic
+) -> dict[str, Wavelength]:
+    was = {now: was for was, now in route_numbers(locked, span.spec).items()}.get(route.number, 0)
+    return {
+        cable: Wavelength(locked.pairs.get(cable, pair), locked.channels_ghz.get(cable, ghz))
+        for cable, (pair, ghz) in in_turn(locked.cables, was, optic).items()
+    }
+
+
+def _assigned(
+    network: Network, route: FibreRoute, optic: Optic, held: dict[str, Wavelength]
+) -> dict[int, Wavelength]:
+    """A live link keeps its wavelength, and a new one takes the first that is free."""
+    cables, grid = network.cables_on(route).tolist(), grid_ghz(optic)
+    owners: dict[Wavelength, int] = {}
+    for cable in cables if held else ():
+        own = held.get(network.cable_id(cable, network.devices.default_name))
+        if own and own.ghz in grid:
+            owners.setdefault(own, cable)
+    kept = {cable: own for own, cable in owners.items()}
+    free = (own for own in _wavelengths(optic) if own not in owners)
+    return {cable: kept.get(cable) or next(free) for cable in cables}

@@ -9,7 +9,6 @@ from superspine.base.units import plural
 from superspine.design.ports import TrunkEnd
 from superspine.design.sized import Feeder, SizedFabric, SizedSite, SizedSpan
 from superspine.design.sizing import Sizer
-from superspine.network.backbone import SPAN_GBPS
 from superspine.network.cages import cards_for
 from superspine.spec.origin import KeyPath
 
@@ -22,11 +21,10 @@ def size_site(
         for f in sorted(fabrics, key=lambda fabric: fabric.name)
         if f.site == name
     ]
-    feeders += [
-        Feeder(span.path, TrunkEnd.of(span.wires, span.sites.index(name)), SPAN_GBPS, span.optic)
-        for span in sorted(spans, key=lambda span: span.sites)
-        if name in span.sites
-    ]
+    for span in sorted(spans, key=lambda span: span.sites):
+        for trunk in span.trunks if name in span.sites else ():
+            end = TrunkEnd.of(trunk.wires, span.sites.index(name))
+            feeders.append(Feeder(trunk.path, end, trunk.gbps, trunk.optic))
     bag, grid, allocator = sizer.region.bag_at(name), sizer.grids[name], sizer.allocator
     path = ("sites", name, "bag") if sizer.region.sites[name].bag.model_fields_set else ("bag",)
     model, used = _choose_model(sizer, name, feeders, path)
@@ -50,10 +48,8 @@ def size_site(
             hint = f"Set cards to {ceil_div(least, switch.cages)} or more, or leave it out."
             raise sizer.origin.refusal((*path, "cards"), "too-few-ports", message, hint)
 
-    halls = allocator.stripes(name, grid, bag.halls, 0, (*path, "halls"))
-    feeds = allocator.stripes(name, grid, bag.power_feeds, 1, (*path, "power_feeds"))
     holes = holes[:, : switch.cages * max(cards, 1)]
-    return SizedSite(name, grid, model, cards, used, feeders, halls, feeds, holes)
+    return SizedSite(name, grid, model, cards, used, feeders, *sizer.places[name], holes)
 
 
 def _choose_model(sizer: Sizer, site: str, feeders: list[Feeder], path: KeyPath) -> tuple[str, int]:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from itertools import compress
 
 import numpy as np
 
@@ -89,17 +90,24 @@ class ExistingShape(Shape):
         return self.spec.uplinks or sum(len(border.ports) for border in self.borders)
 
     def smallest(self, uplinks_per_top: int) -> dict[str, Edit]:
-        borders: list[Edit] = [
-            {"name": own.name, "asn": str(own.asn), "ports": list(own.ports[:uplinks_per_top])}
-            for own in self.borders[:2]
-        ]
-        return {"borders": borders}
+        borders: list[Edit] = []
+        for own in compress(self.borders, ordinals(self.sides) < 2):
+            border: dict[str, Edit] = {"name": own.name, "asn": str(own.asn)}
+            border |= {"ports": list(own.ports[:uplinks_per_top]), "plane": str(own.plane + 1)}
+            borders.append(border | {"prefixes": list(map(str, own.prefixes))})
+        return {"borders": borders, "prefixes": None}
 
     def uplink_ends(self, total: int, grid: Grid) -> tuple[Ints, Ints]:
-        """Each border gives a port in turn, while it has one."""
+        """Each plane gives a port in turn while it has one, as do the prefixes within a plane,
+        and the borders of a prefix."""
         owners = np.repeat(np.arange(len(self.borders)), [len(own.ports) for own in self.borders])
-        in_turn = owners[np.argsort(ordinals(owners), kind="stable")]
-        return np.sort(in_turn[:total]), grid.dealt(np.arange(total))
+        planes = np.array([border.plane for border in self.borders])
+        for group in (np.arange(len(self.borders)), self.sides, planes):
+            owners = owners[np.argsort(ordinals(group[owners]), kind="stable")]
+        tops = owners[:total]
+        # Like borders deal their links together, so that each prefix is on all the BAG switches.
+        order = np.lexsort((tops, self.sides[tops], planes[tops]))
+        return tops[order], grid.dealt(np.arange(total))
 
 
 KINDS: dict[str, type[Shape]] = {
@@ -169,15 +177,21 @@ def _existing(
 ) -> Shape:
     """A port in the lock stays, since a fresh list of free ports no longer has it."""
     names = list(dict.fromkeys([*locked, *sorted(border.name for border in spec.borders)]))
+    # With no planes given, borders whose own prefixes differ are taken to be in different ones.
+    planes = {
+        border.name: (border.plane or " ".join(sorted(map(str, border.prefixes)))).casefold()
+        for border in spec.borders
+    }
+    plane_names = sorted(set(planes.values()))
     borders = []
     for border in spec.borders:
         ports = list(locked.get(border.name, ()))
         for port in sorted(border.ports, key=lambda port: [*map(int, re.findall(r"\d+", port))]):
             if not any(same_port(port, known) for known in ports):
                 ports.append(port)
-        borders.append(
-            BorderSwitch(border.name, names.index(border.name), border.asn, tuple(ports))
-        )
+        number, plane = names.index(border.name), plane_names.index(planes[border.name])
+        prefixes = tuple(dict.fromkeys(spec.prefixes + border.prefixes))
+        borders.append(BorderSwitch(border.name, number, border.asn, tuple(ports), plane, prefixes))
     return ExistingShape(
         spec=spec,
         rows=(Row("border", 1, len(borders), EXISTING_SWITCH, ""),),
@@ -186,7 +200,7 @@ def _existing(
         gpu_gbps=gpu_gbps,
         uplink_gbps=int(spec.uplink_speed_gbps or link_speed_gbps(catalog, gpu_gbps)),
         borders=tuple(sorted(borders, key=lambda border: border.number)),
-        prefixes=spec.prefixes,
+        prefixes=spec.all_prefixes,
     )
 
 

@@ -12,16 +12,19 @@ MACSEC_BYTES = 32
 HEADER_BYTES = 102
 
 
-def choose_optic(inputs: Inputs, length_m: float, path: KeyPath) -> str:
-    """The optic with the shortest reach that covers the length."""
+def choose_optic(inputs: Inputs, length_m: float, path: KeyPath, loss_db: float = 0) -> str:
+    """The optic with the shortest reach that covers the length, and any measured loss."""
     optics = inputs.catalog.optics
     by_reach = sorted(optics, key=lambda name: optics[name].reach_m)
     for name in by_reach:
-        if length_m <= optics[name].reach_m:
+        budget_db = optics[name].loss_budget_db
+        if length_m <= optics[name].reach_m and (budget_db is None or loss_db <= budget_db):
             return name
     longest = by_reach[-1]
     reach = show_length(optics[longest].reach_m)
     message = f"no optic reaches {show_length(length_m)}; {longest} reaches {reach}"
+    if length_m <= optics[longest].reach_m:
+        message = f"no optic that reaches {show_length(length_m)} can lose {loss_db:g} dB"
     hint = "Shorten the path, or add an optic under catalog.optics."
     raise inputs.origin.refusal(path, "no-optic", message, hint)
 

@@ -6,8 +6,8 @@ from superspine.base.arrays import Bools, Ints
 from superspine.design.ports import TrunkEnd
 from superspine.design.wiring import Wires
 from superspine.network.shape import Grid, Row, Shape
+from superspine.spec.backbone import Span
 from superspine.spec.origin import KeyPath
-from superspine.spec.region import Span
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,19 @@ class SizedFabric:
 
 
 @dataclass(frozen=True)
+class SizedTrunk:
+    """The routes of a span whose links are alike."""
+
+    routes: tuple[str, ...]
+    gbps: int
+    length_m: float
+    optic: str
+    path: KeyPath
+    """Where the file sets the length."""
+    wires: Wires
+
+
+@dataclass(frozen=True)
 class SizedSpan:
     spec: Span
     path: KeyPath
@@ -46,11 +59,11 @@ class SizedSpan:
     wiring: str
     ring_edges: int
     entries: tuple[str, ...]
-    needed_gbps: float
-    optic: str
-    wires: Wires
+    traffic_gbps: float
+    trunks: list[SizedTrunk]
     form: str
-    asked: int
+    asked: dict[str, int]
+    """The links of each route."""
 
 
 @dataclass(frozen=True)

@@ -1,21 +1,21 @@
-"""Sizing fabrics and spans: their shapes, optics and wires."""
+"""Sizing fabrics: their shapes, optics and wires."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from superspine.base.arrays import Ints
 from superspine.base.findings import Finding, InputError
-from superspine.design.kinds import shape_of
+from superspine.design.kinds import FASTEST_GBPS, shape_of
 from superspine.design.lock.allocator import Allocator
+from superspine.design.lock.rewiring import Choices, Rewiring, laid_wires
 from superspine.design.optics import choose_optic
 from superspine.design.ports import TrunkEnd, inner_cages
-from superspine.design.sized import SizedFabric, SizedSpan
-from superspine.design.wiring import Wires, span_unit, wire_span
-from superspine.network.backbone import SPAN_GBPS, Hop, fibre_routes, span_links
+from superspine.design.sized import SizedFabric
+from superspine.design.wiring import Wires
 from superspine.network.cages import cards_for, dealing_order, links_per_cage
 from superspine.network.shape import Grid, Row, Shape
-from superspine.network.traffic import Traffic, buffered, crossings
 from superspine.spec.lock import LockedFabric
 from superspine.spec.origin import KeyPath
 
@@ -28,18 +28,22 @@ class Sizer:
         self.allocator, self.inputs = allocator, allocator.inputs
         self.region, self.catalog = self.inputs.region, self.inputs.catalog
         self.origin = self.inputs.origin
-        self.grids = {}
+        self.grids: dict[str, Grid] = {}
+        self.places: dict[str, tuple[Ints, Ints]] = {}
+        """Each BAG switch's hall and feed."""
         for site in self.region.sites:
             bag = self.region.bag_at(site)
-            self.grids[site] = Grid(bag.planes or 1, bag.per_plane or 1)
-        self.crossings = {entry: crossings(self.region, entry) for entry in self.inputs.traffic}
-        ring = Traffic.ring_of(self.region.ring_fabrics)
-        self.ring_crossings = crossings(self.region, ring.entries[0])
+            self.grids[site] = grid = Grid(bag.planes or 1, bag.per_plane or 1)
+            paths = [self.region.bag_key_path(site, key) for key in ("halls", "power_feeds")]
+            self.places[site] = (
+                allocator.stripes(site, grid, bag.halls, 0, paths[0]),
+                allocator.stripes(site, grid, bag.power_feeds, 1, paths[1]),
+            )
         self.shapes: dict[object, Shape] = {}
         self.devices = sum(grid.count for grid in self.grids.values())
         self.cables = 0
 
-    def _reserve(self, path: KeyPath, devices: int, cables: int) -> None:
+    def reserve(self, path: KeyPath, devices: int, cables: int) -> None:
         self.devices += devices
         self.cables += cables
         for count, limit, what in (
@@ -63,7 +67,7 @@ class Sizer:
         shape = self.shapes.setdefault((fabric.type, shape.tiers, shape.borders), shape)
         uplinks = shape.count_uplinks(grid)
         inner_cables = sum(tier.bundles * tier.links for tier in shape.tiers)
-        self._reserve(path, shape.switches, inner_cables + uplinks)
+        self.reserve(path, shape.switches, inner_cables + uplinks)
 
         uplink_optic = choose_optic(self.inputs, fabric.distance_m, (*path, "distance"))
         inner_optic, cages = uplink_optic, {shape.tops: 0}
@@ -96,18 +100,36 @@ class Sizer:
 
     def _form(self, gbps: int, optic: str) -> str:
         """What must stay the same for links to keep their ports."""
-        shared = gbps < SPAN_GBPS and self.catalog.optics[optic].links_per_cage > 1
+        shared = gbps < FASTEST_GBPS and self.catalog.optics[optic].links_per_cage > 1
         return f"{gbps}G, {'breakout' if shared else 'one a cage'}"
 
-    def _kept_uplinks(self, name: str, site: str, shape: Shape, form: str, fresh: Wires) -> Wires:
+    def domains(self, site: str) -> Ints:
+        """A row for each BAG switch: its hall, feed and plane."""
         grid = self.grids[site]
+        return np.column_stack((*self.places[site], np.arange(grid.count) // grid.per_plane))
 
-        def partners(_end: int, top: int) -> Ints:
-            return shape.bag_partners(top, grid)
-
+    def _kept_uplinks(self, name: str, site: str, shape: Shape, form: str, fresh: Wires) -> Wires:
+        grid, lock = self.grids[site], self.allocator.lock
+        locked = lock.trunks.get(name)
+        if locked is None:
+            return fresh
+        if locked.form != form:
+            self.allocator.relaid(name, locked.form, form, ("sites", site, "fabrics", name))
+            return fresh
         names = (shape.names(name, shape.tops), grid.row().names(site))
-        path = ("sites", site, "fabrics", name)
-        return self.allocator.wires(name, form, fresh, names, (0,), partners, path)
+        laid = laid_wires(locked.cables, names, {})
+        if laid is None:
+            return fresh
+        rewiring = Rewiring(laid, fresh, (shape.tops.count, grid.count))
+        if len(fresh.a) < locked.asked:
+            rewiring.remove(0, len(laid.a) - len(fresh.a), 0)
+        resized = len(fresh.a) != locked.asked or len(laid.a) != len(locked.cables)
+        # A hall's known borders may be idle, where a fresh design would choose others.
+        all_known = shape.opaque and set(names[0]) <= set(lock.fabrics[name].borders)
+        if resized or (rewiring.has_idle(0, 0) and not all_known):
+            choices = Choices(lambda top: shape.bag_partners(top, grid), self.domains(site))
+            rewiring.fill(0, 0, replace(choices, sides=shape.sides) if shape.opaque else choices)
+        return rewiring.wires()
 
     def _cards(
         self,
@@ -168,43 +190,6 @@ class Sizer:
         switch = self.catalog.switches[model]
         if gbps > switch.cage_gbps:
             message = f"{model} has {switch.cage_gbps:g}G ports, and a link on it is {gbps}G"
-            hint = "Choose a faster switch, or lower uplink_speed. Span links are always 800G."
+            hint = "Choose a faster switch, or lower the fabric's uplink_speed or the span's speed."
             raise self.origin.refusal(path, "port-too-slow", message, hint)
         return links_per_cage(switch, self.catalog.optics[optic], gbps)
-
-    def span(self, index: int, site_numbers: dict[str, int]) -> SizedSpan:
-        spec = self.region.backbone.spans[index]
-        path = ("backbone", "spans", index)
-        a, b = sorted(spec.between, key=site_numbers.__getitem__)
-        wiring, routes = spec.wiring or self.region.backbone.wiring, fibre_routes(spec)
-        hops = ((a, b), (b, a))
-        edges = max(self.ring_crossings[hop] for hop in hops)
-        entries = tuple(entry.name for entry, on in self.crossings.items() if on[a, b] or on[b, a])
-        # A span that no traffic crosses stands by for one pair of the fastest entry.
-        standby_gbps = buffered(self.region, max(entry.gbps for entry in self.crossings))
-        needed_gbps = (max(map(self._hop_gbps, hops)) or standby_gbps) * routes
-        unit = span_unit(self.grids[a], self.grids[b], wiring, routes)
-        links = span_links(spec.capacity_gbps or needed_gbps, unit)
-        self._reserve(path, 0, links)
-        key = "distance" if spec.longest_m == spec.distance_m else "backup_distance"
-        optic = choose_optic(self.inputs, spec.longest_m, (*path, key))
-        grids = (self.grids[a], self.grids[b])
-
-        def partners(end: int, switch: int) -> Ints:
-            near, far = grids[end], grids[1 - end]
-            plane, index = divmod(switch, near.per_plane)
-            if wiring == "planar":
-                return np.array([plane * far.per_plane + index])
-            return far.dealt(np.arange(far.count) + plane)
-
-        form = f"{wiring}, {'two routes' if routes == 2 else 'protected'}"
-        wires = wire_span(*grids, wiring, routes, links)
-        names = (grids[0].row().names(a), grids[1].row().names(b))
-        larger_first = (0, 1) if grids[0].count >= grids[1].count else (1, 0)
-        wires = self.allocator.wires(f"{a},{b}", form, wires, names, larger_first, partners, path)
-        need = (edges, entries, needed_gbps)
-        return SizedSpan(spec, path, (a, b), wiring, *need, optic, wires, form, links)
-
-    def _hop_gbps(self, hop: Hop) -> float:
-        counts = self.crossings.items()
-        return sum(buffered(self.region, entry.gbps) * on[hop] for entry, on in counts)

@@ -24,6 +24,11 @@ def devices_table(design: Design) -> pl.DataFrame:
     fabric_names = [None, *(fabric.name for fabric in network.fabrics)]
     ours = [role != "border" for role in devices.role]
     routed = (design.addresses.asn > 0) & ours
+    racks: list[str | None] = [None] * network.size
+    units = np.zeros(network.size, np.int64)
+    for rack in design.racks:
+        for unit, device in rack.switches.items():
+            racks[device], units[device] = rack.name, unit
     return pl.DataFrame(
         {
             "name": devices.name,
@@ -47,6 +52,8 @@ def devices_table(design: Design) -> pl.DataFrame:
                 for d in range(network.size)
             ],
             "os": devices.os,
+            "rack": pl.Series(racks, dtype=pl.String),
+            "unit": _from_one(units),
         }
     )
 
@@ -110,15 +117,29 @@ def _addresses(design: Design, trunk: Trunk, end: int) -> pl.Series | pl.Expr:
     return pl.Series(blocks).gather(devices - row.start) + endings.gather(hosts)
 
 
-def _lengths_m(network: Network, trunk: Trunk) -> tuple[pl.Series, float | None]:
-    """Each cable's own length, and that of the path which protects it."""
-    lengths = np.full(trunk.links, trunk.length_m)
-    span = next((span.spec for span in network.spans if span.trunk is trunk), None)
-    if span is None:
-        return pl.Series(lengths), None
-    second_m = span.backup_distance_m or span.distance_m
-    lengths = np.where(network.cables.fibre_route[trunk.cables] == 2, second_m, span.distance_m)
-    return pl.Series(lengths), second_m if span.protection == "optical" else None
+def _fibre_columns(design: Design, trunk: Trunk) -> dict[str, pl.Series | pl.Expr]:
+    """What differs from one route of a span to another, or from one wavelength to another."""
+    network = design.network
+    columns: dict[str, pl.Series | pl.Expr] = {
+        "length_m": pl.lit(trunk.length_m, pl.Float64),
+        "backup_length_m": pl.lit(None, pl.Float64),
+        "route_name": pl.lit(None, pl.String),
+        "channel_ghz": pl.lit(None, pl.Int64),
+        "fibre_pair": pl.lit(None, pl.Int64),
+    }
+    if trunk.kind != "span":
+        return columns
+    span, route = network.span_of(trunk), network.cables.fibre_route[trunk.cables] - 1
+    columns["length_m"] = pl.Series([own.spec.length_m for own in span.routes]).gather(route)
+    columns["route_name"] = pl.Series([own.name for own in span.routes]).gather(route)
+    if span.spec.protected:
+        columns["backup_length_m"] = pl.lit(span.routes[1].spec.length_m, pl.Float64)
+    wavelengths = design.channels.of_span(span)
+    if trunk.cables.start in wavelengths:
+        own = [wavelengths[cable] for cable in range(trunk.cables.start, trunk.cables.stop)]
+        columns["channel_ghz"] = pl.Series([wavelength.ghz for wavelength in own])
+        columns["fibre_pair"] = pl.Series([wavelength.pair for wavelength in own])
+    return columns
 
 
 def cable_frames(design: Design, scope: Scope) -> Iterator[pl.DataFrame]:
@@ -130,8 +151,7 @@ def trunk_frame(design: Design, trunk: Trunk) -> pl.DataFrame:
     network = design.network
     a, b = _names(network, trunk, 0), _names(network, trunk, 1)
     number = pl.Series(network.cables.number[trunk.cables]).cast(pl.String)
-    lengths_m, backup_m = _lengths_m(network, trunk)
-    channels = design.channels_ghz.get(trunk)
+    fibre = _fibre_columns(design, trunk)
     return pl.select(
         id=a + ID_SEPARATOR + b + ID_SEPARATOR + number,
         a_device=a,
@@ -139,7 +159,7 @@ def trunk_frame(design: Design, trunk: Trunk) -> pl.DataFrame:
         b_device=b,
         b_port=_ports(network, trunk, 1),
         gbps=trunk.gbps,
-        length_m=lengths_m,
+        length_m=fibre["length_m"],
         optic=pl.lit(trunk.optic),
         route=_from_one(network.cables.fibre_route[trunk.cables]),
         macsec=trunk.macsec,
@@ -149,10 +169,12 @@ def trunk_frame(design: Design, trunk: Trunk) -> pl.DataFrame:
         b_mode=pl.lit(f"{network.links_per_cage(trunk, 1)}x{trunk.gbps}G"),
         a_card=_cards(network, trunk, 0),
         b_card=_cards(network, trunk, 1),
-        backup_length_m=pl.lit(backup_m, pl.Float64),
+        backup_length_m=fibre["backup_length_m"],
         a_ipv4=_ipv4_addresses(design, trunk, 0),
         b_ipv4=_ipv4_addresses(design, trunk, 1),
-        channel_ghz=pl.lit(None, pl.Int64) if channels is None else pl.Series(channels),
+        channel_ghz=fibre["channel_ghz"],
+        fibre_pair=fibre["fibre_pair"],
+        route_name=fibre["route_name"],
     )
 
 
@@ -195,7 +217,9 @@ def bom_table(design: Design) -> pl.DataFrame:
 
 def prefixes_table(design: Design) -> pl.DataFrame:
     network, plan = design.network, design.addresses
-    rows: list[tuple[object, str, str, str | None, int | None, str | None]] = []
+    rows: list[tuple[object, str, str | None, str | None, int | None, str | None]] = []
+    if plan.ipv4_loopbacks:
+        rows.append((plan.ipv4_loopbacks.block, "loopbacks", None, None, None, None))
     for site in network.sites:
         rows.append((plan.site_prefix(site), "site", site.name, None, None, None))
         rows.append((plan.infrastructure_prefix(site, None), "links", site.name, None, None, None))

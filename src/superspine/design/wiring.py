@@ -1,11 +1,13 @@
 """Which switch each span link goes to, and the lists of links that sizing hands on."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 
-from superspine.base.arrays import Ints
+from superspine.base.arrays import Bools, Ints, even_shares, joined, ordinals
 from superspine.network.shape import Grid
 
 
@@ -37,37 +39,66 @@ class Wires:
     def switches(self, end: int) -> Ints:
         return self.b if end else self.a
 
+    @property
+    def numbers(self) -> Ints:
+        """Each link's, from 1, among those between its two switches."""
+        return self.laid.number if self.laid else ordinals(self.a * (self.b.max() + 1) + self.b) + 1
 
-def span_unit(a: Grid, b: Grid, wiring: str, routes: int) -> int:
-    """A span's link count is a multiple of this."""
+    def take(self, chosen: Bools) -> "Wires":
+        """Those links, with the numbers that they have among all of these."""
+        none = np.full(len(self.a), -1)
+        ports = self.laid.ports if self.laid else (Ports(none, none), Ports(none, none))
+        at_a, at_b = (Ports(own.cage[chosen], own.lane[chosen]) for own in ports)
+        laid = Laid((at_a, at_b), self.numbers[chosen])
+        return Wires(self.a[chosen], self.b[chosen], self.fibre_route[chosen], laid)
+
+
+def span_unit(a: Grid, b: Grid, wiring: str) -> int:
+    """A route's links divide evenly if they are a multiple of this."""
     if wiring == "planar":
-        return min(a.planes, b.planes) * min(a.per_plane, b.per_plane) * routes
-    return max(a.count, b.count) * routes
+        return min(a.planes, b.planes) * min(a.per_plane, b.per_plane)
+    return max(a.count, b.count)
 
 
-def wire_span(a: Grid, b: Grid, wiring: str, routes: int, links: int) -> Wires:
-    each = links * routes // span_unit(a, b, wiring, routes)
+def wire_span(a: Grid, b: Grid, wiring: str, routes: Sequence[tuple[int, int]]) -> Wires:
+    """`routes` has each one's links and speed. Each goes on dealing where the last one stopped."""
+    counts = [links for links, _ in routes]
+    twins = len(routes) == 2 and routes[0] == routes[1]
+    if wiring == "spread" and twins and counts[0] % span_unit(a, b, wiring) == 0:
+        ends = _spread(a, b, 0, sum(counts))
+        return Wires(*ends, _split_evenly(*ends))
+    wire = _planar if wiring == "planar" else _spread
+    firsts = accumulate(counts, initial=0)
+    parts = [wire(a, b, first, links) for first, links in zip(firsts, counts, strict=False)]
+    route = np.repeat(np.arange(len(counts)) + 1, counts)
+    return Wires(joined([part[0] for part in parts]), joined([part[1] for part in parts]), route)
+
+
+def _planar(a: Grid, b: Grid, first: int, links: int) -> tuple[Ints, Ints]:
     # Turn by turn, so that all the switches of a site lay out their ports alike.
-    turn, switch = np.divmod(np.arange(links), links // each)
-    if wiring == "planar":
-        plane, index = np.divmod(switch, min(a.per_plane, b.per_plane))
-        route = turn * routes // each + 1
-        return Wires(plane * a.per_plane + index, plane * b.per_plane + index, route)
+    common = Grid(min(a.planes, b.planes), min(a.per_plane, b.per_plane))
+    plane, index = np.divmod(common.dealt(first + np.arange(links)), common.per_plane)
+    return plane * a.per_plane + index, plane * b.per_plane + index
 
+
+def _spread(a: Grid, b: Grid, first: int, links: int) -> tuple[Ints, Ints]:
+    link = first + np.arange(links)
+    turn: Ints
     if a == b:
+        turn, switch = link // a.count, a.dealt(link)
         plane, index = np.divmod(switch, a.per_plane)
         step_plane, step_index = np.divmod(a.dealt(turn), a.per_plane)
         far_plane = (plane + step_plane) % a.planes
         ends = switch, far_plane * a.per_plane + (index + step_index) % a.per_plane
-    elif a.count >= b.count:
-        ends = a.dealt(switch), b.dealt(switch * each + turn)
     else:
-        ends = a.dealt(switch * each + turn), b.dealt(switch)
+        larger, smaller = (a, b) if a.count >= b.count else (b, a)
+        switch = np.repeat(np.arange(larger.count), even_shares(links, larger.count))
+        turn = ordinals(switch)
+        ends = larger.dealt(first + switch), smaller.dealt(link)
+        ends = ends if larger is a else (ends[1], ends[0])
     # Parallel links become neighbours in the order, and so land on different cards.
-    order = np.argsort(turn % min(a.count, b.count), kind="stable")
-    ends = ends[0][order], ends[1][order]
-    route = _split_evenly(*ends) if routes == 2 else np.ones(links, np.int64)
-    return Wires(*ends, route)
+    order = np.lexsort((switch, turn, turn % min(a.count, b.count)))
+    return ends[0][order], ends[1][order]
 
 
 def _split_evenly(a: Ints, b: Ints) -> Ints:

@@ -1,5 +1,7 @@
 """What each level of zoom shows: rows of switches, singly or in groups."""
 
+import fnmatch
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -8,7 +10,7 @@ import numpy as np
 from superspine.base.arrays import Ints, indices
 from superspine.base.findings import refusal
 from superspine.base.units import plural
-from superspine.network.network import Fabric, Network, Site, Trunk
+from superspine.network.network import Fabric, Network, Site, Span, Trunk
 from superspine.network.selectors import select
 
 MOST_SINGLY = 64
@@ -33,7 +35,7 @@ class Layout:
     crumbs: list[tuple[str, str]]
     """The views that lead here, this one last, each with its title."""
     rows: list[tuple[str, list[Group]]]
-    trunks: list[Trunk]
+    trunks: list[Trunk | Span]
     """Those whose bundles are drawn."""
     also: list[str] = field(default_factory=list)
     """Selectors that have no place in the picture."""
@@ -41,12 +43,25 @@ class Layout:
     """The switch whose cards are shown."""
 
 
-def pattern(network: Network, devices: Ints) -> str:
-    """A glob for switches of one row, whose names differ only in their numbers."""
-    names = [network.devices.name[device].split("-") for device in devices.tolist()]
-    return "-".join(
-        parts[0] if len(set(parts)) == 1 else "*" for parts in zip(*names, strict=False)
-    )
+def _pattern(network: Network, devices: Ints) -> str | None:
+    """A glob for just those switches, or None if their names have none."""
+    names: list[str] = [network.devices.name[device] for device in devices.tolist()]
+    if len(names) == 1:
+        return names[0]
+    columns = zip(*(re.split(r"(\d+)", name) for name in names), strict=False)
+    glob = "".join(parts[0] if len(set(parts)) == 1 else "*" for parts in columns)
+    # Default names differ in nothing but their numbers, so their glob need not be tried.
+    first = int(devices[0])
+    if network.devices.role[first] != "border" and not network.region.naming:
+        return glob
+    matched = fnmatch.filter(network.device_ids, glob.lower())
+    return glob if set(matched) == {name.lower() for name in names} else None
+
+
+def names_of(network: Network, devices: Ints) -> list[str]:
+    """One glob for them all, or else each one's name."""
+    glob = _pattern(network, devices)
+    return [glob] if glob else [network.devices.name[device] for device in devices]
 
 
 def _single(network: Network, device: int) -> Group:
@@ -89,12 +104,12 @@ def _planes(network: Network, site: Site) -> list[Group]:
     ]
 
 
-def _around(network: Network, site: Site) -> tuple[list[Site], list[Fabric], list[Trunk]]:
+def _around(network: Network, site: Site) -> tuple[list[Site], list[Fabric], list[Trunk | Span]]:
     at = network.sites.index(site)
     spans = [span for span in network.spans if at in span.sites]
     fabrics = [fabric for fabric in network.fabrics if fabric.site == at]
     far = [network.sites[sum(span.sites) - at] for span in spans]
-    return far, fabrics, [*(span.trunk for span in spans), *(fabric.uplinks for fabric in fabrics)]
+    return far, fabrics, [*spans, *(fabric.uplinks for fabric in fabrics)]
 
 
 def _site(network: Network, site: Site) -> Layout:
@@ -137,7 +152,8 @@ def _row(network: Network, fabric: Fabric, devices: Ints, role: str) -> list[Gro
     row = []
     for group in np.unique(groups).tolist():
         own = devices[groups == group]
-        pod, selector = int(network.devices.pod[own[0]]), f"device:{pattern(network, own)}"
+        pod = int(network.devices.pod[own[0]])
+        selector = f"device:{','.join(names_of(network, own))}"
         label = f"pod {pod}" if pod else f"plane {group + 1}" if np.ptp(groups) else role
         view = f"pod:{fabric.name}/{pod}" if pod else f"device:{network.devices.name[own[0]]}"
         about = plural(len(own), role.upper())
@@ -168,7 +184,7 @@ def lay_out(network: Network, view: str) -> Layout:
     """A view is `region`, or a selector of a site, plane, fabric, pod or switch."""
     if view == "region":
         sites = [site_group(network, site) for site in network.sites]
-        return Layout([], [("", sites)], [span.trunk for span in network.spans])
+        return Layout([], [("", sites)], list(network.spans))
     kind = view.partition(":")[0]
     if kind not in ("site", "plane", "fabric", "pod", "device"):
         hint = "Use region, or a selector of a site, plane, fabric, pod or device."

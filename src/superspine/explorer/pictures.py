@@ -1,15 +1,16 @@
 """A layout in a scenario, as the JSON that the page draws. Loads are at the need."""
 
 from collections.abc import Iterator
+from itertools import product
 from typing import Any
 
 import numpy as np
 
-from superspine.base.arrays import Ints, contains
+from superspine.base.arrays import Floats, Ints, contains
 from superspine.base.units import plural, show_gbps, show_length
-from superspine.explorer.layouts import Group, Layout, lay_out, pattern
+from superspine.explorer.layouts import Group, Layout, lay_out, names_of
 from superspine.explorer.scenario import Scenario, Trace
-from superspine.network.network import Network, Trunk
+from superspine.network.network import Span, Trunk
 from superspine.network.selectors import ports_of, risk_names
 from superspine.report.drawings import WIDTH, site_map
 
@@ -34,6 +35,7 @@ def picture(scenario: Scenario, view: str, trace: Trace | None) -> dict[str, Any
             x, node["y"] = drawn.sites[node["label"]]
             node["x"] = x / WIDTH
         result["also"] = [f"risk:{name}" for name in risk_names(network)]
+        result["also"] += [f"duct:{name}" for name in network.ducts]
     elif layout.device is not None:
         result["cards"] = _cards(scenario, layout.device, trace)
     return result
@@ -54,29 +56,31 @@ def _links(
     group_of = np.full(network.size, -1)
     for number, group in enumerate(groups):
         group_of[group.devices] = number
-    patterns = [_glob(network, group) for group in groups]
-    for trunk in layout.trunks:
-        a, b = (group_of[ends[trunk.bundles]] for ends in (network.bundles.a, network.bundles.b))
+    names = [names_of(network, group.devices) for group in groups]
+    for part in layout.trunks:
+        trunks = part.trunks if isinstance(part, Span) else (part,)
+        a, b = (group_of[ends[part.bundles]] for ends in (network.bundles.a, network.bundles.b))
         shown = np.flatnonzero((a >= 0) & (b >= 0))
         pairs, which = np.unique(a[shown] * len(groups) + b[shown], return_inverse=True)
-        state, peak = scenario.routed.state.links[trunk], np.zeros(len(pairs))
-        np.maximum.at(peak, which, scenario.loads.of(trunk).max(axis=0)[shown])
-        traced = trace.loads.carried(trunk).sum(axis=0) if trace else np.zeros(len(a))
-        columns = (network.bundles.links[trunk.bundles], state.live, state.undrained, traced)
-        sums = [np.bincount(which, column[shown], len(pairs)).tolist() for column in columns]
-        for pair, load, total, live, undrained, share in zip(
+        loads, *columns = np.hstack([_bundles(scenario, own, trace) for own in trunks])[:, shown]
+        peak = np.zeros(len(pairs))
+        np.maximum.at(peak, which, loads)
+        sums = [np.bincount(which, column, len(pairs)).tolist() for column in columns]
+        speeds = " and ".join(f"{gbps}G" for gbps in sorted({own.gbps for own in trunks}))
+        length = show_length(max(own.length_m for own in trunks))
+        for pair, load, total, live, undrained, live_gbps, share in zip(
             pairs.tolist(), peak, *sums, strict=True
         ):
             near, far = divmod(pair, len(groups))
+            selectors = [f"link:{own},{other}" for own, other in product(names[near], names[far])]
+            if isinstance(part, Span) and not layout.crumbs:
+                selectors += [f"route:{part.name}/{route.name}" for route in part.routes]
             yield {
                 "ends": [near, far],
                 "label": f"{groups[near].label} to {groups[far].label}",
-                "about": (
-                    f"{plural(round(total), 'link')} of {trunk.gbps}G, "
-                    f"{show_length(trunk.length_m)}"
-                ),
-                "tag": show_gbps(live * trunk.gbps),
-                "selectors": _selectors(network, trunk, layout, patterns[near], patterns[far]),
+                "about": f"{plural(round(total), 'link')} of {speeds}, {length}",
+                "tag": show_gbps(live_gbps),
+                "selectors": selectors,
                 "links": round(total),
                 "down": round(total - live),
                 "drained": round(live - undrained),
@@ -85,22 +89,12 @@ def _links(
             }
 
 
-def _glob(network: Network, group: Group) -> str | None:
-    """None for an existing fabric's switches, whose names follow no pattern."""
-    several_borders = len(group.devices) > 1 and network.devices.role[group.devices[0]] == "border"
-    return None if several_borders else pattern(network, group.devices)
-
-
-def _selectors(
-    network: Network, trunk: Trunk, layout: Layout, near: str | None, far: str | None
-) -> list[str]:
-    """Each is one way to take the link, or a part of it, out."""
-    ends = [near] if near else network.devices.name[trunk.devices[0]]
-    selectors = [f"link:{end},{far}" for end in ends]
-    if not layout.crumbs:
-        span = next(span for span in network.spans if span.trunk is trunk)
-        selectors += [f"route:{span.name}/{number}" for number in (1, 2)]
-    return selectors
+def _bundles(scenario: Scenario, trunk: Trunk, trace: Trace | None) -> Floats:
+    """Rows of each bundle's load, links, live ones, undrained ones, live Gb/s and traced share."""
+    state, links = scenario.routed.state.links[trunk], scenario.network.bundles.links[trunk.bundles]
+    load = scenario.loads.of(trunk).max(axis=0)
+    traced = trace.loads.carried(trunk).sum(axis=0) if trace else np.zeros(len(links))
+    return np.array([load, links, state.live, state.undrained, state.live * trunk.gbps, traced])
 
 
 def _cards(scenario: Scenario, device: int, trace: Trace | None) -> list[dict[str, object]]:

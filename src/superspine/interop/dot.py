@@ -40,4 +40,4 @@ def _trunks(network: Network) -> Iterator[tuple[str, str, str]]:
         yield fabric.name, f"{network.sites[fabric.site].name} BAG", show_gbps(fabric.uplink_gbps)
     for span in network.spans:
         a, b = span.spec.between
-        yield f"{a} BAG", f"{b} BAG", f"{show_gbps(span.gbps)}, {show_length(span.trunk.length_m)}"
+        yield f"{a} BAG", f"{b} BAG", f"{show_gbps(span.gbps)}, {show_length(span.spec.longest_m)}"

@@ -19,12 +19,17 @@ def files(context: Context) -> Iterator[File]:
     joins = [
         (name, sites[f.site], f.uplinks) for name, f in zip(fabrics, network.fabrics, strict=True)
     ]
-    joins += [(sites[span.sites[0]], sites[span.sites[1]], span.trunk) for span in network.spans]
+    for span in network.spans:
+        joins += [(sites[span.sites[0]], sites[span.sites[1]], trunk) for trunk in span.trunks]
 
     ports: Counter[str] = Counter()
+    between: Counter[tuple[str, str]] = Counter()
     links, edges = [], []
     for a, b, trunk in joins:
         name = f"{a}_to_{b}"
+        if between[a, b]:
+            name += f"_{between[a, b] + 1}"
+        between[a, b] += 1
         physical = {
             "bandwidth": {
                 "choice": "gigabits_per_second",

@@ -88,16 +88,21 @@ def _links(network: Network, first_switch: int) -> Iterator[Link]:
         for gpu, leaf in enumerate(_leaves_by_gpu(fabric).tolist(), first_gpu):
             yield Link(gpu, first_switch + leaf, *to_leaf)
         first_gpu += fabric.shape.gpus
-    for trunk in network.trunks:
-        low_bytes, high_bytes = max(marks_bytes(end.start) for end in trunk.devices)
-        columns = (network.bundles.a, network.bundles.b, network.bundles.links)
-        bundles = zip(*(column[trunk.bundles].tolist() for column in columns), strict=True)
-        for a, b, count in bundles:
-            ends, marks = (
-                (first_switch + a, first_switch + b),
-                (count * low_bytes, count * high_bytes),
-            )
-            yield Link(*ends, count * trunk.gbps, delay_ns(trunk.length_m), marks)
+    # SimAI keeps one link for two nodes, so a span's routes become one, as long as the longest.
+    in_fabrics = [(trunk,) for trunk in network.trunks if trunk.kind != "span"]
+    columns = (network.bundles.a, network.bundles.b, network.bundles.links)
+    for trunks in [*in_fabrics, *(span.trunks for span in network.spans)]:
+        low_bytes, high_bytes = max(marks_bytes(end.start) for end in trunks[0].devices)
+        longest_ns = delay_ns(max(trunk.length_m for trunk in trunks))
+        counts: Counter[tuple[int, int]] = Counter()
+        gbps: Counter[tuple[int, int]] = Counter()
+        for trunk in trunks:
+            for a, b, count in zip(*(own[trunk.bundles].tolist() for own in columns), strict=True):
+                counts[a, b] += count
+                gbps[a, b] += count * trunk.gbps
+        for (a, b), count in counts.items():
+            marks = (count * low_bytes, count * high_bytes)
+            yield Link(first_switch + a, first_switch + b, gbps[a, b], longest_ns, marks)
 
 
 def _ecn_maps(links: list[Link]) -> str:

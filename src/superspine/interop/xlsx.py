@@ -35,6 +35,8 @@ def files(context: Context) -> Iterator[File]:
             "optic",
             "route",
             "channel_ghz",
+            "fibre_pair",
+            "route_name",
             switch=f"{near}_device",
             card=f"{near}_card",
             port=f"{near}_port",
@@ -45,11 +47,10 @@ def files(context: Context) -> Iterator[File]:
         )
         for near, far in ("ab", "ba")
     )
-    places = devices.select("site", "hall", switch="name").with_row_index("order")
+    places = devices.select("site", "hall", "rack", "unit", switch="name").with_row_index("order")
     ends = ends.join(places, on="switch", maintain_order="left")
-    ends = ends.join(
-        places.select(to_switch="switch", to_site="site"), on="to_switch", maintain_order="left"
-    )
+    far = places.select(to_switch="switch", to_site="site", to_rack="rack", to_unit="unit")
+    ends = ends.join(far, on="to_switch", maintain_order="left")
     numbers = pl.col("port").str.extract_all(r"\d{1,9}").cast(pl.List(pl.Int64))
     ends = ends.sort("order", numbers, maintain_order=True)
 
@@ -59,12 +60,15 @@ def files(context: Context) -> Iterator[File]:
         # A cable within the site is listed once, from its BAG end.
         cuts = here.filter((pl.col("end") == "b") | (pl.col("to_site") != site.name)).select(
             *("hall", "switch", "card", "port", "mode", "optic", "to_site", "to_switch", "to_port"),
-            *("gbps", "length_m", "route", "id", "channel_ghz"),
+            *("gbps", "length_m", "route", "id", "channel_ghz", "fibre_pair", "route_name"),
+            *("rack", "unit", "to_rack", "to_unit"),
         )
         labels = here.select(
             "id",
             this_end=pl.format("{} {}", "switch", "port"),
             far_end=pl.format("{} {}", "to_switch", "to_port"),
+            this_rack=pl.format("{} U{}", "rack", "unit"),
+            far_rack=pl.format("{} U{}", "to_rack", "to_unit"),
         )
         sheets = {
             "Cut sheet": cuts,

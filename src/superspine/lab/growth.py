@@ -25,7 +25,7 @@ SESSIONS_TIMEOUT_S = 60
 def apply_procedure(lab: Lab, difference: Difference, steps: list[Step]) -> Iterator[Step]:
     """Yields each step before taking it. Afterwards `open_lab` gives the grown lab."""
     grown = replace(lab, design=difference.new, failed=[])
-    if difference.moves or len(difference.cables_removed):
+    if difference.moves or difference.renamed or len(difference.cables_removed):
         raise refusal("not-additive", "the lab can only grow", "Start a new lab for this change.")
     if lab.failed or lab.drained or len(grown.routers) > MOST_ROUTERS:
         message = f"the lab must be whole, and grow to at most {MOST_ROUTERS} routers"
@@ -43,6 +43,7 @@ def apply_procedure(lab: Lab, difference: Difference, steps: list[Step]) -> Iter
         if network.trunk_of(cable).is_routed
     }
     laid = list(lab.topology.links)
+    drained: set[str] = set()
     for step in steps:
         yield step
         cables = {by_id.get(cable) for cable in step.connect}
@@ -54,24 +55,26 @@ def apply_procedure(lab: Lab, difference: Difference, steps: list[Step]) -> Iter
                 n: node for n, node in grown.topology.nodes.items() if n not in lab.topology.nodes
             }
         if step.action in ("install", "change"):
-            _reload(grown, step.configure, drained=step.action == "change")
+            _reload(grown, step.configure, drained)
             lab.sandbox.probe("add", build_request(Topology(nodes, links), lab.sandbox.programs))
             laid += links
         elif step.action == "check":
-            _wait_for_sessions(lab, lab.target.select([step.selector or ""]), laid)
+            _wait_for_sessions(grown, grown.target.select([step.selector or ""]), laid)
         elif step.selector:
-            plane, draining = lab.target.select([step.selector]), step.action == "drain"
-            lab.target.set_drain(plane, draining)
-            if busy := wait_until_settled(lab.target, plane, draining, SESSIONS_TIMEOUT_S):
+            draining = step.action == "drain"
+            routers = grown.target.select([step.selector])
+            grown.target.set_drain(routers, draining)
+            drained = drained.union(routers) if draining else drained.difference(routers)
+            if busy := wait_until_settled(grown.target, routers, draining, SESSIONS_TIMEOUT_S):
                 raise MachineError(f"the lab does not settle: {busy}")
     grown.save_design()
 
 
-def _reload(lab: Lab, routers: Sequence[str], drained: bool) -> None:
+def _reload(lab: Lab, routers: Sequence[str], drained: set[str]) -> None:
     scripts = {}
     for router in routers:
         config = lab.topology.nodes[router].config or ""
-        if drained:
+        if router in drained:
             config = config.replace(" bgp router-id", f" {DRAIN_LINE}\n bgp router-id", 1)
         scripts[router] = FRR.load(config)
     for router, answer in run_each(lab.target.shell, scripts).items():

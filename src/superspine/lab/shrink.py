@@ -7,8 +7,7 @@ from superspine.base.findings import listed
 from superspine.design.build import build_network
 from superspine.design.design import Design
 from superspine.design.wiring import span_unit
-from superspine.network.backbone import SPAN_GBPS, fibre_routes
-from superspine.network.network import Fabric, Network
+from superspine.network.network import Fabric, Network, Span
 from superspine.network.shape import Grid
 from superspine.spec.fields import Edit
 from superspine.spec.inputs import Inputs
@@ -44,11 +43,7 @@ def shrink(design: Design) -> tuple[Inputs, list[str]]:
         sizes = _small_type(network, fabric, grids[fabric.site])
         edits |= {("fabric_types", fabric.type, key): value for key, value in sizes.items()}
     for span in network.spans:
-        routes, (a, b) = fibre_routes(span.spec), span.sites
-        unit = span_unit(network.sites[a].grid, network.sites[b].grid, span.wiring, routes)
-        each = min(span.trunk.links // unit, TWO) if routes == 1 or span.wiring == "spread" else 1
-        links = span_unit(grids[a], grids[b], span.wiring, routes) * each
-        edits[(*span.path, "capacity")] = f"{links * SPAN_GBPS}G"
+        edits |= _small_span(network, span, [grids[site] for site in span.sites])
 
     def demand(entries: list[Entry]) -> dict[KeyPath, Edit]:
         return {("demand", key): own for key, own in design.inputs.written_demand(entries).items()}
@@ -71,6 +66,18 @@ def shrink(design: Design) -> tuple[Inputs, list[str]]:
     if region.risks:
         notes.append("shared risks are left out")
     return design.inputs.edited(edits), notes
+
+
+def _small_span(network: Network, span: Span, grids: list[Grid]) -> dict[KeyPath, Edit]:
+    a, b = (network.sites[site].grid for site in span.sites)
+    whole = span_unit(a, b, span.wiring)
+    unit = span_unit(grids[0], grids[1], span.wiring)
+    most = TWO if span.spec.protected or span.wiring == "spread" or len(span.routes) == 1 else 1
+    links = {route: unit * min(max(route.links // whole, 1), most) for route in span.routes}
+    if span.spec.routes:
+        return {(*route.path, "links"): str(count) for route, count in links.items()}
+    gbps = sum(count * route.trunk.gbps for route, count in links.items() if route.asked)
+    return {(*span.path, "capacity"): f"{gbps}G"}
 
 
 def _stand_ins(network: Network) -> list[int]:

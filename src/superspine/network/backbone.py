@@ -1,11 +1,8 @@
-"""Paths over the backbone, and the size of a span."""
+"""Paths over the backbone."""
 
-import math
 from collections.abc import Sequence
 
-from superspine.spec.region import Span
-
-SPAN_GBPS = 800
+from superspine.spec.backbone import Span
 
 Hop = tuple[str, str]
 
@@ -28,12 +25,3 @@ def shortest_hops(spans: Sequence[Span], source: str, target: str) -> list[Hop]:
         found += step
         frontier = {far for _, far in step}
     return found
-
-
-def fibre_routes(span: Span) -> int:
-    """How many routes the span's links are split between."""
-    return 2 if span.protection == "none" else 1
-
-
-def span_links(installed_gbps: float, unit: int) -> int:
-    return max(1, math.ceil(round(installed_gbps / SPAN_GBPS / unit, 9))) * unit

@@ -1,7 +1,7 @@
 """The designed network: immutable column tables, and the slices of them that have names.
 
-A bundle is all the cables between two devices, with end `a` the lower one. Cables lie bundle by
-bundle, and bundles trunk by trunk.
+A bundle is all of one trunk's cables between two devices, with end `a` the lower one. Cables lie
+bundle by bundle, and bundles trunk by trunk.
 """
 
 from collections.abc import Iterable
@@ -11,15 +11,16 @@ from typing import Literal
 
 import numpy as np
 
-from superspine.base.arrays import Bools, Ints, joined, ranges
+from superspine.base.arrays import Bools, Ints, indices, joined, ranges
 from superspine.network.cages import links_per_cage, port_name
 from superspine.network.shape import BorderSwitch, Grid, Row, Shape
 from superspine.network.traffic import Traffic, uplink_needs_gbps
+from superspine.spec.backbone import Route as RouteSpec
+from superspine.spec.backbone import Span as SpanSpec
 from superspine.spec.catalog.hardware import Catalog, Switch
 from superspine.spec.catalog.platforms import Platform
 from superspine.spec.origin import KeyPath, Origin
 from superspine.spec.region import Bag, Region
-from superspine.spec.region import Span as SpanSpec
 
 ID_SEPARATOR = "~"
 
@@ -27,6 +28,8 @@ ID_SEPARATOR = "~"
 @dataclass(frozen=True, eq=False)
 class Devices:
     name: list[str]
+    default_name: list[str]
+    """From its position. The lock goes by this, so that `naming` can change."""
     role: list[str]
     model: list[str]
     os: list[str]
@@ -61,9 +64,9 @@ class Bundles:
 class Cables:
     bundle: Ints
     number: Ints
-    """From 1, within the bundle."""
+    """From 1, among the cables between its two devices."""
     fibre_route: Ints
-    """1 or 2 on a span, and 0 elsewhere."""
+    """From 1 on a span, and 0 elsewhere."""
     cage: tuple[Ints, Ints]
     lane: tuple[Ints, Ints]
     """At ends a and b, from 0. `lane` counts links in the cage, not electrical lanes."""
@@ -71,7 +74,8 @@ class Cables:
 
 @dataclass(frozen=True, eq=False)
 class Trunk:
-    """Cables that are all alike: one tier of a fabric, a fabric's uplinks, or a span."""
+    """Cables that are all alike: one tier of a fabric, a fabric's uplinks, or a span's routes
+    of one speed and length."""
 
     kind: Literal["inside", "uplink", "span"]
     name: str
@@ -86,9 +90,10 @@ class Trunk:
     """Where the region file sets the length."""
     macsec: bool = False
     protocol: Literal["ethernet", "cells"] = "ethernet"
+    lossless: bool = True
     form: str = ""
     asked: int = 0
-    """With `form`, what the lock records of an uplink or span trunk."""
+    """With `form`, what the lock records of a fabric's uplinks."""
 
     @property
     def links(self) -> int:
@@ -96,7 +101,7 @@ class Trunk:
 
     @property
     def has_pfc(self) -> bool:
-        return self.protocol == "ethernet"
+        return self.protocol == "ethernet" and self.lossless
 
     @property
     def has_lldp(self) -> bool:
@@ -152,9 +157,28 @@ class Fabric:
     def uplink_gbps(self) -> int:
         return self.uplinks.links * self.uplinks.gbps
 
+    def uplink_settings(self, uplinks: int) -> list[str]:
+        """For `--set`, to give the fabric's type that many uplinks."""
+        path, key = f"fabric_types.{self.type}", self.shape.spec.uplinks_key
+        unset = [] if key in (None, "uplinks") else [f"{path}.{key}="]
+        return [*unset, f"{path}.uplinks={uplinks}"]
+
     @property
     def oversubscription(self) -> float:
         return self.shape.gpus * self.shape.gpu_gbps / self.uplink_gbps
+
+
+@dataclass(frozen=True, eq=False)
+class FibreRoute:
+    name: str
+    number: int
+    spec: RouteSpec
+    trunk: Trunk
+    links: int
+    """Both routes of a protected span have all its links, whose cables count as route 1's."""
+    asked: int
+    """The links that the region file asks for. A lock may hold more."""
+    path: KeyPath
 
 
 @dataclass(frozen=True, eq=False)
@@ -167,8 +191,10 @@ class Span:
     """Of one ring of all the fabrics, in the busier direction."""
     entries: tuple[str, ...]
     """Those of the traffic that cross it. With none, it stands by for the fastest."""
-    needed_gbps: float
-    trunk: Trunk
+    traffic_gbps: float
+    """What crosses it in the busier direction, with the maintenance buffer."""
+    routes: tuple[FibreRoute, ...]
+    form: str
     path: KeyPath
 
     @property
@@ -177,7 +203,43 @@ class Span:
 
     @property
     def gbps(self) -> int:
-        return self.trunk.links * self.trunk.gbps
+        return sum(trunk.links * trunk.gbps for trunk in self.trunks)
+
+    @property
+    def needed_gbps(self) -> float:
+        """In all, if routes of equal size are to carry the traffic with any one of them cut."""
+        routes = len(self.routes)
+        if routes == 1 or self.spec.protected:
+            return self.traffic_gbps
+        return self.traffic_gbps * routes / (routes - 1)
+
+    @cached_property
+    def trunks(self) -> tuple[Trunk, ...]:
+        """They lie one after another in the tables."""
+        return tuple(dict.fromkeys(route.trunk for route in self.routes))
+
+    @property
+    def devices(self) -> tuple[slice, slice]:
+        return self.trunks[0].devices
+
+    @property
+    def bundles(self) -> slice:
+        return slice(self.trunks[0].bundles.start, self.trunks[-1].bundles.stop)
+
+    @property
+    def cables(self) -> slice:
+        return slice(self.trunks[0].cables.start, self.trunks[-1].cables.stop)
+
+    @property
+    def links(self) -> int:
+        return sum(trunk.links for trunk in self.trunks)
+
+    @property
+    def macsec(self) -> bool:
+        return self.trunks[0].macsec
+
+    def title(self, route: FibreRoute) -> str:
+        return f"route {self.name}/{route.name}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -217,6 +279,34 @@ class Network:
 
     def fabric_names(self, fabrics: Iterable[int]) -> tuple[str, ...]:
         return tuple(self.fabrics[at].name for at in fabrics)
+
+    @property
+    def span_trunks(self) -> list[Trunk]:
+        return [trunk for span in self.spans for trunk in span.trunks]
+
+    @property
+    def has_loop(self) -> bool:
+        """Whether some two sites are joined by more than one chain of spans."""
+        return len(self.spans) >= len(self.sites)
+
+    def span_of(self, trunk: Trunk) -> Span:
+        return next(span for span in self.spans if trunk in span.trunks)
+
+    def cables_on(self, route: FibreRoute) -> Ints:
+        cables = route.trunk.cables
+        return np.compress(self.cables.fibre_route[cables] == route.number, indices(cables))
+
+    @cached_property
+    def ducts(self) -> dict[str, list[tuple[Span, FibreRoute, float]]]:
+        """The routes in each, with their metres there. Letter case does not tell ducts apart."""
+        ducts: dict[str, list[tuple[Span, FibreRoute, float]]] = {}
+        spelling: dict[str, str] = {}
+        for span in self.spans:
+            for route in span.routes:
+                for name, length_m in route.spec.ducts.items():
+                    first = spelling.setdefault(name.lower(), name)
+                    ducts.setdefault(first, []).append((span, route, length_m))
+        return ducts
 
     @property
     def size(self) -> int:
@@ -274,10 +364,15 @@ class Network:
         optic = self.catalog.optics[trunk.optic]
         return links_per_cage(self.switch(trunk.devices[end].start), optic, trunk.gbps)
 
-    def most_links(self, trunk: Trunk, end: int) -> int:
-        """The most links of the trunk on any one switch at that end."""
+    def most_links(self, trunk: Trunk | Span, end: int) -> int:
+        """The most links of the trunk or span on any one switch at that end."""
         devices = self.bundles.at(end)[trunk.bundles]
         return int(np.bincount(devices - devices.min(), self.bundles.links[trunk.bundles]).max())
+
+    def switches_without(self, trunk: Trunk | Span, end: int) -> int:
+        """How many switches at that end have none of its links."""
+        row = trunk.devices[end]
+        return int(row.stop - row.start - len(np.unique(self.bundles.at(end)[trunk.bundles])))
 
     def borders_at(self, trunk: Trunk, end: int) -> tuple[BorderSwitch, ...]:
         """The existing switches at that end of the trunk, if it is such an end."""
@@ -299,9 +394,9 @@ class Network:
                 found.append(trunk.bundles.start + np.flatnonzero(touched))
         return self.cables_in(joined(found))
 
-    def cable_id(self, cable: int) -> str:
-        bundle = self.cables.bundle[cable]
-        a, b = (self.devices.name[end[bundle]] for end in (self.bundles.a, self.bundles.b))
+    def cable_id(self, cable: int, names: list[str] | None = None) -> str:
+        bundle, names = self.cables.bundle[cable], names or self.devices.name
+        a, b = (names[end[bundle]] for end in (self.bundles.a, self.bundles.b))
         return ID_SEPARATOR.join((a, b, str(self.cables.number[cable])))
 
     def port_name(self, cable: int, end: int) -> str:

@@ -24,7 +24,8 @@ FORMS = {
     "plane": "SITE/N",
     "hall": "SITE/N",
     "power": "SITE/N",
-    "route": "SITE,SITE/N",
+    "route": "SITE,SITE/NAME",
+    "duct": "NAME",
     "pod": "FABRIC/N",
     "fabric": "NAME",
     "site": "NAME",
@@ -79,7 +80,7 @@ def union(network: Network, selections: Sequence[Selection]) -> Selection:
     cables = [part.cables for part in selections]
     for span, route in routes:
         if route == 1 and (span, 2) in routes:
-            cables.append(indices(network.spans[span].trunk.cables))
+            cables.append(indices(network.spans[span].cables))
     devices = joined([part.devices for part in selections])
     return Selection(sorted_once(joined(cables)), sorted_once(devices), routes)
 
@@ -133,6 +134,8 @@ def _device(network: Network, name: str) -> int:
 
 def _devices(network: Network, kind: str, target: str) -> Ints:
     devices = network.devices
+    if kind == "device" and "," in target:
+        return sorted_once(joined([_devices(network, kind, n.strip()) for n in target.split(",")]))
     if kind == "device":
         if not re.search(r"[*?\[]", target):
             return np.array([_device(network, target)])
@@ -164,6 +167,8 @@ def _devices(network: Network, kind: str, target: str) -> Ints:
 
 def _link(network: Network, target: str) -> Selection:
     first, _, second = target.partition(",")
+    if "," in second:
+        raise _NoMatchError("a link has two ends", "Write it like link:a-bag-1-1,b-bag-*.")
     near, far = (_devices(network, "device", name.strip()) for name in (first, second))
     cables = network.cables_at(min(near, far, key=len))
     a, b = (network.device_at(cables, end) for end in (0, 1))
@@ -231,17 +236,29 @@ def find_span(network: Network, sites: Iterable[str]) -> Span | None:
 
 
 def _route(network: Network, target: str) -> Selection:
-    names, _, number = target.partition("/")
+    names, _, name = target.partition("/")
     span = find_span(network, names.split(","))
     if span is None:
         choices = [span.name for span in network.spans]
         raise _NoMatchError("no span joins those sites", suggest(names, choices))
-    route = _number(number, 2, "route")
-    if span.spec.protection == "optical":
-        routes = frozenset([(network.spans.index(span), route)])
+    by_name = {route.name.lower(): route for route in span.routes}
+    by_name |= {str(route.number): route for route in span.routes}
+    wanted = name.strip().lower()
+    route = by_name.get(wanted.lstrip("0") if wanted.isdecimal() else wanted)
+    if route is None:
+        hint = f"End it with one of {', '.join(f'/{known}' for known in by_name)}."
+        raise _NoMatchError(f"there is no route {name!r}", hint)
+    if span.spec.protected:
+        routes = frozenset([(network.spans.index(span), route.number)])
         return Selection(joined([]), protected_routes=routes)
-    cables = indices(span.trunk.cables)
-    return Selection(cables[network.cables.fibre_route[cables] == route])
+    return Selection(network.cables_on(route))
+
+
+def _duct(network: Network, target: str) -> Selection:
+    for name, routes in network.ducts.items():
+        if name.lower() == target.lower():
+            return Selection(sorted_once(joined([network.cables_on(own) for _, own, _ in routes])))
+    raise _NoMatchError(f"there is no duct {target!r}", suggest(target, network.ducts))
 
 
 def _risk_members(network: Network, name: str) -> tuple[str, ...]:
@@ -293,5 +310,6 @@ _PARTS: dict[str, Callable[[Network, str], Selection]] = {
     "link": _link,
     "card": _card,
     "route": _route,
+    "duct": _duct,
     "risk": _risk,
 }

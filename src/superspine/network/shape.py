@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -105,6 +106,10 @@ class BorderSwitch:
     """From 0. With a lock, one that was removed leaves its number unused."""
     asn: int
     ports: tuple[str, ...]
+    plane: int
+    """In its hall, from 0."""
+    prefixes: tuple[Prefix, ...]
+    """All that it advertises."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,6 +165,22 @@ class Shape(ABC):
     def inner_end(self, tier: Tier) -> int:
         """The tier's end that is nearer the GPUs. In a DSF's edge pod that is the upper one."""
         return int(self.rows.index(tier.lower) > self.rows.index(tier.upper))
+
+    @cached_property
+    def sides(self) -> Ints:
+        """For each top switch, a number that it shares with those that can stand in for it."""
+        looks = [(border.plane, frozenset(border.prefixes)) for border in self.borders]
+        distinct = list(dict.fromkeys(looks))
+        return np.array([distinct.index(look) for look in looks] or [0] * self.tops.count)
+
+    def advertisers(self, families: Collection[int]) -> dict[tuple[int, ...], list[Prefix]]:
+        """An existing fabric's routed prefixes, by the borders that advertise them."""
+        found: dict[tuple[int, ...], list[Prefix]] = {}
+        for prefix in self.prefixes:
+            if prefix.version in families:
+                borders = [at for at, own in enumerate(self.borders) if prefix in own.prefixes]
+                found.setdefault(tuple(borders), []).append(prefix)
+        return found
 
     @property
     def one_router(self) -> bool:

@@ -90,8 +90,12 @@ class Context:
     def ecn_bytes(self, router: Router) -> tuple[int, int]:
         return ecn_bytes(self.design.network.catalog.chips[router.switch.chip])
 
-    def profile(self, port: Port) -> Profile:
-        return self._profiles[port.trunk, port.end]
+    def profile(self, port: Port) -> Profile | None:
+        """None for a port with no PFC of ours: a lossy span's, or an existing switch's."""
+        return self._profiles.get((port.trunk, port.end))
+
+    def profiles(self, router: Router) -> list[Profile]:
+        return sorted(set(filter(None, map(self.profile, router.ports))))
 
     @cached_property
     def _profiles(self) -> dict[tuple[object, int | None], Profile]:

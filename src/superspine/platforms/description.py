@@ -6,6 +6,7 @@ Within a version, keys are only ever added.
 from typing import Any
 
 from superspine.design import profiles
+from superspine.design.profiles import Profile
 from superspine.network.cages import first_electrical, ports_in_cage
 from superspine.platforms import context as shared
 from superspine.platforms.context import Context
@@ -32,7 +33,7 @@ def describe(context: Context, router: Router) -> Data:
         "add_on": peering.add_on,
         "asn": router.asn,
         "router_id": None if peering.add_on else router.router_id,
-        "loopback": router.loopback,
+        "loopback": router.loopback and str(router.loopback),
         "ports": [_port(context, router, port) for port in router.ports],
         "weighted": peering.weighted,
         "max_paths": peering.max_paths,
@@ -64,12 +65,13 @@ def _port(context: Context, router: Router, port: Port) -> Data:
         "peer_port": port.peer_port,
         "peer_asn": port.peer_asn,
         "sessions": [session._asdict() for session in port.sessions],
-        "buffer": _buffer(context, port) if ours else None,
+        "buffer": _buffer(context.profile(port)),
     }
 
 
-def _buffer(context: Context, port: Port) -> Data:
-    profile = context.profile(port)
+def _buffer(profile: Profile | None) -> Data | None:
+    if profile is None:
+        return None
     return {
         "profile": profile.name,
         "length_m": profile.length_m,
@@ -131,6 +133,7 @@ def _send(peering: Peering, send: Send) -> Data:
             for asn, scale in send.scales
         ],
         "bottleneck": bottleneck,
+        "slower_by": send.slower_by,
     }
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from ipaddress import IPv4Address, IPv6Address
 from itertools import repeat
 from typing import NamedTuple
 
@@ -63,13 +64,18 @@ class Router:
     name: str
     asn: int
     router_id: str
-    loopback: str | None
+    loopback: IPv4Address | IPv6Address | None
     peering: Peering
     switch: Switch
     platform: Platform
     """The one that its config is for."""
     ports: list[Port]
     core_sessions: list[CoreSession]
+
+    @property
+    def loopback_prefix(self) -> str:
+        assert self.loopback is not None
+        return f"{self.loopback}/{self.loopback.max_prefixlen}"
 
 
 def core_name(fabric: str) -> str:
@@ -126,7 +132,7 @@ def routers(
                 network.devices.name[device],
                 int(addresses.asn[device]),
                 str(addresses.router_id(device)),
-                str(addresses.loopback(device)) if ours else None,
+                addresses.loopback(device) if ours else None,
                 peerings.of(device),
                 network.switch(device),
                 platform(device),
@@ -141,7 +147,7 @@ def routers(
                 CoreSession(core_port(numbers[top]), names[top], int(addresses.asn[top]), UP)
                 for top in tops
             ]
-            router_id = str(addresses.router_id(tops[0]) - int(numbers[tops[0]]) - 1)
+            router_id = str(addresses.stand_in_router_id(fabric))
             name, asn = core_name(fabric.name), addresses.stand_in_asn(fabric)
             hardware = network.switch(tops[0]), platform(tops[0])
             yield Router(

@@ -32,6 +32,7 @@ def summarise_change(change: Change) -> dict[str, Any]:
         "devices_added": difference.devices_added,
         "devices_removed": difference.devices_removed,
         "devices_changed": difference.devices_changed,
+        "devices_renamed": difference.renamed,
         "sites_touched": difference.sites_touched,
         "moved": difference.moved,
         "moves": difference.moves[:MOST_MOVES],

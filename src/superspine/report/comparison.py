@@ -77,7 +77,7 @@ def compare_designs(
 
 def _compared(label: str, file: Path, changes: tuple[str, ...], study: Study) -> Compared:
     design, network, region = study.design, study.network, study.network.region
-    parts = dict.fromkeys(("switch", "chassis", "card", "optic", "fibre"), 0)
+    parts = dict.fromkeys(("switch", "chassis", "card", "optic", "fibre", "line"), 0)
     for part, count in design.parts.items():
         parts[part.kind] += count
     worst = built = uptime = None
@@ -110,7 +110,7 @@ def _compared(label: str, file: Path, changes: tuple[str, ...], study: Study) ->
         bound_gbps=study.healthy.bound_gbps,
         findings=study.findings,
         parts=parts,
-        span_links=sum(span.trunk.links for span in network.spans),
+        span_links=sum(span.links for span in network.spans),
         worst_ring_gbps=worst.worst_ring_gbps if worst else None,
         worst_ring_as_built_gbps=built.worst_ring_as_built_gbps if built else None,
         worst=worst.worst if worst else None,

@@ -9,7 +9,7 @@ import numpy as np
 from superspine.base.arrays import Floats, Ints
 from superspine.network.network import Network
 from superspine.routing.policy import Policy
-from superspine.routing.scaling import Scale, Speaker, plan_scaling
+from superspine.routing.scaling import Scale, Speaker, for_slower_links, plan_scaling
 from superspine.routing.systems import most_paths
 from superspine.spec.catalog.platforms import Rounding
 
@@ -30,6 +30,11 @@ class Arithmetic:
     fabrics: tuple[tuple[Rules, ...], ...]
     """By fabric and row. A fabric that is one router follows its top switches."""
     scales: dict[Speaker, Scale]
+    in_bands: bool
+    """Whether a division keeps only six binary digits."""
+
+    def divided(self, total: Floats, divisor: int) -> Floats:
+        return for_slower_links(divisor).apply(total) if self.in_bands else total / divisor
 
     def advertised(self, speaker: Speaker, total: Floats) -> Floats:
         scale = self.scales.get(speaker)
@@ -51,4 +56,4 @@ def make_arithmetic(network: Network, policy: Policy, effects: Collection[Effect
         for fabric, rows in zip(network.fabrics, systems.fabrics, strict=True)
     )
     scales = plan_scaling(network, policy).scales if "ceiling" in effects else {}
-    return Arithmetic(bags, fabrics, scales)
+    return Arithmetic(bags, fabrics, scales, "ceiling" in effects)

@@ -6,16 +6,17 @@ from functools import cached_property
 import numpy as np
 
 from superspine.base.arrays import Floats, Ints, joined
-from superspine.network.backbone import SPAN_GBPS, shortest_hops
+from superspine.network.backbone import shortest_hops
 from superspine.network.network import Network, Trunk
 from superspine.routing.bgp import Arcs, Choice, Routes, ones, trunk_arcs
 from superspine.routing.interior import EdgeLoads
 from superspine.routing.kernels import NO_ROUTE
+from superspine.routing.policy import Policy
 from superspine.routing.state import State
 from superspine.routing.tiers import TierPolicy
 
 Direction = tuple[Trunk, int]
-"""A span in one direction: its trunk, and the end at which traffic enters."""
+"""A span's trunk in one direction: the trunk, and the end at which traffic enters."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,9 +34,13 @@ class BackboneRouting:
     """
 
     def __init__(
-        self, network: Network, directions: dict[Direction, Arcs], rounds: int | None
+        self,
+        network: Network,
+        policy: Policy,
+        directions: dict[Direction, Arcs],
+        rounds: int | None,
     ) -> None:
-        """`rounds` is the length of the one path there is; None where routes can go round."""
+        """`rounds` is the spans on the one path there is; None where routes can go round."""
         self.rounds, self.directions = rounds, directions
         self.trunks = list(dict.fromkeys(trunk for trunk, _ in directions))
         ends = {trunk: [network.site_at(trunk, end) for end in (0, 1)] for trunk, _ in directions}
@@ -59,6 +64,27 @@ class BackboneRouting:
         self._ends = (joined(receivers), joined(senders))
         self._bundles = joined(bundles)
 
+        speed_rules = zip(network.spans, policy.speeds, strict=True)
+        rule_of = {trunk: rule for span, rule in speed_rules for trunk in span.trunks}
+        by_direction = [
+            (own.gbps, rule_of[own].divisor(own.gbps), rule_of[own].fixed_units(own.gbps))
+            for own, _ in directions
+        ]
+        self._gbps, self._divisor, units = np.repeat(by_direction, np.diff(self._starts), axis=0).T
+        self._fixed_bytes = units * policy.unit_bytes
+        self._divisors = sorted({divisor for _, divisor, _ in by_direction} - {1})
+        self._by_speed = bool(self._divisors or units.any())
+
+    def _heard(self, bgp: TierPolicy, routes: Routes) -> Floats | None:
+        """The bandwidth on each arc, if it depends on the links' speed."""
+        if not self._by_speed:
+            return None
+        heard = np.where(self._fixed_bytes, self._fixed_bytes, routes.value[self._ends[1]])
+        for divisor in self._divisors:
+            slower = self._divisor == divisor
+            heard[slower] = bgp.arithmetic.divided(heard[slower], divisor)
+        return heard
+
     def cross(self, bgp: TierPolicy, state: State, fabric: int, origin: Routes) -> SettledRoutes:
         """Pass routes on, round by round, from the BAG layer of `fabric` until they settle."""
         live = joined([state.links[trunk].live for trunk, _ in self.directions])
@@ -75,7 +101,7 @@ class BackboneRouting:
 
         if self.rounds is not None:
             for _ in range(self.rounds):
-                choice = bgp.from_spans(rules, arcs, routes)
+                choice = bgp.from_spans(rules, arcs, routes, self._heard(bgp, routes))
                 routes = self._advertise(bgp, fabric, choice, routes)
             return SettledRoutes(choice, routes)
 
@@ -83,7 +109,8 @@ class BackboneRouting:
         visited = self.site_bit
         while True:
             fresh = visited[arcs.sender] & self.site_bit[arcs.receiver] == 0
-            choice = bgp.from_spans(rules, arcs.with_links(live * fresh, undrained * fresh), routes)
+            usable = arcs.with_links(live * fresh, undrained * fresh)
+            choice = bgp.from_spans(rules, usable, routes, self._heard(bgp, routes))
             following = self._advertise(bgp, fabric, choice, routes)
             path = self.site_bit | visited[choice.best_sender] * (choice.rank < NO_ROUTE)
             same_ranks = np.array_equal(following.rank, routes.rank)
@@ -126,7 +153,7 @@ class BackboneRouting:
             load += on_link
             delivered += flow[home]
             flow[home] = 0
-        load /= SPAN_GBPS
+        load /= self._gbps
         starts, directions = self._starts, list(self.directions.values())
         used = np.flatnonzero(np.maximum.reduceat(load, starts[:-1]))
         tally = EdgeLoads({directions[at]: load[starts[at] : starts[at + 1]] for at in used})
@@ -136,35 +163,38 @@ class BackboneRouting:
 class Backbones:
     """The routing between any two sites. They all name a span's direction by the same arcs."""
 
-    def __init__(self, healthy: State) -> None:
+    def __init__(self, healthy: State, policy: Policy) -> None:
+        self.policy = policy
         self.network = network = healthy.network
         self.arcs: dict[Direction, Arcs] = {}
-        for span in network.spans:
-            arcs = trunk_arcs(network, span.trunk, healthy.links[span.trunk])
-            self.arcs |= {(span.trunk, 0): arcs, (span.trunk, 1): arcs.reversed()}
+        for trunk in network.span_trunks:
+            arcs = trunk_arcs(network, trunk, healthy.links[trunk])
+            self.arcs |= {(trunk, 0): arcs, (trunk, 1): arcs.reversed()}
         self._between: dict[tuple[int, int], BackboneRouting] = {}
 
     @cached_property
     def everywhere(self) -> BackboneRouting:
-        return BackboneRouting(self.network, self.arcs, None)
+        return BackboneRouting(self.network, self.policy, self.arcs, None)
 
     def between(self, source: int, target: int) -> BackboneRouting:
         network = self.network
-        has_loop = len(network.spans) >= len(network.sites)
-        if has_loop:
+        if network.has_loop:
             return self.everywhere
         if (source, target) not in self._between:
             path = {own: self.arcs[own] for own in shortest_directions(network, source, target)}
-            self._between[source, target] = BackboneRouting(network, path, len(path))
+            spans = len({network.span_of(trunk) for trunk, _ in path})
+            self._between[source, target] = BackboneRouting(network, self.policy, path, spans)
         return self._between[source, target]
 
 
 def shortest_directions(network: Network, source: int, target: int) -> list[Direction]:
     names = [site.name for site in network.sites]
     directions = {
-        (names[span.sites[end]], names[span.sites[1 - end]]): (span.trunk, end)
+        (names[span.sites[end]], names[span.sites[1 - end]]): (span, end)
         for span in network.spans
         for end in (0, 1)
     }
     hops = shortest_hops(network.region.backbone.spans, names[source], names[target])
-    return [directions[hop] for hop in hops]
+    return [
+        (trunk, end) for span, end in map(directions.__getitem__, hops) for trunk in span.trunks
+    ]

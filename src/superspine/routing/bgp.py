@@ -115,15 +115,23 @@ class Choice:
         )
 
 
-def choose(arcs: Arcs, offered: Routes, rules: Rules, each_bytes: int | None) -> Choice:
-    """With `each_bytes`, the receivers hear no bandwidth, and take every path for that much."""
+def choose(
+    arcs: Arcs, offered: Routes, rules: Rules, each_bytes: int | None, by_arc: Floats | None = None
+) -> Choice:
+    """With `each_bytes`, the receivers hear no bandwidth, and take every path for that much.
+
+    `by_arc` is the bandwidth on each arc, where a sender does not advertise the same on all.
+    """
+    heard = (offered.value if each_bytes is None else np.ones(arcs.senders), arcs.sender)
+    if by_arc is not None:
+        heard = (by_arc, np.arange(len(by_arc)))
     rank, total, paths, best_sender, links, weight = select_paths(
         arcs.receiver,
         arcs.sender,
         arcs.live,
         arcs.undrained,
         offered.rank,
-        offered.value if each_bytes is None else np.ones(arcs.senders),
+        *heard,
         arcs.receivers,
         rules,
     )

@@ -52,8 +52,8 @@ def _edge_bound(routed: Routed, edge: Edge) -> EdgeBound:
         routed.state.links[fabric.uplinks].usable.sum() * fabric.uplinks.gbps
         for fabric in (source, target)
     )
-    if gbps < uplink_gbps and len(spans) < len(network.spans):
-        spans = [span.trunk for span in network.spans]
+    if gbps < uplink_gbps and len(spans) < len(network.span_trunks):
+        spans = network.span_trunks
         gbps = _max_flow(routed, edge, spans)
     return EdgeBound(gbps, [*source.tiers, source.uplinks, *spans, target.uplinks, *target.tiers])
 

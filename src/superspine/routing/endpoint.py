@@ -32,9 +32,13 @@ class Endpoint:
         has_uplink = np.bincount(uplinks.receiver, uplinks.live, uplinks.receivers) > 0
         self.live_classes, self.live_tops = interior.attached(has_uplink)
         leaves = np.array([len(members) for members in interior.classes]) * self.live_classes
-        self.shares: Floats = leaves / max(leaves.sum(), 1)
         gpus = bgp.network.devices.gpus
         self.live_gpus = sum(int(gpus[interior.classes[c]].sum()) for c in np.flatnonzero(leaves))
+        if self.fabric.shape.opaque:
+            # Its classes are prefixes, and any of its GPUs may be behind any of them.
+            leaves = np.minimum(leaves, 1)
+            self.live_gpus = self.fabric.shape.gpus * bool(leaves.any())
+        self.shares: Floats = leaves / max(leaves.sum(), 1)
         self.is_live = bool(self.live_gpus if self.fabric.shape.gpus else leaves.any())
 
     @cached_property
@@ -46,7 +50,7 @@ class Endpoint:
     def announcements(self) -> list[Announcement]:
         live = np.flatnonzero(self.live_classes).tolist()
         groups = [(self.interior.specifics[at], [at]) for at in live]
-        if self.bgp.policy.aggregated:
+        if self.bgp.policy.aggregated and not self.fabric.shape.opaque:
             groups = [(self.interior.aggregate, live)]
         found = []
         for offer, classes in groups:

@@ -46,7 +46,7 @@ class Engine:
         self.network, self.policy = network, policy or make_policy(network)
         self.bgp = TierPolicy(network, self.policy, make_arithmetic(network, self.policy, effects))
         self._healthy_state = State.healthy(network)
-        self.backbones = Backbones(self._healthy_state)
+        self.backbones = Backbones(self._healthy_state, self.policy)
 
     @cached_property
     def healthy(self) -> "Routed":
@@ -168,10 +168,10 @@ class Routed:
             a.append(np.full(len(arcs.live), first_fabric + at))
             b.append(arcs.sender + endpoint.fabric.uplinks.devices[1].start)
             live.append(arcs.live * endpoint.live_tops[arcs.receiver])
-        for span in network.spans:
-            a.append(network.bundles.a[span.trunk.bundles])
-            b.append(network.bundles.b[span.trunk.bundles])
-            live.append(self.state.links[span.trunk].live)
+        for trunk in network.span_trunks:
+            a.append(network.bundles.a[trunk.bundles])
+            b.append(network.bundles.b[trunk.bundles])
+            live.append(self.state.links[trunk].live)
         groups = components(first_fabric + len(self.endpoints), joined(a), joined(b), joined(live))
         return list(groups[first_fabric:].tolist())
 

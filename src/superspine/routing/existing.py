@@ -1,13 +1,14 @@
 """The inside of an existing fabric, which is not known.
 
-Assumed: it is non-blocking, every border switch reaches every host, and its traffic is split
-equally between the border switches that have a best route.
+Assumed: it is non-blocking, and a border switch reaches every host of the prefixes that it
+advertises. Each plane sends an equal share, split equally between its borders that have a best
+route. Prefixes that the same borders advertise are one class, and all classes receive alike.
 """
 
 import numpy as np
 
-from superspine.base.arrays import Bools, Floats, Ints, indices, joined
-from superspine.routing.bgp import Choice
+from superspine.base.arrays import Bools, Floats, Ints, joined
+from superspine.routing.bgp import Arcs, Choice, ones
 from superspine.routing.interior import Drop, EdgeLoads, FlowGraph, one_router
 from superspine.routing.kernels import NO_ROUTE
 from superspine.routing.state import Links
@@ -18,20 +19,34 @@ class Opaque:
     def __init__(self, bgp: TierPolicy, fabric: int, links: list[Links]) -> None:
         self.bgp, self.id = bgp, fabric
         self.fabric = bgp.network.fabrics[fabric]
-        self.classes: list[Ints] = [indices(self.fabric.devices)]
-        self.everywhere = np.ones(self.fabric.shape.tops.count, bool)
+        shape, first = self.fabric.shape, self.fabric.devices.start
+        tops = np.arange(shape.tops.count)
+        self.everywhere = np.ones(len(tops), bool)
         self.core = one_router(bgp, fabric, self.everywhere, self.everywhere)
         self.aggregate = bgp.top_to_bag(fabric, self.core.heard, aggregate=True)
-        self.specifics = [self.aggregate]
+
+        self.classes: list[Ints] = []
+        self.specifics = []
+        for borders in shape.advertisers(bgp.network.region.families):
+            advertises = np.isin(tops, borders)
+            heard = one_router(bgp, fabric, advertises, advertises).heard
+            self.classes.append(first + np.array(borders))
+            self.specifics.append(bgp.top_to_bag(fabric, heard, aggregate=True))
+        plane, each = np.array([border.plane for border in shape.borders]), ones(len(tops))
+        self.planes = Arcs(plane, tops, plane.max() + 1, len(tops), tops, each, each, each, 0)
 
     def attached(self, has_uplink: Bools) -> tuple[Bools, Bools]:
-        return np.array([has_uplink.any()]), self.everywhere
+        """A prefix with no uplink stays live, so that its traffic is seen to be dropped."""
+        return np.full(len(self.classes), has_uplink.any()), self.everywhere
 
     def send(self, at_tops: Choice, shares: Floats, tally: EdgeLoads) -> Floats:
-        choice = self.bgp.in_core(self.id, self.core.arcs, at_tops.advertise())
-        if choice.rank[0] >= NO_ROUTE:
-            tally.drops.append(Drop(self.classes[0], None, shares[0], False))
-        return choice.forward(shares)[1]
+        choice = self.bgp.in_core(self.id, self.planes, at_tops.advertise())
+        flow = np.full(self.planes.receivers, shares.sum() / self.planes.receivers)
+        stuck = choice.rank >= NO_ROUTE
+        if stuck.any():
+            borders = self.fabric.devices.start + np.flatnonzero(stuck[self.planes.receiver])
+            tally.drops.append(Drop(borders, None, float(flow[stuck].sum()), False))
+        return choice.forward(flow)[1]
 
     def receive(self, flows: dict[int, Floats], tally: EdgeLoads) -> None:
         """There is no link inside to load."""

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from itertools import pairwise
 
-from superspine.network.backbone import SPAN_GBPS
 from superspine.network.network import Fabric, Network
 from superspine.routing.policy import (
     GBPS,
@@ -17,7 +16,9 @@ from superspine.routing.policy import (
     Systems,
 )
 from superspine.routing.scaling import plan_scaling
+from superspine.routing.speeds import speed_rules
 from superspine.routing.systems import bag_platforms, most_paths, routed_platforms, systems_of
+from superspine.spec.backbone import SPAN_GBPS
 from superspine.spec.catalog.platforms import Platform
 
 # More than one unit leaves digits for FRR to divide.
@@ -55,7 +56,7 @@ def standing_in(policy: Policy, system: str) -> Policy:
 def has_one_partner(network: Network) -> bool:
     """Whether a BAG switch can hear of a remote fabric from only one neighbour."""
     planar = all(span.wiring == "planar" for span in network.spans)
-    return planar and len(network.spans) < len(network.sites)
+    return planar and not network.has_loop
 
 
 def asks_for_weights(network: Network, fabric: Fabric) -> bool:
@@ -132,6 +133,7 @@ def _unit_bytes(network: Network, systems: Systems) -> int:
 def _policy(network: Network, systems: Systems, gaps: dict[Hop, str]) -> Policy:
     routing, unit_bytes = network.region.routing, _unit_bytes(network, systems)
     bag_weighted = routing.weights != "equal"
+    spans_weighted = bag_weighted and SPANS not in gaps
     fabrics = tuple(
         _fabric_policy(network, systems, at, gaps, unit_bytes) for at in range(len(network.fabrics))
     )
@@ -139,9 +141,10 @@ def _policy(network: Network, systems: Systems, gaps: dict[Hop, str]) -> Policy:
         systems=systems,
         aggregated=routing.aggregation != "none",
         bag_weighted=bag_weighted,
-        spans_weighted=bag_weighted and SPANS not in gaps,
+        spans_weighted=spans_weighted,
         unit_bytes=unit_bytes,
         fabrics=fabrics,
+        speeds=speed_rules(network, bag_platforms(network, systems), spans_weighted),
         gaps=tuple(Gap(hop, cause) for hop, cause in gaps.items() if _costs(network, fabrics, hop)),
     )
 
@@ -175,10 +178,10 @@ def _fabric_policy(
     if counts_uplinks and (too_fine or counts_paths):
         heard_by_bag = False
 
-    span_link_units = 0
-    applies = counts_uplinks and has_one_partner(network) and SPANS not in gaps
+    span_link_units, speeds = 0, {trunk.gbps for trunk in network.span_trunks} or {SPAN_GBPS}
+    applies = counts_uplinks and has_one_partner(network) and SPANS not in gaps and len(speeds) == 1
     if routing.across_spans == "bottleneck" and applies and all(bag.bottleneck for bag in bags):
-        span_link_units = SPAN_GBPS // fabric.shape.uplink_gbps
+        span_link_units = min(speeds) // fabric.shape.uplink_gbps
     return FabricPolicy(
         weighted=weighted,
         hears_bag=hears_bag,

@@ -16,7 +16,7 @@ class Drop:
 
     devices: Ints
     leaves: Ints | None
-    """The leaves it was for; None for the whole of the target fabric."""
+    """The leaves it was for, or its prefixes' borders; None for the whole of the target fabric."""
     share: float
     """Of what its source sends to its target."""
     behind_aggregate: bool

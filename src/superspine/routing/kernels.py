@@ -22,11 +22,13 @@ def select_paths(
     live: Ints,
     undrained: Ints,
     offered_rank: Ints,
-    offered_value: Floats,
+    heard_value: Floats,
+    heard_at: Ints,
     receivers: int,
     rules: Ints,
 ) -> tuple[Ints, Floats, Ints, Ints, Ints, Floats]:
-    """BGP best path and multipath, with one path for each link.
+    """BGP best path and multipath, with one path for each link. Each arc's bandwidth is
+    `heard_value[heard_at[arc]]`.
 
     For each receiver: its rank, bandwidth sum, path count and lowest best sender.
     For each arc: the links in use, and the bandwidth on each.
@@ -49,7 +51,7 @@ def select_paths(
         if arc_rank[arc] == rank[at] and rank[at] < NO_ROUTE:
             usable = live[arc] if rank[at] >= DRAINED else undrained[arc]
             links[arc] = min(usable, rules[min(at, len(rules) - 1), MAX_PATHS] - paths[at])
-            value[arc] = offered_value[sender[arc]]
+            value[arc] = heard_value[heard_at[arc]]
             paths[at] += links[arc]
             total[at] += links[arc] * value[arc]
             best_sender[at] = min(best_sender[at], sender[arc])

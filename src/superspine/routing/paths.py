@@ -5,7 +5,7 @@ share the work, and so do a state and those that follow from it.
 """
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from superspine.base.arrays import Floats
@@ -94,6 +94,10 @@ class Paths:
             offer = self.offer(target, prefix, source.fabric.site)
             rising, entering = self.up(source, offer, prefix.share)
             on_spans, arriving = self.across(offer, entering)
+            if rising.drops and target.fabric.shape.opaque:
+                borders = target.interior.classes[prefix.classes[0]]
+                drops = [replace(drop, leaves=borders) for drop in rising.drops]
+                rising = EdgeLoads(rising.loads, drops)
             for part in (rising, on_spans, self.down(target, prefix, arriving)):
                 tally.include(part)
         return tally

@@ -20,7 +20,9 @@ from superspine.routing.peers import (
 )
 from superspine.routing.policy import Policy
 from superspine.routing.scaling import Speaker, plan_scaling
+from superspine.routing.speeds import SpeedRule
 from superspine.routing.systems import bag_platforms, most_paths, routed_platforms
+from superspine.spec.backbone import SPAN_GBPS
 from superspine.spec.catalog.platforms import Platform
 from superspine.spec.fabric_types import Prefix
 
@@ -72,7 +74,8 @@ class Peerings:
     def group_name(self, trunk: Trunk, end: int, family: int = 6) -> str:
         mark = "4" * (family == 4)
         if trunk.kind == "span":
-            return f"SITE-{self.network.sites[self.network.site_at(trunk, 1 - end)].name}"
+            speed = "" if trunk.gbps == SPAN_GBPS else f"{trunk.gbps}G"
+            return f"SITE{speed}-{self.network.sites[self.network.site_at(trunk, 1 - end)].name}"
         if trunk.kind == "uplink" and end == 1:
             return f"FABRIC{mark}-{self.network.fabric_of(trunk.devices[0].start).name}"
         if self.network.borders_at(trunk, end):
@@ -93,6 +96,8 @@ class Peerings:
             below = _named("POD", pod, self.leaf_lengths) + self._aggregates[fabric]
             up = PeerGroup(UP, self._above[fabric] + self._own_leaves[fabric], _sending(below))
             return self._in_row(at, 1, up, PeerGroup(DOWN, below, self._downward(at, 1)))
+        if role == "border":
+            return self._border(at, fabric.shape.borders[device - fabric.devices.start].prefixes)
         return self._tops[at]
 
     def without_core(self, at: int) -> Peering:
@@ -108,11 +113,13 @@ class Peerings:
         own = tuple(prefix for leaf in ours for prefix in self.addresses.leaf_prefixes(leaf))
         return self._origin(at, own, self._own_leaves[fabric])
 
-    def border_stand_in(self, at: int) -> Peering:
+    def border_stand_in(self, device: int) -> Peering:
         """For the lab: what a border switch is assumed to do already, towards its own fabric."""
-        fabric = self.network.fabrics[at]
-        down = PeerGroup(DOWN, self._aggregates[fabric], _sending(self._above[fabric]))
-        return Peering((down,), self._tops[at].max_paths)
+        fabric = self.network.fabric_of(device)
+        prefixes = fabric.shape.borders[device - fabric.devices.start].prefixes
+        own = tuple(known for known in self._aggregates[fabric] if known.block in prefixes)
+        down = PeerGroup(DOWN, own, _sending(self._above[fabric]))
+        return Peering((down,), self.of(device).max_paths)
 
     def _in_row(self, at: int, row: int, up: PeerGroup, down: PeerGroup | None = None) -> Peering:
         """With what follows from the platforms of that routed row, and of those beside it."""
@@ -214,7 +221,7 @@ class Peerings:
     def _top(self, at: int) -> Peering:
         fabric, own = self.network.fabrics[at], self.policy.fabrics[at]
         if fabric.shape.opaque:
-            return self._border(at)
+            return self._border(at, fabric.shape.prefixes)
         aggregate, leaves = self._aggregates[fabric], self._own_leaves[fabric]
         sends = [self._gated(at, p) for p in aggregate] + [self._to_bag(at, p) for p in leaves]
         counted = own.weighted and not own.hears_bag
@@ -228,10 +235,12 @@ class Peerings:
         peering = self._in_row(at, len(self._rows[at]) - 1, up, down)
         return replace(peering, discards=tuple(prefix.block for prefix in aggregate))
 
-    def _border(self, at: int) -> Peering:
+    def _border(self, at: int, advertised: tuple[Prefix, ...]) -> Peering:
         fabric = self.network.fabrics[at]
         own = _named("OWN", self.addresses.fabric_prefixes(fabric), add_on=True)
-        sends = tuple(self._to_bag(at, prefixes) for prefixes in own)
+        sends = tuple(
+            self._to_bag(at, prefixes) for prefixes in own if prefixes.block in advertised
+        )
         peering = self._in_row(at, 0, PeerGroup(ADD_ON, self._remote(fabric, add_on=True), sends))
         groups = self._by_session(peering.groups[0], fabric.uplinks, 0)
         return replace(peering, groups=groups, add_on=True)
@@ -267,17 +276,20 @@ class Peerings:
             )
             groups += self._by_session(group, fabric.uplinks, 1)
             heard += [top] if own.heard_by_bag else []
-        for span in (span for span in network.spans if site in span.sites):
+        for span, rule in zip(network.spans, policy.speeds, strict=True):
+            if site not in span.sites:
+                continue
             end = span.sites.index(site)
             far = self._bags[span.sites[1 - end]]
-            group = PeerGroup(
-                self.group_name(span.trunk, end),
-                remote,
-                sends if policy.spans_weighted else plain,
-                bfd=platform.bfd and far.bfd,
-                counted=policy.bag_weighted and not policy.spans_weighted,
-            )
-            groups.append(group)
+            for trunk in {trunk.gbps: trunk for trunk in span.trunks}.values():
+                group = PeerGroup(
+                    self.group_name(trunk, end),
+                    remote,
+                    self._at_speed(sends, rule, trunk.gbps) if policy.spans_weighted else plain,
+                    bfd=platform.bfd and far.bfd,
+                    counted=policy.bag_weighted and not policy.spans_weighted,
+                )
+                groups.append(group)
             heard += [far] if policy.spans_weighted else []
         return Peering(
             groups=tuple(sorted(groups, key=lambda group: group.name)),
@@ -286,6 +298,11 @@ class Peerings:
             unit_bytes=policy.unit_bytes,
             hears_non_transitive=_any_non_transitive(heard),
         )
+
+    def _at_speed(self, sends: tuple[Send, ...], rule: SpeedRule, gbps: int) -> tuple[Send, ...]:
+        if fixed_bytes := rule.fixed_units(gbps) * self.policy.unit_bytes:
+            return tuple(Send(send.prefixes, "uplink", fixed_bytes) for send in sends)
+        return tuple(replace(send, slower_by=rule.divisor(gbps)) for send in sends)
 
     def _bag_sends(self, site: int, remote: tuple[Prefixes, ...]) -> tuple[Send, ...]:
         network, policy = self.network, self.policy

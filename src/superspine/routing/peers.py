@@ -31,9 +31,9 @@ class Prefixes:
 class Send:
     prefixes: Prefixes
     bandwidth: Bandwidth = "sum"
-    """The sum over its paths; a unit for each path; an uplink's worth; one unit; or nothing."""
+    """The sum over its paths; a unit for each path; a link's fixed worth; one unit; or nothing."""
     uplink_bytes: int = 0
-    """What an uplink is worth, for that kind of bandwidth and for the bottleneck."""
+    """What the link is worth, for that kind of bandwidth and for the bottleneck."""
     gate: Gate | None = None
     children: tuple[Prefixes, ...] = ()
     """For a gate that does not count paths, the leaf prefixes behind each child."""
@@ -41,6 +41,8 @@ class Send:
     """For routes whose best path is from that AS; None for any."""
     bottleneck: tuple[int, int] | None = None
     """Uplinks that a span link is worth, and the most uplinks behind it."""
+    slower_by: int = 1
+    """What the result of all that is divided by, on a link that is slower than others."""
 
 
 @dataclass(frozen=True)

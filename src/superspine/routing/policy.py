@@ -10,6 +10,7 @@ Link bandwidths are in bytes per second, as on the wire. Only their ratios mean 
 from dataclasses import dataclass
 from typing import Literal
 
+from superspine.routing.speeds import SpeedRule
 from superspine.spec.catalog.platforms import GateForm
 
 MAX_PREPENDS = 8
@@ -93,4 +94,6 @@ class Policy:
     unit_bytes: int
     """What a BAG switch takes a path for when it counts."""
     fabrics: tuple[FabricPolicy, ...]
+    speeds: tuple[SpeedRule, ...]
+    """By span."""
     gaps: tuple[Gap, ...] = ()

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Literal
 
 import numpy as np
@@ -24,6 +24,7 @@ Rooms = dict[Hop, float]
 
 # The most that `set extcommunity bandwidth` takes in FRR 8.
 MOST_SET_MBPS = 25_600
+FRR_CEILING_MBPS = 34_359
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,12 @@ class Scale:
         least, values = np.array(self.bands, np.float64).T
         band = least.searchsorted(total_bytes / MBPS + 0.5, side="right") - 1
         return np.asarray(values[band] * MBPS)
+
+
+@cache
+def for_slower_links(divisor: int) -> Scale:
+    """What a link that many times slower than the fastest is sent."""
+    return Scale(divisor, min(MOST_SET_MBPS, FRR_CEILING_MBPS // divisor))
 
 
 @dataclass(frozen=True)
@@ -88,10 +95,14 @@ class _Scaler:
         self.bags = bag_platforms(network, policy.systems)
         self.hears: list[dict[int, int]] = [{} for _ in network.sites]
         """For each site, the most links that one switch has to each neighbouring site."""
-        for span in network.spans:
+        self.fixed: dict[tuple[int, int], float] = {}
+        """For two sites, what their fastest link is sent, if that is fixed."""
+        for span, rule in zip(network.spans, policy.speeds, strict=True):
             for end in (0, 1):
-                links = network.most_links(span.trunk, end)
-                self.hears[span.sites[end]][span.sites[1 - end]] = links
+                near, far = span.sites[end], span.sites[1 - end]
+                self.hears[near][far] = network.most_links(span, end)
+                if units := rule.fixed_units(rule.fastest_gbps):
+                    self.fixed[near, far] = units * policy.unit_bytes / MBPS
         self.rows = [self._rows(at) for at in range(len(network.fabrics))]
         self.origins = [self._origin(at) for at in range(len(network.fabrics))]
 
@@ -165,9 +176,9 @@ class _Scaler:
         return self._limit(("bag", site, site), self.bags[site], 1, total, rooms)
 
     def _site_value(self, site: int) -> float:
-        if not self.policy.spans_weighted:
+        if not self.policy.spans_weighted or (self.fixed and self.network.has_loop):
             return self._counted(site)
-        if len(self.network.spans) < len(self.network.sites):
+        if not self.network.has_loop:
             return max(self._in_tree(site, via) for via in (site, *self.hears[site]))
         return self._in_loops(site)
 
@@ -175,16 +186,17 @@ class _Scaler:
         rooms, links = self._rooms(site, {}), sum(self.hears[site].values())
         values = [self._own_value(site, rooms)]
         for via in self.hears[site]:
-            total = links * self.policy.unit_bytes / MBPS
+            total = links * self.fixed.get((site, via), self.policy.unit_bytes / MBPS)
             values.append(self._limit(("bag", site, via), self.bags[site], 1, total, rooms))
         return max(values)
 
     def _in_tree(self, site: int, via: int) -> float:
-        onward = {far: self.hears[far][site] for far in self.hears[site] if far != via}
-        rooms = self._rooms(site, onward)
+        summed = [far for far in self.hears[site] if far != via and (site, far) not in self.fixed]
+        rooms = self._rooms(site, {far: self.hears[far][site] for far in summed})
         if via == site:
             return self._own_value(site, rooms)
-        value = max(self._in_tree(via, far) for far in (via, *self.hears[via]) if far != site)
+        behind = [far for far in (via, *self.hears[via]) if far != site]
+        value = self.fixed.get((site, via)) or max(self._in_tree(via, far) for far in behind)
         return self._limit(("bag", site, via), self.bags[site], self.hears[site][via], value, rooms)
 
     def _in_loops(self, site: int) -> float:

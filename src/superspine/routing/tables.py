@@ -14,6 +14,7 @@ from superspine.base.arrays import Bools, Ints, contains, indices
 from superspine.design.addresses import AddressPlan
 from superspine.routing.bgp import Arcs, Choice, trunk_arcs
 from superspine.routing.engine import Routed
+from superspine.routing.interior import one_router
 from superspine.routing.kernels import DRAINED, NO_ROUTE
 from superspine.spec.fabric_types import Prefix
 
@@ -102,6 +103,9 @@ class _Writer:
     def _rise(self, at: int, prefix: Prefix, leaf: int | None) -> Choice:
         fabric, core = self.network.fabrics[at], self.routed.endpoints[at].interior.core
         if core:
+            if fabric.shape.opaque:
+                advertises = np.array([prefix in own.prefixes for own in fabric.shape.borders])
+                core = one_router(self.bgp, at, advertises, advertises)
             first = fabric.uplinks.devices[0].start
             for top in (first + np.flatnonzero(core.heard.paths)).tolist():
                 self.tables[top][prefix] = {CoreLink(top): 1}

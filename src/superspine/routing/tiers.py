@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from superspine.base.arrays import Ints
+from superspine.base.arrays import Floats, Ints
 from superspine.network.network import Network
 from superspine.routing.arithmetic import Arithmetic, Rules
 from superspine.routing.bgp import Arcs, Choice, Routes, choose
@@ -42,9 +42,11 @@ class TierPolicy:
         heard = self.policy.fabrics[fabric].heard_by_bag
         return choose(arcs, offered, rules, None if heard else self.policy.unit_bytes)
 
-    def from_spans(self, rules: Rules, arcs: Arcs, offered: Routes) -> Choice:
+    def from_spans(
+        self, rules: Rules, arcs: Arcs, offered: Routes, by_arc: Floats | None
+    ) -> Choice:
         heard = self.policy.spans_weighted
-        return choose(arcs, offered, rules, None if heard else self.policy.unit_bytes)
+        return choose(arcs, offered, rules, None if heard else self.policy.unit_bytes, by_arc)
 
     def in_core(self, fabric: int, arcs: Arcs, offered: Routes) -> Choice:
         """A fabric as one router. In a DSF, each EDSW's share is that of its uplinks together."""

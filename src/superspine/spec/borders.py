@@ -18,6 +18,7 @@ COLUMNS = {
     "ports": ("free ports", "ports", "port", "free port", "interfaces", "interface",
               "free interfaces"),
     "prefixes": ("prefixes", "prefix", "subnets", "subnet", "networks"),
+    "plane": ("plane", "fabric plane", "network plane"),
     "uplink_speed": ("speed", "port speed", "uplink speed"),
     "total_gpus": ("hall gpus", "total gpus", "fabric gpus"),
     "gpus": ("gpus", "gpu count"),
@@ -64,6 +65,13 @@ class _Reader:
                 self.came_from(row, "borders", position)
             if "ports" in row.cells:
                 border["ports"].append(row.cells["ports"])
+            if "prefixes" in row.cells:
+                border.setdefault("prefixes", []).append(row.cells["prefixes"])
+                self.came_from(row, "borders", position, "prefixes")
+            if "plane" in row.cells:
+                plane = row.cells["plane"]
+                if border.setdefault("plane", plane).casefold() != plane.casefold():
+                    self.problem(row, f"{name} is in two planes", "Give each switch one.")
             if "asn" in row.cells:
                 asn = self._asn(row)
                 if border.setdefault("asn", asn) != asn:
@@ -76,14 +84,29 @@ class _Reader:
                 )
                 border["asn"] = STAND_IN_ASN
         self.spec["borders"] = list(borders.values())
-
-        with_prefixes = [row for row in rows if "prefixes" in row.cells]
-        if with_prefixes and not self.spec.get("prefixes"):
-            self.spec["prefixes"] = [row.cells["prefixes"] for row in with_prefixes]
-            self.came_from(with_prefixes[0], "prefixes")
+        self._prefixes(rows, list(borders.values()))
         self._one_value(rows, "uplink_speed", "uplink_speed")
         self._one_value(rows, "total_gpus", "gpus")
         self._gpus(rows)
+
+    def _prefixes(self, rows: list[SheetRow], borders: list[dict[str, Any]]) -> None:
+        """They are each switch's own if every switch, or every plane, has some. If not, they are
+        the whole hall's."""
+        of_plane: dict[str, list[str]] = {}
+        for border in borders:
+            side = border.get("plane", border["name"]).casefold()
+            of_plane.setdefault(side, []).extend(border.get("prefixes", ()))
+        if all(of_plane.values()) and not self.spec.get("prefixes"):
+            for border in borders:
+                if "prefixes" not in border:
+                    border["prefixes"] = of_plane[border["plane"].casefold()]
+            return
+        for border in borders:
+            border.pop("prefixes", None)
+        rows = [row for row in rows if "prefixes" in row.cells]
+        if rows and not self.spec.get("prefixes"):
+            self.spec["prefixes"] = [row.cells["prefixes"] for row in rows]
+            self.came_from(rows[0], "prefixes")
 
     def _asn(self, row: SheetRow) -> str:
         text = row.cells["asn"]

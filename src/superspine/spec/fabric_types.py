@@ -10,10 +10,10 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, model_validator
 
 from superspine.base import units
-from superspine.base.findings import suggest
+from superspine.base.findings import listed, suggest
 from superspine.base.units import UnitError
-from superspine.spec.fields import Model, Name, System, from_text, parse_name
-from superspine.spec.ports import parse_ports
+from superspine.spec.fields import Model, Name, System, Text, from_text, parse_name
+from superspine.spec.port_lists import parse_ports
 from superspine.spec.quantities import Count, Gbps, Metres, Ratio
 
 MAX_HOST_LENGTH = 63
@@ -193,12 +193,19 @@ def _each(parse: Callable[[str], Any]) -> BeforeValidator:
 
 _TEXT_OR_LIST = WithJsonSchema({"type": ["string", "number", "array"]})
 
+Asn = Annotated[int, from_text(units.parse_asn), WithJsonSchema({"type": ["string", "number"]})]
+Prefixes = Annotated[tuple[Prefix, ...], _each(parse_prefix), _TEXT_OR_LIST]
+
 
 class Border(Model):
     name: Annotated[str, from_text(lambda text: parse_name(text, MAX_HOST_LENGTH))]
-    asn: Annotated[int, from_text(units.parse_asn), WithJsonSchema({"type": ["string", "number"]})]
+    asn: Asn
     ports: Annotated[tuple[str, ...], _items(parse_ports), _TEXT_OR_LIST]
     """Those that are free for uplinks."""
+    plane: Text | None = None
+    """Its plane in the hall. Traffic cannot pass from one plane to another inside the hall."""
+    prefixes: Prefixes = ()
+    """What it advertises beside the whole hall's."""
 
 
 class Existing(Model):
@@ -215,8 +222,8 @@ class Existing(Model):
     """Each with `name`, `asn` and `ports`; or the path of a CSV or XLSX sheet."""
     os: System | None = None
     """The platform that its border switches run. Default: `frr`."""
-    prefixes: Annotated[tuple[Prefix, ...], Field(min_length=1), _each(parse_prefix), _TEXT_OR_LIST]
-    """What its border switches advertise."""
+    prefixes: Prefixes = ()
+    """What all its border switches advertise. Needed unless each has its own."""
     asns: Annotated[tuple[int, ...], _each(units.parse_asn), _TEXT_OR_LIST] = ()
     """Other AS numbers in use inside it, to check for clashes."""
     uplinks: Count | None = None
@@ -230,7 +237,20 @@ class Existing(Model):
             missing = "gpu" if self.gpu is None else "gpus"
             hint = "Give both 'gpu' and 'gpus' for a hall, and neither for storage."
             raise UnitError(f"'{missing}' is missing", hint)
+        if silent := [own.name for own in self.borders if not self.prefixes + own.prefixes]:
+            which = f" for {listed(silent)}" if self.all_prefixes else ""
+            hint = "Give the hall its 'prefixes', or each border switch its own."
+            raise UnitError(f"'prefixes' is missing{which}", hint)
+        unplaced = [own.name for own in self.borders if own.plane is None]
+        if 0 < len(unplaced) < len(self.borders):
+            hint = "Give a plane to every border switch, or to none."
+            raise UnitError(f"'plane' is missing for {listed(unplaced)}", hint)
         return self
+
+    @property
+    def all_prefixes(self) -> tuple[Prefix, ...]:
+        own = [prefix for border in self.borders for prefix in border.prefixes]
+        return tuple(dict.fromkeys([*self.prefixes, *own]))
 
     @property
     def uplinks_key(self) -> str | None:

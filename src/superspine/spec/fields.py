@@ -82,6 +82,14 @@ def _rejoined(items: Any) -> Any:
     return selectors
 
 
+def _without_empty(entries: object) -> object:
+    """So that `--set demand.traffic.NAME=` takes an entry out, as it does any key."""
+    if isinstance(entries, dict):
+        return {name: entry for name, entry in entries.items() if entry is not None}
+    return entries
+
+
+WithoutEmpty = BeforeValidator(_without_empty)
 Folded = from_text(lambda text: text.strip().lower())
 Version = Annotated[int, from_text(_parse_version), WithJsonSchema({"const": 1})]
 Name = Annotated[str, from_text(parse_name), written_as("string", "number", example="east")]

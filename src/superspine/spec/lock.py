@@ -1,4 +1,7 @@
-"""The lock file, version 1: everything that has been allotted, as JSON with one cable a line."""
+"""The lock file, version 1: everything that has been allotted, as JSON with one cable a line.
+
+Switches go by their default names, whatever the region's `naming` is.
+"""
 
 import json
 import re
@@ -17,8 +20,16 @@ REPAIR = "Restore it from version control. It has been left as it was."
 
 Positive = Annotated[int, Field(ge=1, le=30_000)]
 Lane = Literal[1, 2]
-LockedCable = tuple[str, Positive, Lane, str, Positive, Lane, Positive, Literal[0, 1, 2]]
+RouteNumber = Literal[0, 1, 2, 3, 4, 5, 6, 7, 8]
+PoolKind = Literal["ipv6", "ipv4", "asn", "loopbacks"]
+LinkGbps = Literal[100, 200, 400, 800]
+LockedCable = tuple[str, Positive, Lane, str, Positive, Lane, Positive, RouteNumber]
 """End a's switch, cage and link in the cage; the same for end b; its number; and its route."""
+
+
+def _empty(value: object) -> bool:
+    """A key that says nothing is left out, so that a lock with no use for it stays as it was."""
+    return not value
 
 
 class _Part(BaseModel):
@@ -32,6 +43,10 @@ class LockedSite(_Part):
     """Each one's hall and feed."""
     holes: dict[str, list[Positive]] = {}
     """Cages that were once in use, which are taken last."""
+    asn: int | None = Field(default=None, exclude_if=_empty)
+    """If the region file gave it."""
+    racks: dict[str, tuple[Positive, Positive]] = Field(default={}, exclude_if=_empty)
+    """Each switch's rack, and its lowest unit."""
 
 
 class LockedFabric(_Part):
@@ -39,7 +54,7 @@ class LockedFabric(_Part):
     kind: str
     rows: list[tuple[str, Annotated[int, Field(ge=0, le=30)], Positive]]
     """Each row's model, cards, and switches in a group."""
-    tiers: list[tuple[Positive, Literal[100, 200, 400, 800]]]
+    tiers: list[tuple[Positive, LinkGbps]]
     """Each tier's links in a bundle, and their speed."""
     borders: dict[str, list[str]] = {}
     """An existing fabric's switches and ports, in the order that numbers them."""
@@ -49,13 +64,21 @@ class LockedFabric(_Part):
         return size
 
 
+class LockedRoute(_Part):
+    gbps: LinkGbps
+    asked: Annotated[int, Field(ge=0)]
+
+
 class LockedTrunk(_Part):
     form: str
     asked: Annotated[int, Field(ge=1)]
     """The links that the region file asked for. Cables are removed only when this falls."""
     cables: list[LockedCable]
-    channels_ghz: dict[str, int] = Field({}, exclude_if=lambda channels: not channels)
-    """By cable id, for the coherent links that growth has left out of turn."""
+    routes: dict[str, LockedRoute] = Field(default={}, exclude_if=_empty)
+    """In the order that numbers them. Empty for a span in the short form, at 800G."""
+    channels_ghz: dict[str, int] = Field(default={}, exclude_if=_empty)
+    pairs: dict[str, Positive] = Field(default={}, exclude_if=_empty)
+    """With `channels_ghz`, by cable id: for the coherent links that growth has left out of turn."""
 
 
 class LockedPool(_Part):
@@ -66,7 +89,7 @@ class LockedPool(_Part):
 class Lock(_Part):
     format: Literal["superspine-lock"] = "superspine-lock"
     version: Literal[1] = 1
-    pools: dict[Literal["ipv6", "ipv4", "asn"], LockedPool] = {}
+    pools: dict[PoolKind, LockedPool] = {}
     site_numbers: dict[str, Annotated[int, Field(ge=1, le=255)]] = {}
     fabric_numbers: dict[str, Annotated[int, Field(ge=1, le=1016)]] = {}
     """Also of those that have been removed, whose numbers are never used again."""
@@ -74,6 +97,8 @@ class Lock(_Part):
     fabrics: dict[str, LockedFabric] = {}
     trunks: dict[str, LockedTrunk] = {}
     """By the fabric's name for uplinks, and by `SITE,SITE` for a span."""
+    loopbacks: dict[str, Annotated[int, Field(ge=0)]] = Field(default={}, exclude_if=_empty)
+    """With IPv4 loopbacks, the number of each fabric switch's."""
 
     def cables_at(self, site: str) -> Iterator[LockedCable]:
         for key, trunk in self.trunks.items():
@@ -113,7 +138,7 @@ def read_lock(path: Path) -> Lock:
         message = f"the lock is version {data['version']}, from a newer Superspine"
         hint = f"This one reads version {VERSION}. Upgrade it; the lock has been left as it was."
         raise refusal("bad-lock", message, hint, file, line_of("version"))
-    if missing := [key for key in Lock.model_fields if key not in data]:
+    if missing := [key for key in Lock().model_dump() if key not in data]:
         raise damaged(file, f"{missing[0]!r} is missing", 1)
     try:
         lock = Lock.model_validate(data)
@@ -136,11 +161,15 @@ def _first_clash(lock: Lock) -> tuple[str, object] | None:
                 return f"{owners[number]} and {name} have the same number", name
         for name in entries.keys() - numbers.keys():
             return f"{name} has no number", name
+    if len(set(lock.loopbacks.values())) < len(lock.loopbacks):
+        return "two switches have the same loopback", "loopbacks"
     cages: dict[tuple[str, int], str] = {}
     seen: set[tuple[object, ...]] = set()
     for key, trunk in lock.trunks.items():
         for cable in trunk.cables:
-            a, a_cage, a_lane, b, b_cage, b_lane, number, _route = cable
+            a, a_cage, a_lane, b, b_cage, b_lane, number, route = cable
+            if route > (len(trunk.routes) or 2):
+                return f"a cable of {key} is on route {route}, which it lacks", cable
             for mark in ((a, a_cage, a_lane), (b, b_cage, b_lane), (a, b, number)):
                 if mark in seen:
                     return f"two cables share a port or a number on {mark[0]}", cable

@@ -21,6 +21,9 @@ Seconds = Annotated[
 ]
 Bytes = Annotated[int, from_text(units.parse_bytes), written_as("string", example="12GiB")]
 Watts = Annotated[float, from_text(units.parse_power_w), written_as("string", example="15W")]
+Decibels = Annotated[
+    float, Field(le=10_000), from_text(units.parse_loss_db), written_as("string", example="16dB")
+]
 Share = Annotated[
     float, from_text(units.parse_share), written_as("string", "integer", example="40%")
 ]

@@ -105,7 +105,7 @@ def _check_spans(document: Document) -> Iterator[Finding]:
         elif frozenset(ends) in pairs:
             line = document.lines.get(pairs[frozenset(ends)])
             message = f"{ends[0]} and {ends[1]} already have a span, on line {line}"
-            yield document.finding(path, "duplicate", message, "Raise its 'capacity' instead.")
+            yield document.finding(path, "duplicate", message, "Give that one more routes.")
         else:
             pairs[frozenset(ends)] = path
     if sound:
@@ -126,7 +126,7 @@ def _check_topology(
         for pair, path in pairs.items():
             if hub not in pair:
                 message = f"this span does not touch the hub, {hub}"
-                yield document.finding(path, "topology", message, "Use topology: mesh or ring.")
+                yield document.finding(path, "topology", message, "Use topology: custom.")
     elif topology == "mesh":
         wanted = list(combinations(sites, 2))
     elif topology == "ring":
@@ -135,10 +135,15 @@ def _check_topology(
         if wrong or len(_joined(sites[0], list(pairs))) < len(sites):
             message = f"the spans do not form one ring through {listed(wrong or sites)}"
             yield document.finding(at, "topology", message, "Join each site to two neighbours.")
+    elif topology == "custom":
+        reached = _joined(sites[0], list(pairs))
+        if apart := [site for site in sites if site not in reached]:
+            message = f"no chain of spans joins {listed(apart)} to {sites[0]}"
+            yield document.finding(at, "topology", message, "Add a span.")
     missing = [f"{a} and {b}" for a, b in wanted if frozenset((a, b)) not in pairs]
     if missing:
         message = f"a {topology} backbone needs a span between {listed(missing)}"
-        yield document.finding(at, "topology", message, "Add each with its distance.")
+        yield document.finding(at, "topology", message, "Add each, or use topology: custom.")
 
 
 def _joined(site: str, pairs: list[frozenset[str]]) -> set[str]:

@@ -2,33 +2,49 @@
 
 import ipaddress
 import re
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import BeforeValidator, Field, WithJsonSchema
+from pydantic import Field, WithJsonSchema, model_validator
 
 from superspine.base import units
 from superspine.base.units import UnitError
-from superspine.spec.fabric_types import Existing, FabricType, Small, parse_prefix
+from superspine.spec.backbone import Backbone
+from superspine.spec.fabric_types import Asn, Existing, FabricType, Small, parse_prefix
 from superspine.spec.facility import Facility
-from superspine.spec.fields import Folded, Model, Name, Selectors, System, Text, Version, from_text
+from superspine.spec.fields import (
+    Folded,
+    Model,
+    Name,
+    Selectors,
+    System,
+    Text,
+    Version,
+    WithoutEmpty,
+    from_text,
+)
+from superspine.spec.naming import Naming
 from superspine.spec.origin import KeyPath
-from superspine.spec.quantities import Bytes, Count, Gbps, Metres, Number, Seconds, Share, Whole
+from superspine.spec.quantities import (
+    Bytes,
+    Count,
+    Gbps,
+    Metres,
+    Number,
+    Seconds,
+    Share,
+    Watts,
+    Whole,
+)
 from superspine.spec.traffic import TrafficEntry
 
 MAX_SITES = 62
 MAX_FABRICS = 900
 
-FailureKind = Literal["cable", "cage", "device", "card", "plane", "route", "hall", "power", "risk"]
+FailureKind = Literal[
+    "cable", "cage", "device", "card", "plane", "route", "hall", "power", "risk", "duct"
+]
 FAILURE_KINDS: tuple[FailureKind, ...] = get_args(FailureKind)
 Weights = Literal["bandwidth", "bag-only", "equal"]
-Wiring = Annotated[Literal["planar", "spread"], Folded]
-
-
-def _without_empty(entries: object) -> object:
-    """So that `--set demand.traffic.NAME=` takes an entry out, as it does any key."""
-    if isinstance(entries, dict):
-        return {name: entry for name, entry in entries.items() if entry is not None}
-    return entries
 
 
 class Demand(Model):
@@ -36,7 +52,7 @@ class Demand(Model):
     """The rate that each fabric must be able to send to the next."""
     job: Text | None = None
     """A job file, whose need is the ring unless that is given."""
-    traffic: Annotated[dict[Name, TrafficEntry], BeforeValidator(_without_empty)] = {}
+    traffic: Annotated[dict[Name, TrafficEntry], WithoutEmpty] = {}
     """Named entries, which all run at once, beside any `ring` or `job`."""
     maintenance_buffer: Share = 0.0
     """Capacity to install on top of the traffic's need."""
@@ -87,35 +103,11 @@ class Fabric(Model):
 class Site(Model):
     bag: Bag = Bag()
     """Overrides the region's, key by key."""
+    asn: Asn | None = None
+    """Of its BAG layer. Default: one from `addressing.asn`."""
     fabrics: dict[Name, Fabric] = {}
     facility: Facility = Facility()
     """Its power and cooling, for `superspine power`."""
-
-
-class Span(Model):
-    between: tuple[Name, ...] = Field(min_length=2, max_length=2)
-    distance_m: Metres = Field(alias="distance")
-    protection: Annotated[Literal["none", "optical"], Folded] = "none"
-    """With `none`, twice the links are split between two diverse routes."""
-    backup_distance_m: Metres | None = Field(None, alias="backup_distance")
-    """The second route's length. Default: `distance`."""
-    capacity_gbps: Gbps | None = Field(None, alias="capacity")
-    """The installed total. Default: what the traffic needs."""
-    wiring: Wiring | None = None
-    macsec: bool | None = None
-
-    @property
-    def longest_m(self) -> float:
-        return max(self.distance_m, self.backup_distance_m or 0)
-
-
-class Backbone(Model):
-    topology: Annotated[Literal["hub-spoke", "mesh", "ring"], Folded] = "hub-spoke"
-    hub: Name | None = None
-    """Default: the site that every span touches."""
-    wiring: Wiring = "planar"
-    macsec: bool = True
-    spans: tuple[Span, ...] = ()
 
 
 class Routing(Model):
@@ -179,12 +171,36 @@ class Rate(Model):
     mtbf_s: Seconds | None = Field(default=None, alias="mtbf")
     """The mean time between failures of one of the kind."""
     repair_s: Seconds | None = Field(default=None, alias="repair")
+    per_m: Metres | None = Field(default=None, alias="per")
+    """For a route or a duct: the length that `mtbf` is for. Default: each one, however long."""
 
 
 class Availability(Model):
     seed: Whole = 1
     samples: Annotated[Count, Field(ge=20, le=1_000_000)] | None = None
     rates: dict[FailureKind, Rate] = {}
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        for kind, rate in self.rates.items():
+            if rate.per_m and not (rate.mtbf_s and kind in ("route", "duct")):
+                hint = "It goes with the 'mtbf' of a route or a duct."
+                raise UnitError(f"'per' means nothing in rates.{kind}", hint)
+        return self
+
+
+class Racks(Model):
+    units: Annotated[Count, Field(le=100)]
+    """The height that switches may take in each rack."""
+    power_w: Annotated[Watts, Field(gt=0)] = Field(alias="power")
+    """The most that each rack may draw."""
+
+
+class Costs(Model):
+    years: Number | None = None
+    kwh: Number | None = None
+    fibre_km_month: Number | None = None
+    gpu_hour: Number | None = None
 
 
 class Region(Model):
@@ -197,6 +213,10 @@ class Region(Model):
     backbone: Backbone = Backbone()
     routing: Routing = Routing()
     addressing: Addressing = Addressing()
+    naming: Naming = {}
+    """By role: a pattern over `{site}`, `{fabric}`, `{pod}`, `{plane}` and `{n}`."""
+    racks: Racks | None = None
+    """With this, each BAG switch gets a rack and a unit."""
     lossless: Lossless = Lossless()
     risks: dict[Text, Members] = {}
     """Things that fail together. A key such as `hall:SITE/N` adds to that hall or feed."""
@@ -205,6 +225,8 @@ class Region(Model):
     """Hardware to add, and figures to override."""
     prices: dict[Text, Number] = {}
     """The price of one of each part, named as in bom.csv, in any one currency."""
+    costs: Costs | None = None
+    """Running costs, in the currency of `prices`. They are read, but no figure uses them."""
 
     @property
     def has_gpus(self) -> dict[str, bool]:
@@ -227,7 +249,7 @@ class Region(Model):
             self.fabric_types[f.type] for site in self.sites.values() for f in site.fabrics.values()
         ]
         prefixes = [
-            prefix for spec in used if isinstance(spec, Existing) for prefix in spec.prefixes
+            prefix for spec in used if isinstance(spec, Existing) for prefix in spec.all_prefixes
         ]
         default = "dual" if any(prefix.version == 4 for prefix in prefixes) else "ipv6"
         return {"ipv6": (6,), "ipv4": (4,), "dual": (6, 4)}[self.addressing.stack or default]

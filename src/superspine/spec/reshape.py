@@ -4,12 +4,13 @@ from itertools import combinations, product
 from typing import Any
 
 from superspine.base.findings import listed
-from superspine.base.units import UnitError, parse_length_m
+from superspine.base.units import parse_length_m
 from superspine.spec.document import Document
 from superspine.spec.references import section, topology_of
 from superspine.spec.region import MAX_SITES
 
 Known = dict[frozenset[str], tuple[float, dict[str, Any]]]
+OF_ITS_FIBRE = ("routes", "capacity", "backup_distance")
 
 
 def reshape_backbone(document: Document) -> None:
@@ -19,10 +20,9 @@ def reshape_backbone(document: Document) -> None:
         return
     try:
         written: Known = {
-            frozenset(span["between"]): (parse_length_m(span["distance"]), span)
-            for span in backbone["spans"]
+            frozenset(span["between"]): (_length_m(span), span) for span in backbone["spans"]
         }
-    except (KeyError, TypeError, UnitError):
+    except (KeyError, TypeError, ValueError):
         return  # Validation reports these.
 
     hub = backbone.get("hub") or sites[0]
@@ -39,7 +39,7 @@ def reshape_backbone(document: Document) -> None:
     for pair in pairs:
         length_m, span = written.get(frozenset(pair)) or chains[frozenset(pair)]
         if frozenset(pair) not in written:
-            alike = {k: v for k, v in span.items() if k not in ("capacity", "backup_distance")}
+            alike = {key: value for key, value in span.items() if key not in OF_ITS_FIBRE}
             span = alike | {"between": list(pair), "distance": f"{length_m:.2f}m"}
             assumed.append(",".join(pair))
         backbone["spans"].append(span)
@@ -50,6 +50,11 @@ def reshape_backbone(document: Document) -> None:
         hint = "Write them in a file of their own to give their true lengths."
         note = document.finding(("backbone", "spans"), "assumed-spans", message, hint, "note")
         document.notes.append(note)
+
+
+def _length_m(span: dict[str, Any]) -> float:
+    lengths = [route["length"] for route in section(span, "routes").values()]
+    return min(map(parse_length_m, lengths or [span["distance"]]))
 
 
 def _shortest_chains(written: Known, sites: list[str]) -> Known:

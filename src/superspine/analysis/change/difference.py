@@ -11,6 +11,7 @@ from superspine.design.design import Design, design_region
 from superspine.design.kinds import EXISTING_SWITCH
 from superspine.design.lock.writing import lock_of
 from superspine.design.parts import Part
+from superspine.design.spans import route_numbers
 from superspine.network.network import Network
 from superspine.platforms.context import Context
 from superspine.platforms.routers import routed_devices
@@ -18,9 +19,21 @@ from superspine.routing.forms import make_policy
 from superspine.spec.inputs import Inputs
 
 ADDRESS_COLUMNS = ("a_address", "b_address", "a_ipv4", "b_ipv4")
+FIBRE_COLUMNS = ("route", "channel_ghz", "fibre_pair")
+RACK_COLUMNS = ("rack", "unit")
 PLACE_COLUMNS = {
-    "cable": ("a_port", "b_port", "gbps", "optic", "route", "channel_ghz", *ADDRESS_COLUMNS),
-    "device": ("site", "fabric", "hall", "power", "model", "asn", "loopback", "router_id"),
+    "cable": ("a_port", "b_port", "gbps", "optic", *FIBRE_COLUMNS, *ADDRESS_COLUMNS),
+    "device": (
+        "site",
+        "fabric",
+        "hall",
+        "power",
+        "model",
+        "asn",
+        "loopback",
+        "router_id",
+        *RACK_COLUMNS,
+    ),
 }
 
 
@@ -42,6 +55,7 @@ class Move:
 @dataclass(frozen=True, eq=False)
 class Difference:
     old: Design
+    """With the new names of its switches."""
     new: Design
     parts: dict[Part, int]
     """More than 0 to buy; less than 0 freed."""
@@ -55,13 +69,36 @@ class Difference:
     moves: list[Move]
     sites_touched: list[str]
     """Of the old design."""
+    renamed: dict[str, str]
+    """The new name of each switch that gets one."""
 
     @property
     def moved(self) -> int:
         return len({move.name for move in self.moves})
 
 
-def compare(old: Design, new: Design) -> Difference:
+def _new_names(old: Network, new: Network) -> dict[str, str]:
+    by_position = dict(zip(new.devices.default_name, new.devices.name, strict=True))
+    names = {}
+    for position, name in zip(old.devices.default_name, old.devices.name, strict=True):
+        # A switch that goes must not be taken for another that gets its name.
+        names[name] = by_position.get(
+            position, position if name.lower() in new.device_ids else name
+        )
+    return names
+
+
+def _with_names(design: Design, names: dict[str, str]) -> Design:
+    if all(was == now for was, now in names.items()):
+        return design
+    devices = replace(design.network.devices, name=list(names.values()))
+    network = replace(design.network, devices=devices)
+    return replace(design, network=network, addresses=replace(design.addresses, network=network))
+
+
+def compare(built: Design, new: Design) -> Difference:
+    new_names = _new_names(built.network, new.network)
+    old = _with_names(built, new_names)
     parts = Counter(new.parts)
     parts.subtract(old.parts)
     devices = [tables.devices_table(design) for design in (old, new)]
@@ -71,7 +108,7 @@ def compare(old: Design, new: Design) -> Difference:
     ours = [table.filter(pl.col("role") != "border") for table in devices]
     moves = _moves("device", "name", *ours) + cable_moves
 
-    before = _configs(old)
+    before = {new_names[name]: config for name, config in _configs(built).items()}
     changed = [n for n, config in _configs(new).items() if before.get(n, config) != config]
     # A site is touched by new switches too, even if no cable reaches them yet.
     grown = devices[1].filter(~pl.col("name").is_in(list(names[0])))["site"]
@@ -91,6 +128,7 @@ def compare(old: Design, new: Design) -> Difference:
         removed,
         moves,
         sites.unique(maintain_order=True).to_list(),
+        {was: now for was, now in new_names.items() if was != now and now in names[1]},
     )
 
 
@@ -100,6 +138,7 @@ def _cables(old: Design, new: Design) -> tuple[pl.DataFrame, pl.DataFrame, list[
         pl.concat(tables.cable_frames(design, "all")).with_row_index("cable")
         for design in (old, new)
     ]
+    frames[0] = _renumbered(frames[0], old, new)
     if _systems(old).items() - _systems(new).items():
         for end in (0, 1):
             frames[0] = _renamed(frames, (old.network, new.network), end)
@@ -107,6 +146,19 @@ def _cables(old: Design, new: Design) -> tuple[pl.DataFrame, pl.DataFrame, list[
     added = frames[1].join(frames[0], on=same, how="anti", nulls_equal=True).sort("cable")
     removed = frames[0].join(frames[1], on=same, how="anti", nulls_equal=True).sort("cable")
     return added, removed, _moves("cable", "id", removed, added)
+
+
+def _renumbered(cables: pl.DataFrame, old: Design, new: Design) -> pl.DataFrame:
+    """The old cables, with the number that each one's route has in the new file's order."""
+    specs = {new.network.span_key(span): span.spec for span in new.network.spans}
+    route = cables["route"].clone()
+    for span in old.network.spans:
+        key = old.network.span_key(span)
+        numbers = route_numbers(new.inputs.lock.trunks[key], specs[key]) if key in specs else {}
+        for own in span.routes:
+            if numbers.get(own.number, own.number) != own.number:
+                route.scatter(old.network.cables_on(own), numbers[own.number])
+    return cables.with_columns(route=route)
 
 
 def _systems(design: Design) -> dict[str, str]:
@@ -133,6 +185,9 @@ def _moves(kind: str, key: str, old: pl.DataFrame, new: pl.DataFrame) -> list[Mo
     for column in PLACE_COLUMNS[kind]:
         values = pl.col(column, f"{column}_new").cast(pl.String)
         differs = pl.col(column).ne_missing(pl.col(f"{column}_new"))
+        if column in RACK_COLUMNS:
+            # To be given a rack, or to stop naming it, is no move.
+            differs = pl.col(column) != pl.col(f"{column}_new")
         differing = both.filter(differs).select(key, values)
         moves += [Move(kind, name, column, was, now) for name, was, now in differing.rows()]
     return moves
@@ -160,5 +215,5 @@ def _configs(design: Design) -> dict[str, int]:
             router.router_id,
             router.peering,
         )
-        configs[router.name] = hash((cards, routing, *ports, *links, *queues))
+        configs[router.name] = hash((router.name, cards, routing, *ports, *links, *queues))
     return configs

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from superspine.analysis.change.difference import Difference, compare, design_over
+from superspine.analysis.change.hazards import check_diversity, check_gates
 from superspine.analysis.change.procedure import Step, plan_procedure
 from superspine.analysis.checks.healthy import check_design
 from superspine.base.findings import Finding, by_severity, listed
@@ -43,6 +44,7 @@ def _findings(difference: Difference, steps: list[Step]) -> tuple[Finding, ...]:
         )
         hint = "Pause the job for those steps, or add capacity in a change of its own first."
         findings.append(origin.finding(traffic.path, "step-short", message, hint))
+    findings += [*check_gates(difference), *check_diversity(difference)]
     idle = any(step.traffic_scale is None and step.holds for step in steps)
     if idle and difference.old.network.traffic.fabrics:
         message = "no entry keeps two fabrics in both designs, so no traffic runs during the change"

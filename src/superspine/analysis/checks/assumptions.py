@@ -31,8 +31,12 @@ def sources_used(network: Network) -> list[Source]:
     for optic in sorted({trunk.optic for trunk in network.trunks}):
         entries[optic] = catalog.optics[optic]
     entries["fibre"] = catalog.fibre
+    if any(catalog.optics[trunk.optic].is_coherent for trunk in network.span_trunks):
+        entries["line system"] = catalog.line_system
+    unused = set() if network.region.racks else {"height"}
     return [
         Source(item, figure, source, entry.is_assumed(figure))
         for item, entry in entries.items()
         for figure, source in entry.sources.items()
+        if figure not in unused
     ]

@@ -55,6 +55,8 @@ def check_buffers(design: Design) -> Iterator[Finding]:
             message = f"{budget.device} cannot be lossless over {length}: {cause}"
             fewer = "put fewer such links on each chip"
             hint = f"Shorten the link, {fewer}, or use a deep-buffer switch."
+            if largest.trunk.kind == "span":
+                hint += " A span may also do without PFC, by `lossless: false`."
             yield origin.finding(largest.trunk.path, "buffer-overflow", message, hint)
         elif budget.headroom_bytes + budget.xoff_bytes > budget.memory_bytes:
             size = show_bytes(budget.headroom_bytes + budget.xoff_bytes)

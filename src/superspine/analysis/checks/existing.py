@@ -1,5 +1,6 @@
 """Clashes with existing fabrics, and what cannot be checked inside them."""
 
+import re
 from collections.abc import Iterator
 from itertools import combinations
 
@@ -11,6 +12,8 @@ from superspine.network.network import Fabric
 from superspine.spec.fabric_types import Existing, Prefix
 from superspine.spec.origin import KeyPath
 
+# The fastest link that one lane can carry.
+LANE_GBPS = 200
 UNKNOWN_INSIDE = (
     "its inner links and their failures, its buffers, PFC and optics, and its own routing policy"
 )
@@ -26,10 +29,11 @@ def check_existing(design: Design) -> Iterator[Finding]:
     for fabric in halls:
         message = f"inside {fabric.name} nothing was checked: {UNKNOWN_INSIDE}"
         hint = (
-            "Assumed: it is non-blocking, each border reaches all its hosts and advertises its "
-            "prefixes, and it splits traffic equally over paths with different AS numbers."
+            "Assumed: it is non-blocking, each border reaches all the hosts of its prefixes, and "
+            "each plane splits traffic equally over paths with different AS numbers."
         )
         yield origin.finding(("fabric_types", fabric.type), "not-checked", message, hint, "note")
+        yield from _check_uplinked(design, fabric)
         spec = halls[fabric]
         if not (spec.gpu or spec.gpu_link_gbps or spec.uplink_speed_gbps):
             message = f"the uplinks of {fabric.name} are assumed to be {fabric.uplinks.gbps}G"
@@ -40,6 +44,45 @@ def check_existing(design: Design) -> Iterator[Finding]:
                 path = ("fabric_types", fabric.type, "borders", position)
                 message = f"{border.name} lists no free port, so it gets no new uplink"
                 yield origin.finding(path, "no-ports", message, "List its free ports.", "warning")
+        if spec.os == "sonic" and fabric.uplinks.gbps > LANE_GBPS:
+            yield from _check_sonic_ports(design, fabric)
+
+
+def _check_uplinked(design: Design, fabric: Fabric) -> Iterator[Finding]:
+    """Each prefix and each plane needs an uplink, whether or not any traffic is asked of it."""
+    network, shape = design.network, fabric.shape
+    linked = set((network.bundles.a[fabric.uplinks.bundles] - fabric.devices.start).tolist())
+    path = ("fabric_types", fabric.type, shape.spec.uplinks_key or "borders")
+    hint = "Ask for more uplinks, or list free ports on those switches."
+    for borders, prefixes in shape.advertisers(design.addresses.families).items():
+        if linked.isdisjoint(borders):
+            names = listed(shape.borders[at].name for at in borders)
+            message = f"{listed(map(str, prefixes))} has no path: there is no uplink on {names}"
+            yield network.origin.finding(path, "prefix-unreachable", message, hint)
+    uplinks = np.bincount(network.device_at(fabric.uplinks.cables, 0) - fabric.devices.start)
+    on_plane = {border.plane: 0 for border in shape.borders}
+    for border, count in zip(shape.borders, uplinks.tolist(), strict=False):
+        on_plane[border.plane] += count
+    if max(on_plane.values()) > min(on_plane.values()) + 1:
+        counts = listed(map(str, on_plane.values()), 8)
+        message = (
+            f"the planes of {fabric.name} have {counts} uplinks, and each sends an equal share"
+        )
+        yield network.origin.finding(path, "uneven-uplinks", message, hint, "warning")
+
+
+def _check_sonic_ports(design: Design, fabric: Fabric) -> Iterator[Finding]:
+    """SONiC numbers a port by its first lane, so a range there mostly names ports that it lacks."""
+    for border in fabric.shape.borders:
+        matches = [re.fullmatch(r"Ethernet(\d+)", port) for port in border.ports]
+        numbers = {int(match[1]) for match in matches if match}
+        if first := [number for number in sorted(numbers) if number + 1 in numbers]:
+            ports = f"Ethernet{first[0]} and Ethernet{first[0] + 1}"
+            message = f"{border.name} lists {ports}, but SONiC usually numbers ports by their lanes"
+            hint = "If these are not both ports, list each, as in Ethernet[0,8,16]."
+            path = ("fabric_types", fabric.type, "borders")
+            yield design.network.origin.finding(path, "assumed-ports", message, hint, "warning")
+            return
 
 
 def _check_asns(design: Design, halls: dict[Fabric, Existing]) -> Iterator[Finding]:

@@ -3,18 +3,17 @@
 import math
 from collections.abc import Iterator
 
-import numpy as np
-
 from superspine.analysis.checks.assumptions import sources_used
 from superspine.analysis.checks.buffers import check_buffers
 from superspine.analysis.checks.existing import check_existing
+from superspine.analysis.checks.fibre import check_fibre
 from superspine.analysis.checks.latency import round_trips
 from superspine.analysis.checks.optics import check_optics
 from superspine.analysis.checks.platforms import check_platforms
 from superspine.base.findings import Finding, listed, suggest
-from superspine.base.units import MAX_ASN, plural, show_gbps, show_length, show_us
+from superspine.base.units import MAX_ASN, plural, show_gbps, show_length, show_power, show_us
 from superspine.design.design import Design
-from superspine.network.network import Network, Trunk
+from superspine.network.network import Network
 from superspine.network.selectors import risk_names
 from superspine.routing.forms import make_policy
 
@@ -25,13 +24,15 @@ def check_design(design: Design) -> list[Finding]:
     network = design.network
     return [
         *_check_capacity(network),
+        *check_fibre(design),
         *_check_wiring(network),
         *_check_latency(network),
-        *check_optics(network),
+        *check_optics(design),
         *check_buffers(design),
         *_check_routing(network),
         *check_platforms(network, make_policy(network)),
         *_check_choices(network),
+        *_check_racks(design),
         *_check_prices(design),
         *check_existing(design),
         *design.lock_findings,
@@ -63,42 +64,18 @@ def _check_capacity(network: Network) -> Iterator[Finding]:
             more = f"{links:,} {what} in place of {fabric.uplinks.links:,}"
             hint = f"Give {fabric.type} {more}, or lower the demand."
             yield origin.finding(fabric.path, "uplinks-short", message, hint)
-    for span in network.spans:
-        if span.entries and span.gbps < span.needed_gbps:
-            twice = ", twice over for two routes," if span.spec.protection == "none" else ""
-            has, needs = show_gbps(span.gbps), show_gbps(span.needed_gbps)
-            users = (
-                plural(span.ring_edges, "ring edge") if traffic.is_ring else listed(span.entries)
-            )
-            why = f"{users}{twice} with the maintenance buffer"
-            message = f"span {span.name} has {has}, and it needs {needs}: {why}"
-            hint = "Raise 'capacity', or leave it out to have the span sized."
-            yield origin.finding((*span.path, "capacity"), "span-short", message, hint)
-
-
-def _unused_bags(network: Network, trunk: Trunk, end: int) -> int:
-    row = trunk.devices[end]
-    used = np.unique(network.bundles.at(end)[trunk.bundles])
-    return int(row.stop - row.start - len(used))
 
 
 def _check_wiring(network: Network) -> Iterator[Finding]:
     origin = network.origin
     for fabric in network.fabrics:
-        unused, site = _unused_bags(network, fabric.uplinks, 1), network.sites[fabric.site]
+        unused, site = network.switches_without(fabric.uplinks, 1), network.sites[fabric.site]
         if unused:
             hint = "Give it at least one uplink for each BAG switch, or use fewer of those."
             if fabric.shape.tops_serve_planes and fabric.shape.tops.size < site.grid.planes:
                 hint = "STSW k serves BAG plane k, so use no more planes than spines_per_plane."
             message = f"{fabric.name} has no link to {unused} of the BAG switches at {site.name}"
             yield origin.finding(fabric.path, "bag-unused", message, hint, "warning")
-    for span in network.spans:
-        unused = sum(_unused_bags(network, span.trunk, end) for end in (0, 1))
-        if unused:
-            switches = plural(unused, "BAG switch")
-            message = f"planar wiring leaves {switches} with no link on {span.name}"
-            hint = "Use 'wiring: spread' between sites of unequal size."
-            yield origin.finding(span.path, "no-partner", message, hint, "warning")
 
 
 def _check_latency(network: Network) -> Iterator[Finding]:
@@ -136,6 +113,12 @@ def _check_choices(network: Network) -> Iterator[Finding]:
     if "risk" in region.demand.survive and not risk_names(network):
         message = "'survive' has risk, and no shared risk is declared"
         yield origin.finding(("demand", "survive"), "no-risks", message, "Add 'risks'.", "warning")
+    if "duct" in region.demand.survive and not network.ducts:
+        message, hint = "'survive' has duct, and no route lies in one", "Give the routes 'ducts'."
+        yield origin.finding(("demand", "survive"), "no-risks", message, hint, "warning")
+    if region.costs:
+        message, hint = "'costs' is in no figure", "The cost is that of the parts alone."
+        yield origin.finding(("costs",), "unpriced", message, hint, "note")
     first, last = region.addressing.asn
     if not any(low <= first and last <= high for low, high in PRIVATE_ASNS):
         message = f"the AS numbers {first} to {last} are not all private"
@@ -146,6 +129,19 @@ def _check_choices(network: Network) -> Iterator[Finding]:
         message = f"{plural(assumed, 'figure')} of the catalogue are assumed, not sourced"
         hint = "The report lists them. Override them under 'catalog'."
         yield origin.finding(("catalog",), "assumed", message, hint, "note")
+
+
+def _check_racks(design: Design) -> Iterator[Finding]:
+    network, spec = design.network, design.network.region.racks
+    over = [rack for rack in design.racks if spec and rack.power_w > spec.power_w]
+    if spec and over:
+        worst = max(over, key=lambda rack: rack.power_w)
+        limit = f"more than {show_power(spec.power_w)}, up to {show_power(worst.power_w)}"
+        message = f"{listed(rack.name for rack in over)} would draw {limit}"
+        hint = "Give racks more power, or spread the links over more BAG switches."
+        if len(worst.switches) > 1:
+            hint = "The lock keeps each switch in its rack. To move one, delete its line there."
+        yield network.origin.finding(("racks", "power"), "rack-power", message, hint)
 
 
 def _check_prices(design: Design) -> Iterator[Finding]:

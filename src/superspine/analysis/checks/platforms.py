@@ -8,6 +8,7 @@ from superspine.design.cards import card_of, encrypts
 from superspine.network.network import Fabric, Network
 from superspine.routing.forms import asks_for_gate, has_one_partner
 from superspine.routing.policy import SPANS, Policy
+from superspine.routing.speeds import speeds_met
 from superspine.routing.systems import most_paths
 from superspine.spec.origin import KeyPath
 
@@ -22,6 +23,7 @@ GAP_EFFECTS = {
 def check_platforms(network: Network, policy: Policy) -> Iterator[Finding]:
     yield from check_rules(network, policy)
     yield from _check_weights(network, policy)
+    yield from _check_speeds(network, policy)
     # Like fabrics have like faults.
     yield from dict.fromkeys(_check_hardware(network))
     yield from _check_macsec(network)
@@ -81,6 +83,10 @@ def _check_bottleneck(network: Network, policy: Policy) -> Iterator[Finding]:
         cause = "its top switches advertise sums"
         if not has_one_partner(network):
             cause = "a BAG switch has several partners"
+        elif len(speeds := {trunk.gbps for trunk in network.span_trunks}) > 1:
+            cause = "the spans' links differ in speed"
+        elif any(gbps < fabric.uplinks.gbps for gbps in speeds for fabric in network.fabrics):
+            cause = "a span's links are slower than its uplinks"
         elif any(gap.hop == SPANS for gap in policy.gaps):
             cause = "no link bandwidth crosses a span"
         message = f"'bottleneck' is not applied to {listed(summed)}: {cause}"
@@ -101,6 +107,27 @@ def _check_weights(network: Network, policy: Policy) -> Iterator[Finding]:
         yield network.origin.finding(
             ("routing", "weights"), "weights-lost", message, hint, "warning"
         )
+
+
+def _check_speeds(network: Network, policy: Policy) -> Iterator[Finding]:
+    origin, rules = network.origin, list(zip(network.spans, policy.speeds, strict=True))
+    mixed = [span.name for span, _ in rules if len(speeds_met(network, span)) > 1]
+    if mixed and not policy.spans_weighted:
+        cause = (
+            "the weights are equal" if not policy.bag_weighted else "no bandwidth crosses a span"
+        )
+        message = f"slow links of {listed(mixed)} get as much as fast ones, and fill first: {cause}"
+        hint = "The figures allow for it. Use `weights: bandwidth`, and one platform on all of BAG."
+        yield origin.finding(("routing", "weights"), "speeds-unweighted", message, hint, "warning")
+    # With one partner, a sum tells a switch nothing unless it has someone to pass it on to.
+    unheard = has_one_partner(network) and not any(own.hears_bag for own in policy.fabrics)
+    if (fixed := [span.name for span, rule in rules if rule.form == "fixed"]) and not unheard:
+        message = (
+            f"the links of {listed(fixed)} are sent a fixed bandwidth for their speed, as a BAG "
+            "switch there cannot divide a sum. So no weight shows what is lost beyond the span"
+        )
+        hint = "The figures and the configs allow for it. FRR, SONiC and Cumulus keep the sum."
+        yield origin.finding(("routing", "weights"), "weights-lost", message, hint, "warning")
 
 
 def _check_hardware(network: Network) -> Iterator[Finding]:

@@ -28,9 +28,7 @@ def table_needs(network: Network) -> list[TableNeed]:
     for at, site in enumerate(network.sites):
         local = [fabric for fabric in fabrics if fabric.site == at]
         down = [network.most_links(fabric.uplinks, 1) for fabric in local]
-        spans = [
-            network.most_links(s.trunk, s.sites.index(at)) for s in network.spans if at in s.sites
-        ]
+        spans = [network.most_links(s, s.sites.index(at)) for s in network.spans if at in s.sites]
         routes = len(fabrics) + sum(fabric.shape.leaves.count for fabric in local)
         members = sum(
             links * (f.shape.leaves.groups + 1) for f, links in zip(local, down, strict=True)

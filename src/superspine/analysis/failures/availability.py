@@ -6,52 +6,25 @@ rest are sampled in three strata, so that rare, wide faults are not missed.
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from superspine.analysis.failures.classes import Base, Classifier
 from superspine.analysis.failures.outcomes import Outcomes
+from superspine.analysis.failures.rates import KindRate, failure_rates, failures_per_s
 from superspine.analysis.failures.runner import Runner
 from superspine.analysis.failures.scenarios import CABLE, CAGE, CARD, DEVICE
 from superspine.analysis.failures.singles import Sweep
 from superspine.base.arrays import Floats, Ints, joined, sorted_once
-from superspine.network.network import Network
 from superspine.network.selectors import Selection, select, union
 from superspine.routing.carried import rounded
 from superspine.routing.sharing import SAME_LOAD
-from superspine.spec.region import FAILURE_KINDS, Rate
+from superspine.spec.region import FAILURE_KINDS
 
-HOUR_S = 3600
-MONTH_S = 730.5 * HOUR_S
-YEAR_S = 12 * MONTH_S
 Z_95 = 1.96
 CURVE_POINTS = 101
 MOST_OPEN_FAULTS = 100_000
-
-
-@dataclass(frozen=True)
-class KindRate:
-    mtbf_s: float
-    repair_s: float
-    source: str
-
-
-ASSUMED_REPAIR = "; repair time assumed"
-_HPN = "Alibaba's HPN paper: {} a month"
-_ECOC = "the low end of Meta's ECOC 2025 range for pluggables, second-hand"
-DEFAULT_RATES = {
-    "cable": KindRate(MONTH_S / 0.00057, 24 * HOUR_S, _HPN.format("0.057% of NIC links")),
-    "cage": KindRate(500_000 * HOUR_S, 24 * HOUR_S, _ECOC),
-    "device": KindRate(MONTH_S / 0.00051, 24 * HOUR_S, _HPN.format("0.051% of rack switches")),
-    "card": KindRate(MONTH_S / 0.00051, 24 * HOUR_S, "assumed: as a switch"),
-    "route": KindRate(5 * YEAR_S, 12 * HOUR_S, "assumed"),
-    "hall": KindRate(50 * YEAR_S, 24 * HOUR_S, "assumed"),
-    "power": KindRate(20 * YEAR_S, 4 * HOUR_S, "assumed"),
-    "risk": KindRate(10 * YEAR_S, 12 * HOUR_S, "assumed"),
-}
-# The sources of these give a rate, and say nothing of repairs.
-SOURCED = ("cable", "cage", "device")
 
 
 @dataclass(frozen=True)
@@ -71,25 +44,6 @@ class Availability:
     """The same, by the rate in Gb/s of the entry `ring`; empty if there is none."""
 
 
-def failure_rates(network: Network) -> dict[str, KindRate]:
-    rates: dict[str, KindRate] = {}
-    for kind in FAILURE_KINDS:
-        own, default = network.region.availability.rates.get(kind, Rate()), DEFAULT_RATES.get(kind)
-        if own.mtbf_s:
-            repair_s = own.repair_s or (default.repair_s if default else 24 * HOUR_S)
-            source = "the region file" + ("" if own.repair_s else ASSUMED_REPAIR)
-            rates[kind] = KindRate(own.mtbf_s, repair_s, source)
-        elif default and own.repair_s:
-            rates[kind] = KindRate(
-                default.mtbf_s, own.repair_s, f"{default.source}; your repair time"
-            )
-        elif default:
-            rates[kind] = replace(
-                default, source=default.source + ASSUMED_REPAIR * (kind in SOURCED)
-            )
-    return rates
-
-
 class AvailabilityStudy:
     """The samples are routed from now on, so that other work can go on meanwhile."""
 
@@ -97,12 +51,10 @@ class AvailabilityStudy:
         self.singles, self.healthy = singles, runner.measure(runner.healthy)
         self.network, scenarios = singles.classifier.network, singles.classes.scenarios
         self.rates = failure_rates(self.network)
-        self.down_share = np.zeros(len(FAILURE_KINDS))
-        for kind, name in enumerate(FAILURE_KINDS):
-            if name in self.rates:
-                self.down_share[kind] = self.rates[name].repair_s / self.rates[name].mtbf_s
-        population = np.bincount(scenarios.kind, scenarios.count, len(FAILURE_KINDS))
-        self.open_faults = population * self.down_share
+        repair_s = [self.rates[k].repair_s if k in self.rates else 0 for k in FAILURE_KINDS]
+        self.down = failures_per_s(singles.classes, self.rates) * np.take(repair_s, scenarios.kind)
+        self.open_faults = np.zeros(len(FAILURE_KINDS))
+        np.add.at(self.open_faults, scenarios.kind, self.down)
         if self.open_faults.sum() > MOST_OPEN_FAULTS:
             message = f"these rates keep {self.open_faults.sum():,.0f} things down at once"
             hint = "Check the units of 'mtbf' and 'repair'."
@@ -110,7 +62,7 @@ class AvailabilityStudy:
 
         settings = self.network.region.availability
         self.strata = _strata(self.open_faults)
-        sampler = _Sampler(singles.classifier, self.open_faults, settings.seed)
+        sampler = _Sampler(singles.classifier, self.open_faults, self.rates, settings.seed)
         samples = settings.samples or default_samples
         batches = [
             (Base(), [sampler.moment(stratum) for _ in range(samples // (4 if rank else 1))])
@@ -119,10 +71,10 @@ class AvailabilityStudy:
         self.sampled = runner.start("Sampling availability", batches)
 
     def result(self) -> Availability:
-        sampled, scenarios = self.sampled(), self.singles.classes.scenarios
+        sampled = self.sampled()
         exact = Outcomes(np.vstack([self.healthy, self.singles.outcomes.rows]))
         no_fault = math.exp(-self.open_faults.sum())
-        weights = [no_fault * np.append(1, scenarios.count * self.down_share[scenarios.kind])]
+        weights = [no_fault * np.append(1, self.down)]
         lost = np.full(3, weights[0][~exact.holds].sum())
         for stratum, outcomes in zip(self.strata, sampled, strict=True):
             count, short = len(outcomes.rows), int((~outcomes.holds).sum())
@@ -189,9 +141,11 @@ def _wilson(hits: int, trials: int) -> tuple[float, float, float]:
 
 
 class _Sampler:
-    def __init__(self, classifier: Classifier, open_faults: Floats, seed: int) -> None:
+    def __init__(
+        self, classifier: Classifier, open_faults: Floats, rates: dict[str, KindRate], seed: int
+    ) -> None:
         self.classifier, self.network = classifier, classifier.network
-        self.open_faults = open_faults
+        self.open_faults, self.rates = open_faults, rates
         self.random = np.random.default_rng(seed)
         network = self.network
         everything = slice(0, len(network.cables.bundle))
@@ -222,7 +176,11 @@ class _Sampler:
         named = self.classifier.named
         for kind in np.flatnonzero(counts[CARD + 1 :]) + CARD + 1:
             among = [at for at, fault in enumerate(named) if fault.kind == kind]
-            parts += [self.classifier.selections[at] for at in random.choice(among, counts[kind])]
+            odds = np.ones(len(among))
+            if self.rates[FAILURE_KINDS[kind]].per_m:
+                odds = np.array([named[at].length_m for at in among])
+            chosen = random.choice(among, counts[kind], p=odds / odds.sum())
+            parts += [self.classifier.selections[at] for at in chosen]
         return union(network, parts).cables
 
     def _counts(self, means: Floats, allowed: Range) -> Ints:

@@ -8,7 +8,6 @@ import numpy as np
 
 from superspine.analysis.failures.fingerprints import set_fingerprints
 from superspine.analysis.failures.scenarios import (
-    RISK,
     Scenarios,
     bag_scenarios,
     concatenate,
@@ -19,16 +18,20 @@ from superspine.analysis.failures.scenarios import (
 )
 from superspine.analysis.failures.symmetry import (
     DRAINED_WEIGHT,
+    SPEED_WEIGHTS,
     bag_symmetries,
     fabric_symmetries,
     routers,
 )
 from superspine.base import progress
-from superspine.base.arrays import Bools, Ints, contains, joined
+from superspine.base.arrays import Bools, Floats, Ints, contains, joined
 from superspine.network.network import Network, Trunk
 from superspine.network.selectors import select
 from superspine.routing.kernels import components
 from superspine.routing.state import State
+from superspine.spec.region import FAILURE_KINDS
+
+ALL_KINDS = range(len(FAILURE_KINDS))
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,8 @@ class Classes:
     """One for each class and kind."""
     label: Ints
     """Each one's class, from 0."""
+    length_m: Floats
+    """Of all the routes or ducts that each stands for."""
 
     @cached_property
     def leaders(self) -> Ints:
@@ -54,7 +59,7 @@ class Classes:
 
     def take(self, chosen: Ints) -> "Classes":
         label = np.unique(self.label[chosen], return_inverse=True)[1]
-        return Classes(self.base, self.scenarios.take(chosen), label)
+        return Classes(self.base, self.scenarios.take(chosen), label, self.length_m[chosen])
 
 
 def _merge(state: State, scenarios: Scenarios, node: Ints, symmetries: Sequence[Ints]) -> Ints:
@@ -65,6 +70,10 @@ def _merge(state: State, scenarios: Scenarios, node: Ints, symmetries: Sequence[
     a, b = (node[network.device_at(cables, end)] for end in (0, 1))
     weight = np.where(contains(state.drained, cables), DRAINED_WEIGHT, 1)
     weight[contains(state.failed, cables)] = 0
+    for trunk in network.span_trunks:
+        if SPEED_WEIGHTS[trunk.gbps] > 1:
+            own = (cables >= trunk.cables.start) & (cables < trunk.cables.stop)
+            weight[own] *= SPEED_WEIGHTS[trunk.gbps]
 
     def fingerprints(chosen: Ints, moved: Ints) -> Ints:
         return set_fingerprints(chosen, scenarios.start, a, b, weight, moved)
@@ -86,7 +95,7 @@ def _merge(state: State, scenarios: Scenarios, node: Ints, symmetries: Sequence[
 def _one_of_each(scenarios: Scenarios, leader: Ints) -> tuple[Scenarios, Ints, Ints]:
     """The first scenario of each class and kind, where they were, and where all others went."""
     _, first, position = np.unique(
-        leader * (RISK + 1) + scenarios.kind, return_index=True, return_inverse=True
+        leader * len(FAILURE_KINDS) + scenarios.kind, return_index=True, return_inverse=True
     )
     count = np.bincount(position, scenarios.count).astype(np.int64)
     return scenarios.take(first, count), first, position
@@ -110,7 +119,7 @@ class Classifier:
         return self.healthy.after(failed.cables, drained.cables)
 
     def classes(
-        self, base: Base, kinds: Collection[int] = range(RISK + 1), bag_only: bool = False
+        self, base: Base, kinds: Collection[int] = ALL_KINDS, bag_only: bool = False
     ) -> Classes:
         """Every single failure after `base`; or only those that touch no fabric's inside."""
         state = self.state(base)
@@ -122,12 +131,15 @@ class Classifier:
         if not wanted.all():
             scenarios = scenarios.take(np.flatnonzero(wanted))
         leader = self._across_bag(state, scenarios)
-        kept, first, _ = _one_of_each(scenarios, leader)
-        return Classes(base, kept, np.unique(leader[first], return_inverse=True)[1])
+        kept, first, position = _one_of_each(scenarios, leader)
+        named, length_m = np.flatnonzero(scenarios.subject < 0), np.zeros(len(kept))
+        lengths_m = [self.named[~subject].length_m for subject in scenarios.subject[named]]
+        np.add.at(length_m, position[named], lengths_m)
+        return Classes(base, kept, np.unique(leader[first], return_inverse=True)[1], length_m)
 
     def in_fabric(self, base: Base, fabric: int) -> Classes:
         scenarios = self._fabric(self.state(base), fabric, bag_only=False)
-        return Classes(base, scenarios, np.arange(len(scenarios)))
+        return Classes(base, scenarios, np.arange(len(scenarios)), np.zeros(len(scenarios)))
 
     @cached_property
     def _bag(self) -> Scenarios:

@@ -4,12 +4,14 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from superspine.analysis.checks.fibre import check_pairs
 from superspine.analysis.failures.classes import Base, Classifier
 from superspine.analysis.failures.runner import Runner
 from superspine.analysis.failures.singles import KindResult
 from superspine.base import progress
 from superspine.base.findings import InputError
 from superspine.design.design import Design, design_region
+from superspine.design.wiring import span_unit
 from superspine.network.network import Network
 from superspine.network.selectors import select
 from superspine.network.traffic import Traffic
@@ -40,6 +42,8 @@ def find_fix(design: Design, kind: FailureKind, result: KindResult, runner: Runn
         try:
             changed = design_with(settings)
         except InputError:
+            continue
+        if len(list(check_pairs(changed))) > len(list(check_pairs(design))):
             continue
         if _holds(Engine(changed.network).healthy, result.first_short or "", traffic):
             hopeful.append((changed.power_w, len(hopeful), settings))
@@ -128,20 +132,28 @@ def _more_uplinks(network: Network, factor: float) -> Settings:
         wanted_gbps = round(needed_gbps * tightest * factor, 2)
         if fabric.uplink_gbps >= wanted_gbps or fabric.shape.opaque:
             continue
-        path = f"fabric_types.{fabric.type}"
-        if fabric.shape.spec.uplinks_key not in (None, "uplinks"):
-            settings.append(f"{path}.{fabric.shape.spec.uplinks_key}=")
         each = network.sites[fabric.site].grid.count
         uplinks = math.ceil(wanted_gbps / fabric.uplinks.gbps / each) * each
-        settings.append(f"{path}.uplinks={uplinks}")
+        settings += fabric.uplink_settings(uplinks)
     return tuple(settings)
 
 
 def _larger_spans(network: Network, factor: float) -> Settings:
     tightest = min((span.gbps / span.needed_gbps for span in network.spans), default=0)
-    wanted_gbps = [round(span.needed_gbps * tightest * factor, 2) for span in network.spans]
-    return tuple(
-        f"backbone.spans.{at}.capacity={math.ceil(wanted_gbps[at])}G"
-        for at, span in enumerate(network.spans)
-        if span.gbps < wanted_gbps[at]
-    )
+    settings = []
+    for at, span in enumerate(network.spans):
+        wanted_gbps, path = round(span.needed_gbps * tightest * factor, 2), f"backbone.spans.{at}"
+        if span.gbps >= wanted_gbps:
+            continue
+        a, b = (network.sites[site].grid for site in span.sites)
+        unit = span_unit(a, b, span.wiring)
+        links = {
+            route: math.ceil(round(route.links * wanted_gbps / span.gbps / unit, 9)) * unit
+            for route in span.routes
+        }
+        if span.spec.routes:
+            settings += [f"{path}.routes.{own.name}.links={n}" for own, n in links.items()]
+        else:
+            lit = span.routes[: 1 if span.spec.protected else None]
+            settings.append(f"{path}.capacity={sum(links[r] * r.trunk.gbps for r in lit)}G")
+    return tuple(settings)

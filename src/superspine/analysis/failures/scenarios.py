@@ -11,7 +11,7 @@ from superspine.network.network import Fabric, Network, Trunk
 from superspine.network.selectors import Selection, risk_names, union
 from superspine.spec.region import FAILURE_KINDS
 
-CABLE, CAGE, DEVICE, CARD, PLANE, ROUTE, HALL, POWER, RISK = range(len(FAILURE_KINDS))
+CABLE, CAGE, DEVICE, CARD, PLANE, ROUTE, HALL, POWER, RISK, DUCT = range(len(FAILURE_KINDS))
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +105,7 @@ def fabric_scenarios(network: Network, fabric: Fabric, uplinks_only: bool = Fals
 
 
 def bag_scenarios(network: Network) -> Scenarios:
-    spans = [span.trunk for span in network.spans]
+    spans = network.span_trunks
     touching = [trunk for trunk in network.trunks if trunk.kind != "inside"]
     return concatenate(
         _hardware(network, spans, touching, slice(0, network.sites[-1].devices.stop))
@@ -115,7 +115,9 @@ def bag_scenarios(network: Network) -> Scenarios:
 class NamedFault(NamedTuple):
     kind: int
     place: str
-    number: int | None = None
+    number: int | str | None = None
+    length_m: float = 0
+    """Of a duct, or of what lies in no duct of a fibre route."""
 
     @property
     def selector(self) -> str:
@@ -129,8 +131,13 @@ def named_faults(network: Network) -> list[NamedFault]:
     for kind, column in ((PLANE, devices.plane), (HALL, devices.hall), (POWER, devices.feed)):
         for site in network.sites:
             faults += [NamedFault(kind, site.name, n) for n in np.unique(column[site.devices])]
-    faults += [NamedFault(ROUTE, span.name, route) for span in network.spans for route in (1, 2)]
+    for span in network.spans:
+        for route in span.routes:
+            alone_m = max(route.spec.length_m - route.spec.in_ducts_m, 0)
+            faults.append(NamedFault(ROUTE, span.name, route.name, alone_m))
     faults += [NamedFault(RISK, name) for name in risk_names(network)]
+    for name, routes in network.ducts.items():
+        faults.append(NamedFault(DUCT, name, length_m=max(length_m for *_, length_m in routes)))
 
     _, ends, cages = _ends(network, [t for t in network.trunks if t.kind != "inside"])
     for site in network.sites:

@@ -59,8 +59,9 @@ class Sweep:
         results: dict[str, KindResult] = {
             name: self._kind(kind, healthy, exact) for kind, name in enumerate(FAILURE_KINDS)
         }
-        if not results["risk"].scenarios:
-            del results["risk"]
+        for declared in ("risk", "duct"):
+            if not results[declared].scenarios:
+                del results[declared]
         return results
 
     def _kind(self, kind: int, healthy: Bound, exact: Outcomes) -> KindResult:

@@ -16,6 +16,8 @@ from superspine.routing.state import State
 
 # Large and odd, so that a drained link cannot pass for some number of undrained ones.
 DRAINED_WEIGHT = 0x2545F4914F6D
+# Likewise, so that a span's links of one speed cannot pass for some number of another's.
+SPEED_WEIGHTS = {800: 1, 400: 4099, 200: 4099**2, 100: 4099**3}
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +42,9 @@ class Graph:
         self.b = node[joined([network.bundles.b[t.bundles] for t in trunks] + [devices])]
         links = [state.links[trunk] for trunk in trunks]
         weights = [part.undrained + (part.live - part.undrained) * DRAINED_WEIGHT for part in links]
+        for at, trunk in enumerate(trunks):
+            if trunk.kind == "span":
+                weights[at] = weights[at] * SPEED_WEIGHTS[trunk.gbps]
         self.weight = joined([*weights, network.devices.gpus[devices] + 1])
         self.own = self.fingerprint(np.arange(self.size, dtype=np.int32))
 
@@ -81,6 +86,9 @@ def fabric_symmetries(state: State, fabric: Fabric) -> list[Ints]:
     graph = Graph(state, trunks, indices(fabric.devices), np.arange(network.size))
     rows = [indices(fabric.row(row)) for row in fabric.shape.rows]
     group, index = network.devices.group, network.devices.index
+    if fabric.shape.opaque:
+        borders = Axis(rows[0], index[rows[0]], group[rows[0]], family=fabric.shape.sides)
+        return list(graph.symmetries([borders]))
 
     def across(*parts: tuple[Ints, Ints, Ints]) -> Axis:
         return Axis(
@@ -110,7 +118,7 @@ def routers(state: State) -> Ints:
     """Each device's stand-in, where from outside it does not matter which top switch a link is on.
 
     A DSF that is whole inside never limits one EDSW more than its uplinks do. Storage that only
-    receives makes no choice of path.
+    receives makes no choice of path, between borders that advertise the same.
     """
     network = state.network
     senders = {source for source, _ in network.traffic.pairs()}
@@ -119,7 +127,8 @@ def routers(state: State) -> Ints:
         only_receives = not fabric.shape.gpus and at not in senders
         if only_receives or (fabric.shape.scheduled and is_whole(state, fabric)):
             tops = fabric.uplinks.devices[0]
-            node[tops] = tops.start
+            _, first_of_side = np.unique(fabric.shape.sides, return_index=True)
+            node[tops] = tops.start + first_of_side[fabric.shape.sides]
     return node
 
 
@@ -153,4 +162,4 @@ def _ties_matter(network: Network) -> bool:
     then finds itself on one of them.
     """
     spread = any(span.wiring == "spread" for span in network.spans)
-    return spread and len(network.spans) >= len(network.sites) > 3
+    return spread and network.has_loop and len(network.sites) > 3

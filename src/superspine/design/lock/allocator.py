@@ -8,8 +8,6 @@ import numpy as np
 from superspine.base.arrays import Bools, Ints
 from superspine.base.findings import Finding, listed
 from superspine.design.kinds import KINDS
-from superspine.design.lock.rewiring import Partners, Rewiring
-from superspine.design.wiring import Laid, Ports, Wires
 from superspine.network.network import Network
 from superspine.network.shape import Grid, Shape
 from superspine.spec.inputs import Inputs
@@ -42,7 +40,7 @@ class Allocator:
     def tell_removals(self, network: Network) -> None:
         """Writing the lock back forgets these, so the user should know."""
         now = {fabric.name: fabric.uplinks.links for fabric in network.fabrics}
-        now |= {network.span_key(span): span.trunk.links for span in network.spans}
+        now |= {network.span_key(span): span.links for span in network.spans}
         fewer = [
             key for key, trunk in self.lock.trunks.items() if now.get(key, 0) < len(trunk.cables)
         ]
@@ -99,43 +97,9 @@ class Allocator:
                 self.findings.append(finding)
         return replace(shape, tiers=tuple(tiers))
 
-    def wires(
-        self,
-        key: str,
-        form: str,
-        fresh: Wires,
-        names: tuple[list[str], list[str]],
-        ends: tuple[int, ...],
-        partners: Partners,
-        path: KeyPath,
-    ) -> Wires:
-        """Each switch at `ends` gets at least its fresh count. The first end may also lose some."""
-        locked = self.lock.trunks.get(key)
-        if locked is None:
-            return fresh
-        if locked.form != form:
-            message = f"the links of {key} were laid as {locked.form}, and would become {form}"
-            self.conflict(path, message, "Keep them as they are, and add links of the same kind.")
-            return fresh
-        a_of, b_of = ({name: at for at, name in enumerate(row)} for row in names)
-        rows = [
-            (a_of[a], b_of[b], route, number, a_cage - 1, a_lane - 1, b_cage - 1, b_lane - 1)
-            for a, a_cage, a_lane, b, b_cage, b_lane, number, route in locked.cables
-            if a in a_of and b in b_of
-        ]
-        if not rows:
-            return fresh
-        a_ids, b_ids, routes, numbers, a_cages, a_lanes, b_cages, b_lanes = np.array(rows).T
-        ports = (Ports(a_cages, a_lanes), Ports(b_cages, b_lanes))
-        laid = Wires(a_ids, b_ids, routes, Laid(ports, numbers))
-        rewiring = Rewiring(laid, fresh, (len(a_of), len(b_of)))
-        if len(fresh.a) < locked.asked:
-            rewiring.remove(len(rows) - len(fresh.a), ends[0])
-        resized = len(fresh.a) != locked.asked or len(rows) != len(locked.cables)
-        if resized or _has_idle(rewiring, ends):
-            for end in ends:
-                rewiring.fill(end, partners)
-        return rewiring.wires()
+    def relaid(self, key: str, was: str, now: str, path: KeyPath) -> None:
+        message = f"the links of {key} were laid as {was}, and would become {now}"
+        self.conflict(path, message, "Keep them as they are, and add links of the same kind.")
 
     def stripes(self, site: str, grid: Grid, parts: int, column: int, path: KeyPath) -> Ints:
         """Each BAG switch's hall (column 0) or feed (1). A new one goes where there are fewest."""
@@ -168,8 +132,3 @@ class Allocator:
             if name in position and cage <= cages:
                 table[position[name], cage - 1] = True
         return laid, holes
-
-
-def _has_idle(rewiring: Rewiring, ends: tuple[int, ...]) -> bool:
-    """Whether a switch that should have links has none, as a new one does."""
-    return any(((rewiring.wanted[end] > 0) & (rewiring.load[end] == 0)).any() for end in ends)

@@ -2,12 +2,9 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal
 
 from superspine.design.lock.allocator import Allocator
-from superspine.spec.lock import LockedPool, damaged
-
-Kind = Literal["ipv6", "ipv4", "asn"]
+from superspine.spec.lock import LockedPool, PoolKind, damaged
 
 
 @dataclass(frozen=True)
@@ -18,12 +15,17 @@ class Field:
     """A size that is easy to read and leaves room to grow, taken where the pool allows."""
 
 
+def needed_sizes(kind: PoolKind, fields: list[Field]) -> list[int]:
+    """Address fields are powers of two."""
+    return [f.needed if kind == "asn" else 1 << (f.needed - 1).bit_length() for f in fields]
+
+
 def split_pool(
-    allocator: Allocator, kind: Kind, pool: str, room: int, fields: list[Field]
+    allocator: Allocator, kind: PoolKind, pool: str, room: int, fields: list[Field]
 ) -> LockedPool:
-    """Sizes for the fields, whose product is within `room`. Address fields are powers of two."""
-    needs = [f.needed if kind == "asn" else 1 << (f.needed - 1).bit_length() for f in fields]
-    locked, path = allocator.lock.pools.get(kind), ("addressing", kind)
+    """Sizes for the fields, whose product is within `room`."""
+    needs, locked = needed_sizes(kind, fields), allocator.lock.pools.get(kind)
+    path = ("addressing", "ipv4" if kind == "loopbacks" else kind)
     if locked and locked.pool != pool:
         message = f"the pool was {locked.pool}; changing it renumbers everything"
         allocator.conflict(path, message, "Keep it.")
@@ -52,7 +54,7 @@ def split_pool(
     return LockedPool(pool=pool, sizes=sizes)
 
 
-def _larger(kind: Kind, needs: list[int]) -> str:
+def _larger(kind: PoolKind, needs: list[int]) -> str:
     if kind == "asn":
         return f"The region needs {math.prod(needs):,}. Four-byte private ones start at 4200000000."
     bits = math.prod(needs).bit_length() - 1

@@ -8,13 +8,15 @@ import numpy as np
 
 from superspine.base.findings import refusal
 from superspine.base.outputs import replacing, taking_turns
-from superspine.design.channels import grid_ghz, in_turn_ghz
+from superspine.design.channels import in_turn
 from superspine.design.design import Design
-from superspine.network.network import Fabric, Network, Site, Trunk
+from superspine.network.network import Fabric, Network, Site, Span, Trunk
+from superspine.spec.backbone import SPAN_GBPS
 from superspine.spec.lock import (
     Lock,
     LockedCable,
     LockedFabric,
+    LockedRoute,
     LockedSite,
     LockedTrunk,
     lock_text,
@@ -26,16 +28,18 @@ def lock_of(design: Design) -> Lock:
     network, before = design.network, design.inputs.lock
     sites = sorted(network.sites, key=lambda site: site.number)
     fabrics = sorted(network.fabrics, key=lambda fabric: fabric.number)
-    trunks = {fabric.name: fabric.uplinks for fabric in fabrics}
-    spans = {network.span_key(span): span.trunk for span in network.spans}
-    trunks |= dict(sorted(spans.items()))
+    trunks = {fabric.name: _uplinks(network, fabric.uplinks) for fabric in fabrics}
+    for span in sorted(network.spans, key=network.span_key):
+        trunks[network.span_key(span)] = _span(design, span)
+    loopbacks = design.addresses.ipv4_loopbacks
     return Lock(
         pools=before.pools | design.addresses.pools,
         site_numbers=before.site_numbers | {site.name: site.number for site in sites},
         fabric_numbers=before.fabric_numbers | {fabric.name: fabric.number for fabric in fabrics},
-        sites={site.name: _site(network, site) for site in sites},
+        sites={site.name: _site(design, site) for site in sites},
         fabrics={fabric.name: _fabric(design, fabric) for fabric in fabrics},
-        trunks={key: _trunk(design, trunk) for key, trunk in trunks.items()},
+        trunks=trunks,
+        loopbacks=loopbacks.numbers if loopbacks else {},
     )
 
 
@@ -58,8 +62,15 @@ def writing_lock(design: Design, path: Path) -> Iterator[None]:
             check_unchanged()
 
 
-def _site(network: Network, site: Site) -> LockedSite:
-    devices, names = network.devices, network.devices.name[site.devices]
+def _site(design: Design, site: Site) -> LockedSite:
+    network, before = design.network, design.inputs.lock.sites.get(site.name)
+    devices, names = network.devices, network.devices.default_name[site.devices]
+    racks = {
+        devices.default_name[device]: (rack.number, unit)
+        for rack in design.racks
+        if rack.site is site
+        for unit, device in sorted(rack.switches.items())
+    }
     holes = site.holes.copy()
     for trunk in network.trunks:
         for end in (0, 1):
@@ -77,6 +88,9 @@ def _site(network: Network, site: Site) -> LockedSite:
             for name, own in zip(names, holes, strict=True)
             if own.any()
         },
+        asn=network.region.sites[site.name].asn,
+        # The switches stay where they stand, though the file may have stopped saying so.
+        racks=racks or (before.racks if before else {}),
     )
 
 
@@ -98,17 +112,33 @@ def _fabric(design: Design, fabric: Fabric) -> LockedFabric:
     )
 
 
-def _trunk(design: Design, trunk: Trunk) -> LockedTrunk:
-    cables, out_of_turn = _cables(design.network, trunk), {}
-    if trunk in design.channels_ghz:
-        in_turn = in_turn_ghz(cables, grid_ghz(design.network.catalog.optics[trunk.optic]))
-        channels = zip(in_turn, design.channels_ghz[trunk].tolist(), strict=True)
-        out_of_turn = {cable: ghz for cable, ghz in channels if ghz != in_turn[cable]}
-    return LockedTrunk(form=trunk.form, asked=trunk.asked, cables=cables, channels_ghz=out_of_turn)
+def _uplinks(network: Network, trunk: Trunk) -> LockedTrunk:
+    return LockedTrunk(form=trunk.form, asked=trunk.asked, cables=_cables(network, trunk.cables))
 
 
-def _cables(network: Network, trunk: Trunk) -> list[LockedCable]:
-    cables, at, names = network.cables, trunk.cables, network.devices.name
+def _span(design: Design, span: Span) -> LockedTrunk:
+    network, cables = design.network, _cables(design.network, span.cables)
+    routes, channels_ghz, pairs = {}, {}, {}
+    for route in span.routes:
+        if span.spec.routes or route.trunk.gbps != SPAN_GBPS:
+            routes[route.name] = {"gbps": route.trunk.gbps, "asked": route.asked}
+        if route.asked and route in design.channels.by_route:
+            usual = in_turn(cables, route.number, network.catalog.optics[route.trunk.optic])
+            for cable, own in zip(usual, design.channels.by_route[route].values(), strict=True):
+                if own != usual[cable]:
+                    pairs[cable], channels_ghz[cable] = own
+    return LockedTrunk(
+        form=span.form,
+        asked=sum(route.asked for route in span.routes),
+        cables=cables,
+        routes={name: LockedRoute.model_validate(route) for name, route in routes.items()},
+        channels_ghz=channels_ghz,
+        pairs=pairs,
+    )
+
+
+def _cables(network: Network, at: slice) -> list[LockedCable]:
+    cables, names = network.cables, network.devices.default_name
     columns = []
     for end in (0, 1):
         columns.append([names[device] for device in network.device_at(at, end).tolist()])

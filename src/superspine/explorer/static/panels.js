@@ -103,7 +103,7 @@ export function showChosen(item, state, go) {
   facts.push(item.down > 0 && `${showCount(item.down)} down`, item.traced > 0 && `${showShare(item.traced)} of the trace`);
   const way = (selector) => {
     const kind = selector.split(":")[0];
-    const name = kind === "route" ? `route ${selector.at(-1)}` : kind === "cable" ? `lane ${selectors.indexOf(selector)}` : "all";
+    const name = kind === "route" ? `route ${selector.split("/").at(-1)}` : kind === "cable" ? `lane ${selectors.indexOf(selector)}` : "all";
     const label = selectors.length > 1 && html("span", { class: "soft" }, name);
     return html("span", { class: "way", title: selector }, label, toggle(state, "fail", selector, go), toggle(state, "drain", selector, go));
   };

@@ -58,6 +58,14 @@ def _hall(
         )
         hint = "A fabric's uplinks have one speed."
         findings.append(Finding("mixed-speeds", "note", message, hint))
+    left_out: dict[str, list[str]] = {}
+    for border in borders:
+        for port, speed in border.left_out.items():
+            left_out.setdefault(speed, []).append(f"{border.name} {port}")
+    for speed, ports in left_out.items():
+        message = f"{name} has free ports of {speed} that are not listed: {listed(ports)}"
+        hint = "An uplink is 100G to 800G. Split a 1.6T port in two, and list its halves."
+        findings.append(Finding("ports-left-out", "note", message, hint))
     place = location or site
     return {
         "kind": "existing",

@@ -70,7 +70,9 @@ class _Push:
         }
 
         def payload(row: Row) -> Row:
-            row = row | {f: self.id_of(to, row[f].lower()) for f, to in references.items()}
+            row = row | {
+                f: self.id_of(to, row[f].lower()) for f, to in references.items() if f in row
+            }
             if "interface" in row:
                 row["assigned_object_type"] = "dcim.interface"
                 row["assigned_object_id"] = self.port(row)
@@ -87,7 +89,14 @@ class _Push:
         self.named("manufacturers", dcim.manufacturers, "name")
         self.named("device-roles", dcim.device_roles, "name")
         self.named("device-types", dcim.device_types, "model", manufacturer="manufacturers")
-        references = {"role": "device-roles", "device_type": "device-types", "site": "sites"}
+        if "racks" in self.rows:
+            self._racks()
+        references = {
+            "rack": "racks",
+            "role": "device-roles",
+            "device_type": "device-types",
+            "site": "sites",
+        }
         self.named("devices", dcim.devices, "name", **references)
         self._interfaces()
         self.named("providers", circuits.providers, "name")
@@ -97,6 +106,20 @@ class _Push:
         self._cables()
         self.named("ip-addresses", ipam.ip_addresses, "address")
         self.named("prefixes", ipam.prefixes, "prefix")
+
+    def _racks(self) -> None:
+        """A rack's name is its own only within its site."""
+        endpoint, rows = self.api.dcim.racks, self.rows["racks"]
+        sites = {row["name"].lower(): row["site"].lower() for row in rows}
+        named = matching(endpoint, "name__ie", [row["name"] for row in rows])
+        found = [r for r in named if r["site"]["name"].lower() == sites[r["name"].lower()]]
+        self.ensure(
+            "racks",
+            endpoint,
+            {r["name"].lower(): r for r in found},
+            {row["name"].lower(): row for row in rows},
+            lambda row: row | {"site": self.id_of("sites", row["site"].lower())},
+        )
 
     def _interfaces(self) -> None:
         wanted: dict[Hashable, Row] = {

@@ -24,12 +24,20 @@ class Border:
     asn: str | None
     free_ports: dict[str, int] = field(default_factory=dict)
     """With each one's speed."""
+    left_out: dict[str, str] = field(default_factory=dict)
+    """Free ports that cannot be uplinks as they are, each with its speed or else its type."""
 
     def offer(self, name: str, kind: str, kbps: int | None, usable: bool) -> None:
-        named = re.search(r"(\d+)g", kind, re.IGNORECASE)
-        gbps = kbps // 1_000_000 if kbps else named and int(named[1])
-        if usable and named and gbps in LINK_SPEEDS_GBPS:
+        if not usable or re.search(r"virtual|bridge|\blag\b", kind, re.IGNORECASE):
+            return
+        # As in "OSFP1600 (1.6TE)" and "400gbase-x-osfp".
+        named = re.findall(r"(\d+(?:\.\d+)?) ?([gt])(?:base|b?e\b|\b)", kind.lower())
+        gbps = float(named[-1][0]) * (1000 if named[-1][1] == "t" else 1) if named else None
+        gbps = kbps / 1_000_000 if kbps else gbps
+        if gbps in LINK_SPEEDS_GBPS:
             self.free_ports[name] = int(gbps)
+        else:
+            self.left_out[name] = f"{gbps:g}G" if gbps else kind
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,7 @@ INTERFACE_TYPES = {
     100: "100gbase-x-qsfp28",
 }
 MOST_LABEL = 100
+RACK_WIDTH_IN = 19
 
 
 def files(context: Context) -> Iterator[File]:
@@ -37,7 +38,7 @@ def files(context: Context) -> Iterator[File]:
             part = [row for row in rows if (row.get(key) in existing) == old]
             if part and kind != "circuit-ends":
                 yield f"{number:02}-{kind}{suffix}.csv", _csv(part)
-    if any(span.trunk.length_m > CIRCUIT_FROM_M for span in context.design.network.spans):
+    if any(span.spec.longest_m > CIRCUIT_FROM_M for span in context.design.network.spans):
         message = (
             "NetBox cannot import a circuit's cables from CSV, so circuits are left unattached"
         )
@@ -61,12 +62,13 @@ def records(design: Design) -> dict[str, list[Row]]:
     """In the order in which they must be created. Cables are those that touch a BAG switch."""
     devices = tables.devices_table(design)
     site_of = dict(devices.select("name", "site").rows())
+    switches, racks = design.network.catalog.switches, design.network.region.racks
     found: dict[str, list[Row]] = {
         "sites": [_slugged(site.name, status="planned") for site in design.network.sites],
         "manufacturers": [_slugged(MAKER)],
         "device-roles": [_slugged(role, color="9e9e9e") for role in sorted(set(devices["role"]))],
         "device-types": [
-            _slugged(model, "model", manufacturer=MAKER, u_height=1)
+            _slugged(model, "model", manufacturer=MAKER, u_height=switches[model].height_units or 1)
             for model in sorted(set(devices["model"]))
         ],
         "devices": [
@@ -81,6 +83,8 @@ def records(design: Design) -> dict[str, list[Row]]:
             for name, role, model, site in devices.select("name", "role", "model", "site").rows()
         ],
     }
+    if racks:
+        found = _with_racks(found, design, racks.units)
     circuits = ("providers", "circuit-types", "circuits", "circuit-ends")
     kinds = ("interfaces", *circuits, "cables", "ip-addresses")
     found |= {kind: [] for kind in kinds}
@@ -90,10 +94,24 @@ def records(design: Design) -> dict[str, list[Row]]:
         found["providers"], found["circuit-types"] = [_slugged(PROVIDER)], [_slugged(CIRCUIT_TYPE)]
     found["prefixes"] = []
     for prefix, kind, site, fabric, _, device in tables.prefixes_table(design).rows():
-        about = f"{kind} of {device or fabric or site}"
+        about = f"{kind} of {device or fabric or site or 'the region'}"
         if kind != "existing":
             found["prefixes"].append({"prefix": prefix, "status": "reserved", "description": about})
     return found
+
+
+def _with_racks(found: dict[str, list[Row]], design: Design, units: int) -> dict[str, list[Row]]:
+    """Racks come just before the devices that stand in them."""
+    *earlier, (_, devices) = found.items()
+    racks, places = [], {}
+    for rack in design.racks:
+        row: Row = {"site": rack.site.name, "name": rack.name, "status": "planned"}
+        about = f"hall {rack.hall}, feed {rack.feed}"
+        racks.append(row | {"width": RACK_WIDTH_IN, "u_height": units, "description": about})
+        for unit, device in rack.switches.items():
+            places[device] = {"rack": rack.name, "position": unit, "face": "front"}
+    devices = [row | places.get(device, {}) for device, row in enumerate(devices)]
+    return dict(earlier) | {"racks": racks, "devices": devices}
 
 
 def _add_cable(found: dict[str, list[Row]], cable: Row, site_of: dict[str, str]) -> None:

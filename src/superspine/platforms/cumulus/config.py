@@ -14,6 +14,8 @@ from superspine.platforms.routers import Port, Router, name_on
 
 # The profile that every port has, unless it is given another.
 GLOBAL = "default-global"
+# RoCE mode turns PFC on everywhere, so a lossy port needs a profile that turns it off.
+NO_PFC = "PFC-OFF"
 LONGEST_CABLE_M = 100_000
 
 
@@ -84,7 +86,7 @@ def _adapts(context: Context, router: Router) -> bool:
 def _interfaces(context: Context, router: Router) -> Config:
     interfaces: Config = {}
     if router.loopback:
-        interfaces["lo"] = {"type": "loopback", "ip": {"address": {f"{router.loopback}/128": {}}}}
+        interfaces["lo"] = {"type": "loopback", "ip": {"address": {router.loopback_prefix: {}}}}
     for port in router.ports:
         ways = ports_in_cage(router.switch, port.trunk.gbps)
         if ways > 1:
@@ -108,8 +110,10 @@ def _interface(context: Context, router: Router, port: Port) -> Config:
     if router.peering.add_on:
         return interface
     interface["link"]["speed"] = f"{port.trunk.gbps}G"
-    pfc = {"profile": f"PFC-{context.profile(port).name}"}
-    interface["qos"] = {"pfc": pfc, "pfc-watchdog": {"state": "enable"}}
+    interface["qos"] = {"pfc": {"profile": NO_PFC}}
+    if profile := context.profile(port):
+        pfc = {"profile": f"PFC-{profile.name}"}
+        interface["qos"] = {"pfc": pfc, "pfc-watchdog": {"state": "enable"}}
     if _adapts(context, router):
         interface["router"] = {"adaptive-routing": {"enable": "on"}}
     return interface
@@ -132,8 +136,10 @@ def _qos(context: Context, router: Router) -> Config:
             # The switch works out the headroom from this.
             "cable-length": _cable_length_m(context, profile.length_m),
         }
-        for profile in sorted({context.profile(port) for port in router.ports})
+        for profile in context.profiles(router)
     }
+    if not all(port.trunk.has_pfc for port in router.ports):
+        pfc[NO_PFC] = {"switch-priority": each_lossless({}), "tx": "disable", "rx": "disable"}
     qos = {
         "roce": {"enable": "on", "mode": "lossless"},
         "mapping": {GLOBAL: {"trust": "l3", "dscp": marks}},

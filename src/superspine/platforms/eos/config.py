@@ -1,5 +1,6 @@
 """Arista AVD's structured config for a router, and the EOS CLI text that pyavd makes of it."""
 
+import copy
 import importlib.util
 from collections.abc import Iterator
 
@@ -15,6 +16,8 @@ from superspine.platforms.macsec import REKEY_S, type_7
 from superspine.platforms.references import names_of, require
 from superspine.platforms.routers import Port, Router, name_on
 
+LOSSY = "ROCE-LOSSY"
+
 
 def files(context: Context) -> Iterator[File]:
     render = _can_render(context)
@@ -26,8 +29,9 @@ def files(context: Context) -> Iterator[File]:
         yield f"{stem}.yml", yaml.dump(structured, Dumper=YAML_DUMPER, sort_keys=False)
         if render:
             yield f"{stem}.cfg", _cli_text(structured)
-        for port in [] if router.peering.add_on else router.ports:
-            profile = context.profile(port)
+        for port in router.ports:
+            if (profile := context.profile(port)) is None:
+                continue
             sizes = f"{profile.headroom_bytes},{profile.xon_bytes},{profile.xoff_bytes}"
             headroom.append(
                 f"{router.name},{name_on('eos', router, port)},{profile.name},{sizes}\n"
@@ -72,15 +76,16 @@ def _whole_switch(context: Context, router: Router) -> Config:
         v: [{"prefix": str(p), "interface": "Null0"} for p in peering.discards if p.version == v]
         for v in (4, 6)
     }
+    loopback: Config = {"name": "Loopback0", "ipv6_addresses": [router.loopback_prefix]}
+    if router.loopback and router.loopback.version == 4:
+        loopback = {"name": "Loopback0", "ip_address": router.loopback_prefix}
     ipv4 = {"ip_routing": True, "ip_routing_ipv6_interfaces": True}
     return {
         **(ipv4 if 4 in context.design.addresses.families else {}),
         "hostname": router.name,
         "service_routing_protocols_model": "multi-agent",
         "ipv6_unicast_routing": True,
-        "loopback_interfaces": [
-            {"name": "Loopback0", "ipv6_addresses": [f"{router.loopback}/128"]}
-        ],
+        "loopback_interfaces": [loopback],
         **_lossless(context, router),
         **_macsec(context, router),
         "static_routes": discards[4],
@@ -120,7 +125,8 @@ def _interface(context: Context, router: Router, port: Port) -> Config:
             interface["ip_address"] = session.address
     if not router.peering.add_on:
         lanes = int(ELECTRICAL_LANES * gbps // router.switch.cage_gbps)
-        interface |= {"speed": f"{gbps}g-{lanes}", "service_profile": "ROCE"}
+        interface["speed"] = f"{gbps}g-{lanes}"
+        interface["service_profile"] = "ROCE" if port.trunk.has_pfc else LOSSY
     if port.channel_ghz:
         interface["transceiver"] = {"frequency": f"{port.channel_ghz}.000"}
     return interface | {"mac_security": {"profile": "SPAN"}} if port.trunk.macsec else interface
@@ -150,6 +156,11 @@ def _lossless(context: Context, router: Router) -> Config:
             for priority in context.lossless
         ],
     }
+    qos_profiles = [profile]
+    if not all(port.trunk.has_pfc for port in router.ports):
+        # The same queues and ECN, with no PFC.
+        lossy = {key: value for key, value in profile.items() if key != "priority_flow_control"}
+        qos_profiles.append(copy.deepcopy(lossy) | {"name": LOSSY})
     marks = [f"{dscp} to traffic-class {p}" for dscp, p in context.dscp_priorities.items()]
     watchdog = {
         "action": "drop",
@@ -159,7 +170,7 @@ def _lossless(context: Context, router: Router) -> Config:
     }
     return {
         "qos": {"map": {"dscp": marks}},
-        "qos_profiles": [profile],
+        "qos_profiles": qos_profiles,
         "priority_flow_control": {"watchdog": watchdog},
     }
 

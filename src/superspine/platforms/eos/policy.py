@@ -6,6 +6,7 @@ from typing import Any
 from superspine.platforms.context import Context, show_bps
 from superspine.platforms.routers import Router
 from superspine.routing.peers import PeerGroup, Peering, Prefixes, Send
+from superspine.routing.speeds import rivals
 
 Config = dict[str, Any]
 
@@ -127,9 +128,9 @@ def _family(peering: Peering, version: int) -> Config:
 def _paths_needed(context: Context, router: Router) -> int:
     """No more than the design can use, as each platform has a limit of its own."""
     network = context.design.network
-    loops = len(network.spans) >= len(network.sites)
     widths = Counter(
-        "spans" if loops and port.trunk.kind == "span" else port.trunk for port in router.ports
+        rivals(network, network.span_of(port.trunk)) if port.trunk.kind == "span" else port.trunk
+        for port in router.ports
     )
     return min(max(widths.values(), default=1), router.peering.max_paths)
 

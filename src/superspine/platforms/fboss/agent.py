@@ -151,14 +151,19 @@ def _port(context: Context, router: Router, port: Port, port_id: int) -> Config:
         "expectedLLDPValues": {PORT_NAME_LLDP: port.peer_port},
         "portQueueConfigName": "roce",
     }
-    if ASICS[router.switch.chip].pfc:
+    profile = context.profile(port)
+    if profile and ASICS[router.switch.chip].pfc:
         watchdog = {
             "detectionTimeMsecs": profiles.WATCHDOG_DETECT_MS,
             "recoveryTimeMsecs": profiles.WATCHDOG_RESTORE_MS,
             "recoveryAction": DROP,
         }
-        profile = context.profile(port).name
-        config["pfc"] = {"tx": True, "rx": True, "portPgConfigName": profile, "watchdog": watchdog}
+        config["pfc"] = {
+            "tx": True,
+            "rx": True,
+            "portPgConfigName": profile.name,
+            "watchdog": watchdog,
+        }
     return config
 
 

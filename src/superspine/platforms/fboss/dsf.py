@@ -89,7 +89,7 @@ def _interface_node(design: Design, device: int, switch_id: int) -> Config:
         "type": INTERFACE_NODE,
         "asicType": ASICS[design.network.switch(device).chip].asic_type,
         "platformType": LEAF_PLATFORM,
-        "loopbackIps": [f"{design.addresses.loopback(device)}/128"],
+        "loopbackIps": [f"{design.addresses.ipv6_loopback(device)}/128"],
         # Every node must know the others' MACs, so they are locally administered.
         "nodeMac": f"02:00:{(device + 1).to_bytes(4).hex(':')}",
     }

@@ -30,7 +30,7 @@ def buffer_config(context: Context, router: Router, asic: Asic) -> Config:
     pool = {"sharedBytes": max(total_bytes - headroom_bytes, 0), "headroomBytes": headroom_bytes}
     groups = {
         profile.name: [_group(asic, profile, priority) for priority in context.lossless]
-        for profile in sorted({context.profile(port) for port in router.ports})
+        for profile in context.profiles(router)
     }
     return {"bufferPoolConfigs": {"lossless": pool}, "portPgConfigs": groups}
 

@@ -119,7 +119,7 @@ def interfaces(router: Router, system: str) -> dict[str, list[str]]:
             name = kernel_name(port.name) if system == "frr" else name_on(system, router, port)
             blocks[name] = commands
     if router.loopback and system == "frr":
-        blocks["lo"] = [f" ipv6 address {router.loopback}/128"]
+        blocks["lo"] = [f" {IP[router.loopback.version]} address {router.loopback_prefix}"]
     return blocks
 
 

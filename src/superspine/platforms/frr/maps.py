@@ -7,7 +7,7 @@ comparisons are regular expressions over bytes per second, and division is a tab
 from superspine.base.arrays import ceil_div
 from superspine.routing.peers import Peering, Prefixes, Send
 from superspine.routing.policy import MBPS, Gate
-from superspine.routing.scaling import Scale
+from superspine.routing.scaling import Scale, for_slower_links
 
 IP = {4: "ip", 6: "ipv6"}
 SET = "set extcommunity bandwidth"
@@ -59,6 +59,8 @@ class RouteMaps:
 
     def actions(self, send: Send) -> Entry:
         """What follows the match in its outbound entry. Any map that this calls is added."""
+        if send.slower_by > 1:
+            return [f"call {self._slower(send)}"]
         if send.bottleneck:
             return [f"call {self._bottleneck(*send.bottleneck, send.uplink_bytes // MBPS)}"]
         if send.gate and send.gate.counts_paths:
@@ -95,11 +97,20 @@ class RouteMaps:
         return [f"call {self.add('RESCALE', [*entries, self._unscaled(send)])}"]
 
     def _scale(self, send: Send, scale: Scale) -> str:
-        entries = [[SET_BANDWIDTH[send.bandwidth], "on-match next"]]
-        for least, value in reversed(scale.bands[1:]):
-            entries.append([self._reaches(least), f"{SET} {value}"])
+        entries = [[SET_BANDWIDTH[send.bandwidth], "on-match next"], *self._bands(scale)]
         what = "DIVIDE-PATHS" if send.bandwidth == "paths" else "DIVIDE"
-        return self.add(f"{what}-{scale.divisor}-TO-{scale.most}", [*entries, [f"{SET} 1"]])
+        return self.add(f"{what}-{scale.divisor}-TO-{scale.most}", entries)
+
+    def _bands(self, scale: Scale) -> list[Entry]:
+        bands = reversed(scale.bands[1:])
+        return [*([self._reaches(least), f"{SET} {value}"] for least, value in bands), [f"{SET} 1"]]
+
+    def _slower(self, send: Send) -> str:
+        """What the fastest link would be sent, and then a share of that."""
+        first = self._bandwidth(send) or [SET_BANDWIDTH["sum"]]
+        share = self.add(f"SLOWER-{send.slower_by}", self._bands(for_slower_links(send.slower_by)))
+        entries = [[*first, "on-match next"], [f"call {share}"]]
+        return self.add(f"{share}-{send.prefixes.name}", entries)
 
     def _prepend(self, times: int) -> Entry:
         return ["set as-path prepend" + f" {self.asn}" * times] if times else []

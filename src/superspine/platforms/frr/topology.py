@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from ipaddress import ip_network
 
 from superspine.base.arrays import indices
+from superspine.network.network import Fabric
 from superspine.platforms.context import PORT_MTU_BYTES, Context
 from superspine.platforms.frr import config as frr
 from superspine.platforms.frr.config import kernel_name
@@ -89,10 +90,7 @@ def build_topology(context: Context) -> Topology:
             if fabric.shape.one_router:
                 router_name, port_name = core_name(fabric.name), f"hosts{position + 1}"
             if fabric.shape.opaque:
-                # One small subnet of the first prefix of each family.
-                first = {p.version: p for p in reversed(addresses.fabric_prefixes(fabric))}
-                name = fabric.name
-                prefixes = tuple(ip_network((p[0], p.prefixlen + 2)) for p in first.values())
+                name, prefixes = fabric.name, _hall_subnets(fabric, addresses.families)
             else:
                 prefixes = addresses.leaf_prefixes(leaf)
             if router_name in topology.nodes:
@@ -101,12 +99,19 @@ def build_topology(context: Context) -> Topology:
     return topology
 
 
+def _hall_subnets(fabric: Fabric, families: tuple[int, ...]) -> tuple[Prefix, ...]:
+    """A small subnet of the first prefix of each family that each set of borders advertises."""
+    firsts: list[Prefix] = []
+    for prefixes in fabric.shape.advertisers(families).values():
+        firsts += {prefix.version: prefix for prefix in reversed(prefixes)}.values()
+    return tuple(ip_network((prefix[0], prefix.prefixlen + 2)) for prefix in firsts)
+
+
 def _config(context: Context, router: Router) -> str:
     """An existing switch gets a stand-in for the config that it has, then the true fragment."""
     if router.device is None or not router.peering.add_on:
         return frr.config(context, router)
-    fabric = int(context.design.network.devices.fabric[router.device])
-    stand_in = replace(router, peering=context.peerings.border_stand_in(fabric), ports=[])
+    stand_in = replace(router, peering=context.peerings.border_stand_in(router.device), ports=[])
     return frr.config(context, stand_in) + frr.config(context, router)
 
 

@@ -19,13 +19,15 @@ def buffer_tables(context: Context, router: Router) -> Tables:
     groups, queues = {}, {}
     for port in router.ports:
         name, profile = name_on("sonic", router, port), context.profile(port)
-        lossless = f"pg_lossless_{profile.gbps * 1000}_{profile.length_m}m_profile"
-        profiles[lossless] = _lossless(profile)
+        ingress, lossless = INGRESS_LOSSY, context.lossless if profile else []
+        if profile:
+            ingress = f"pg_lossless_{profile.gbps * 1000}_{profile.length_m}m_profile"
+            profiles[ingress] = _lossless(profile)
         groups[f"{name}|0"] = {"profile": INGRESS_LOSSY}
         for priority in context.lossless:
-            groups[f"{name}|{priority}"] = {"profile": lossless}
+            groups[f"{name}|{priority}"] = {"profile": ingress}
         for queue in sorted({0, *context.dscp_priorities.values()}):
-            egress = EGRESS_LOSSLESS if queue in context.lossless else EGRESS_LOSSY
+            egress = EGRESS_LOSSLESS if queue in lossless else EGRESS_LOSSY
             queues[f"{name}|{queue}"] = {"profile": egress}
     message = "SONiC's egress and lossy buffers are assumed, from those of like switches"
     hint = "Compare them with the switch's buffers_defaults files, which also size its pools."

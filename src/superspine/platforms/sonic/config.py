@@ -98,7 +98,7 @@ def config_db(context: Context, router: Router) -> Tables:
     }
     tables: Tables = {
         "DEVICE_METADATA": {"localhost": metadata},
-        "LOOPBACK_INTERFACE": {"Loopback0": {}, f"Loopback0|{router.loopback}/128": {}},
+        "LOOPBACK_INTERFACE": {"Loopback0": {}, f"Loopback0|{router.loopback_prefix}": {}},
         # With this, bgpcfgd starts bfdd.
         "SYSTEM_DEFAULTS": {"software_bfd": {"status": "enabled"}},
         **_queues(context, router),
@@ -168,12 +168,15 @@ def _add_port(context: Context, router: Router, port: Port, tables: Tables) -> N
     add("INTERFACE", name)
     for session in port.sessions:
         add("INTERFACE", f"{name}|{session.address}")
-    tables["CABLE_LENGTH"][MAPS][name] = f"{profile.length_m}m"
     for priority in context.lossless:
         add("QUEUE", f"{name}|{priority}", wred_profile=MAPS)
     maps = dict.fromkeys(
         ("dscp_to_tc_map", "tc_to_queue_map", "tc_to_pg_map", "pfc_to_queue_map"), MAPS
     )
+    if profile is None:
+        add("PORT_QOS_MAP", name, **maps)
+        return
+    tables["CABLE_LENGTH"][MAPS][name] = f"{profile.length_m}m"
     add("PORT_QOS_MAP", name, **maps, pfc_enable=priorities, pfcwd_sw_enable=priorities)
     detect_ms, restore_ms = profiles.WATCHDOG_DETECT_MS, profiles.WATCHDOG_RESTORE_MS
     add("PFC_WD", name, action="drop", detection_time=detect_ms, restoration_time=restore_ms)

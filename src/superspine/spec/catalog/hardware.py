@@ -6,7 +6,7 @@ from pydantic import Field
 
 from superspine.spec.catalog.entry import Entry
 from superspine.spec.catalog.platforms import Platform
-from superspine.spec.fabric_types import CageGbps, GpuGbps, Small
+from superspine.spec.fabric_types import CageGbps, GpuGbps, LinkGbps, Small
 from superspine.spec.fields import Model, Name, System, Text
 from superspine.spec.quantities import Bytes, Count, Gbps, Metres, Number, Seconds, Watts, Whole
 
@@ -65,6 +65,8 @@ class Switch(Entry):
     """On each card, or in the whole of a fixed switch."""
     power_w: Watts = Field(alias="power")
     """Without cards or optics."""
+    height_units: Small | None = Field(None, alias="height")
+    """In rack units."""
     card_power_w: Watts | None = Field(None, alias="card_power")
     """For each line card, whatever its type."""
     macsec: bool | None = None
@@ -82,6 +84,7 @@ class Switch(Entry):
 
 
 class Band(Model):
+    name: Name = "DWDM"
     first_ghz: Count
     spacing_ghz: Count
     channels: Annotated[Count, Field(le=1000)]
@@ -101,6 +104,13 @@ class Optic(Entry):
     """Links that share a fibre pair; absent for a grey optic."""
     bands: tuple[Band, ...] = ()
     """The channels that a coherent optic is tuned to, in the order that they are taken."""
+    symbols_gbaud: Annotated[Number, Field(ge=1, le=1000)] | None = None
+    needs_osnr_db: dict[LinkGbps, Number] = {}
+    """By speed: the least optical signal to noise ratio, in 0.1 nm, at which it works."""
+
+    @property
+    def is_coherent(self) -> bool:
+        return self.wavelengths_per_pair is not None
 
 
 class Fibre(Entry):
@@ -112,6 +122,21 @@ class Fibre(Entry):
     """Less than this left of a loss budget is thin."""
 
 
+class LineSystem(Entry):
+    section_m: Annotated[Metres, Field(ge=1000)] = Field(alias="section")
+    """The most fibre between two amplifiers."""
+    loss_db_per_km: Annotated[Number, Field(gt=0, le=10)]
+    mux_loss_db: Annotated[Number, Field(le=30)]
+    noise_figure_db: Annotated[Number, Field(le=30)]
+    """Of an amplifier."""
+    launch_dbm: Annotated[Number, Field(le=20)]
+    """Each channel's power into the fibre."""
+    transmitter_osnr_db: Annotated[Number, Field(le=100)]
+    amplifier_power_w: Watts = Field(alias="amplifier_power")
+    margin_db: Number
+    """Less than this above the optic's need is thin."""
+
+
 class Catalog(Model):
     gpus: dict[Name, Gpu]
     chips: dict[Name, Chip]
@@ -119,6 +144,7 @@ class Catalog(Model):
     platforms: dict[Name, Platform]
     optics: dict[Text, Optic]
     fibre: Fibre
+    line_system: LineSystem
 
     def chassis_choices(self, name: str) -> list[str]:
         """The switch called `name`, or its family from the smallest up."""

@@ -146,11 +146,13 @@ switches:
     cages: 64
     cage_speed: 800G
     power: 900W
+    height: 4
     macsec: false
     sources:
       cages: "51.2 Tb/s as 64 x 800G"
       cage_speed: "51.2 Tb/s as 64 x 800G"
       power: assumed
+      height: assumed
       macsec: "assumed: no source lists it for every port"
   minipack3n: {<<: *fixed-51t, description: Minipack3N, chip: spectrum4}
   cisco-8501: {<<: *fixed-51t, description: Cisco 8501, chip: g200}
@@ -169,11 +171,13 @@ switches:
     cages: 64
     cage_speed: 800G
     power: 940W
+    height: 2
     macsec: false
     sources:
       cages: "SONiC's port table"
       cage_speed: "SONiC's port table"
       power: "a transcription of NVIDIA's datasheet (typical, with passive cables)"
+      height: assumed
       macsec: "press: Spectrum-4 encrypts on only a quarter of its ports"
   sn6600:
     description: NVIDIA SN6600
@@ -242,6 +246,7 @@ switches:
     cage_speed: 800G
     chips: 2
     power: 2kW
+    height: 10
     card_types:
       7800r4: {power: 915W, macsec: false}
       7800r4k: {power: 921W, macsec: true}
@@ -254,9 +259,10 @@ switches:
       first_slot: "AVD's examples"
       chips: assumed
       power: assumed
-  arista-7808r4: {<<: *r4, description: Arista 7808R4, slots: 8, power: 3.5kW}
-  arista-7812r4: {<<: *r4, description: Arista 7812R4, slots: 12, power: 5.5kW}
-  arista-7816r4: {<<: *r4, description: Arista 7816R4, slots: 16, power: 7kW}
+      height: "assumed: as the 7800R3 of as many slots"
+  arista-7808r4: {<<: *r4, description: Arista 7808R4, slots: 8, power: 3.5kW, height: 16}
+  arista-7812r4: {<<: *r4, description: Arista 7812R4, slots: 12, power: 5.5kW, height: 23}
+  arista-7816r4: {<<: *r4, description: Arista 7816R4, slots: 16, power: 7kW, height: 32}
 
   arista-7804r3: &r3
     description: Arista 7804R3
@@ -269,6 +275,7 @@ switches:
     cage_speed: 400G
     chips: 2
     power: 1.6kW
+    height: 10
     card_power: 700W
     sources:
       slots: "Arista's 7800R3 white paper"
@@ -278,9 +285,10 @@ switches:
       first_slot: "AVD's examples"
       chips: assumed
       power: assumed
-  arista-7808r3: {<<: *r3, description: Arista 7808R3, slots: 8, power: 3kW}
-  arista-7812r3: {<<: *r3, description: Arista 7812R3, slots: 12, power: 4.5kW}
-  arista-7816r3: {<<: *r3, description: Arista 7816R3, slots: 16, power: 6kW}
+      height: assumed
+  arista-7808r3: {<<: *r3, description: Arista 7808R3, slots: 8, power: 3kW, height: 16}
+  arista-7812r3: {<<: *r3, description: Arista 7812R3, slots: 12, power: 4.5kW, height: 23}
+  arista-7816r3: {<<: *r3, description: Arista 7816R3, slots: 16, power: 6kW, height: 32}
 
 optics:
   FR4 LITE:
@@ -311,8 +319,10 @@ optics:
     links_per_cage: 1
     wavelengths_per_pair: 64
     bands:
-      - {first_ghz: 191375, spacing_ghz: 150, channels: 32}
-      - {first_ghz: 186125, spacing_ghz: 150, channels: 32}
+      - {name: C, first_ghz: 191375, spacing_ghz: 150, channels: 32}
+      - {name: L, first_ghz: 186125, spacing_ghz: 150, channels: 32}
+    symbols_gbaud: 118
+    needs_osnr_db: {800G: 25, 400G: 18, 200G: 15, 100G: 12}
     sources:
       reach: "Meta's OCP 2026 talk"
       sure_reach: "the reach of 800ZR, over one amplified span"
@@ -320,6 +330,8 @@ optics:
       power: "assumed: a vendor's figure for 800ZR"
       links_per_cage: "one wavelength for each module"
       wavelengths_per_pair: "assumed: C and L bands on a 150 GHz grid"
+      symbols_gbaud: "assumed: that of 800ZR, at every speed"
+      needs_osnr_db: assumed
 
 fibre:
   delay_ns_per_m: 5
@@ -332,4 +344,23 @@ fibre:
     loss_db_per_km: "assumed: 1310 nm, with splices"
     connector_loss_db: "assumed; two on an uplink, four on a span"
     protection_loss_db: "assumed: an optical protection switch"
+    margin_db: assumed
+
+line_system:
+  section: 100km
+  loss_db_per_km: 0.25
+  mux_loss_db: 6
+  noise_figure_db: 5.5
+  launch_dbm: 4
+  transmitter_osnr_db: 35
+  amplifier_power: 25W
+  margin_db: 1
+  sources:
+    section: assumed
+    loss_db_per_km: "assumed: 1550 nm, with splices"
+    mux_loss_db: assumed
+    noise_figure_db: assumed
+    launch_dbm: assumed
+    transmitter_osnr_db: assumed
+    amplifier_power: assumed
     margin_db: assumed

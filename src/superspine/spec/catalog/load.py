@@ -34,7 +34,8 @@ def load_catalog(document: Document) -> Catalog | None:
     for kind in ("gpus", "chips", "switches", "platforms", "optics"):
         for name, entry in section(additions, kind).items():
             _credit_user(data[kind][name], entry)
-    _credit_user(data["fibre"], additions.get("fibre"))
+    for kind in ("fibre", "line_system"):
+        _credit_user(data[kind], additions.get(kind))
     uses = _uses(document, data)
     document.problems.extend(_check_names(document, uses))
     document.problems.extend(_check_abilities(document))

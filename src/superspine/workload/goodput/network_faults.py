@@ -4,8 +4,8 @@ from functools import partial
 
 import numpy as np
 
-from superspine.analysis.failures.availability import failure_rates
 from superspine.analysis.failures.classes import Base, Classifier
+from superspine.analysis.failures.rates import failure_rates, failures_per_s
 from superspine.analysis.failures.runner import Runner
 from superspine.base.workers import Workers
 from superspine.network.traffic import Traffic
@@ -38,15 +38,16 @@ def network_faults(job: PlacedJob, scheduler: str | None) -> list[NetworkFault]:
         runner = Runner(job.design.inputs, job.healthy, workers)
         (outcomes,) = runner.run_classes("The region's failures", [classes], measure)
     rates, scenarios = failure_rates(network), classes.scenarios
+    each_per_s = failures_per_s(classes, rates)
     healthy_s, merged = job.step_s(job.healthy_gbps), dict[tuple[float, float, bool], float]()
     for at, kind in enumerate(scenarios.kind):
-        if (rate := rates.get(FAILURE_KINDS[kind])) is None:
+        if not each_per_s[at]:
             continue
         gbps, cuts, gpus_left = outcomes.rows[at].tolist()
         speed = 1 if np.isnan(gbps) else min(healthy_s / job.step_s(gbps), 1)
         if cuts:
             speed *= gpus_left
-        key = (rate.repair_s, round(float(speed), DIGITS), bool(cuts))
+        key = (rates[FAILURE_KINDS[kind]].repair_s, round(float(speed), DIGITS), bool(cuts))
         if cuts or key[1] < 1:
-            merged[key] = merged.get(key, 0) + float(scenarios.count[at]) / rate.mtbf_s
+            merged[key] = merged.get(key, 0) + float(each_per_s[at])
     return [NetworkFault(per_s, *key) for key, per_s in merged.items()]

@@ -1,0 +1,176 @@
+"""Sizing spans: each route's links and optic, and the switches that they join."""
+
+import bisect
+import math
+
+import numpy as np
+
+from superspine.base.arrays import Ints, ceil_div
+from superspine.design.lock.rewiring import Choices, Rewiring, laid_wires
+from superspine.design.optics import choose_optic
+from superspine.design.sized import SizedSpan, SizedTrunk
+from superspine.design.sizing import MAX_CABLES, Sizer
+from superspine.design.wiring import Wires, span_unit, wire_span
+from superspine.network.backbone import Hop
+from superspine.network.traffic import Traffic, buffered, crossings
+from superspine.spec.backbone import SPAN_GBPS, Span
+from superspine.spec.fabric_types import LINK_SPEEDS_GBPS
+from superspine.spec.lock import LockedRoute, LockedTrunk
+from superspine.spec.origin import KeyPath
+
+STEP_GBPS = LINK_SPEEDS_GBPS[0]
+
+
+def locked_routes(locked: LockedTrunk) -> dict[str, LockedRoute]:
+    if locked.routes:
+        return locked.routes
+    protected = locked.form.endswith("protected")
+    counts = (locked.asked, 0) if protected else (locked.asked // 2,) * 2
+    return {
+        str(number): LockedRoute.model_validate({"gbps": SPAN_GBPS, "asked": asked})
+        for number, asked in enumerate(counts, 1)
+    }
+
+
+def route_numbers(locked: LockedTrunk, spec: Span) -> dict[int, int]:
+    """Each locked route's number now. Routes go by name, and the short form's by position."""
+    before = [name.lower() for name in locked_routes(locked)]
+    now = [name.lower() for name in spec.all_routes]
+    if before == ["1", "2"] or not spec.routes:
+        before = now[: len(before)]
+    return {number: now.index(name) + 1 for number, name in enumerate(before, 1) if name in now}
+
+
+def _route_links(spec: Span, traffic_gbps: float, unit: int, ducts_too: bool) -> dict[str, int]:
+    """Routes that give no `links` get the least equal capacity with which any one can be cut."""
+    routes = spec.all_routes
+    lit = list(routes)[: 1 if spec.protected else None]
+    speeds = {name: spec.gbps_of(routes[name]) for name in lit}
+    cuts = [{name} for name in lit] if len(lit) > 1 else [set()]
+    for duct in {duct.lower() for route in routes.values() for duct in route.ducts if ducts_too}:
+        inside = {name for name in lit if duct in map(str.lower, routes[name].ducts)}
+        if len(inside) < len(lit):
+            cuts.append(inside)
+
+    def links_at(steps: int) -> dict[str, int]:
+        return {
+            name: routes[name].links or unit * ceil_div(steps * STEP_GBPS, unit * speeds[name])
+            for name in lit
+        }
+
+    def is_enough(steps: int) -> bool:
+        links = links_at(steps)
+        left_gbps = [sum(links[n] * speeds[n] for n in lit if n not in cut) for cut in cuts]
+        return min(left_gbps) >= traffic_gbps
+
+    # No route needs more than all the traffic.
+    most_gbps = spec.capacity_gbps / len(lit) if spec.capacity_gbps else traffic_gbps
+    steps = max(math.ceil(round(min(most_gbps, MAX_CABLES * SPAN_GBPS) / STEP_GBPS, 9)), 1)
+    if not spec.capacity_gbps:
+        steps = bisect.bisect_left(range(1, steps), True, key=is_enough) + 1
+    return dict.fromkeys(routes, 0) | links_at(steps)
+
+
+class SpanSizer:
+    def __init__(self, sizer: Sizer, site_numbers: dict[str, int]) -> None:
+        self.sizer, self.site_numbers = sizer, site_numbers
+        self.region, self.allocator = sizer.region, sizer.allocator
+        self.crossings = {entry: crossings(self.region, entry) for entry in sizer.inputs.traffic}
+        ring = Traffic.ring_of(self.region.ring_fabrics)
+        self.ring_crossings = crossings(self.region, ring.entries[0])
+
+    def span(self, index: int) -> SizedSpan:
+        spec, path = self.region.backbone.spans[index], ("backbone", "spans", index)
+        a, b = sorted(spec.between, key=self.site_numbers.__getitem__)
+        wiring, hops = spec.wiring or self.region.backbone.wiring, ((a, b), (b, a))
+        edges = max(self.ring_crossings[hop] for hop in hops)
+        entries = tuple(entry.name for entry, on in self.crossings.items() if on[a, b] or on[b, a])
+        # A span that no traffic crosses stands by for one pair of the fastest entry.
+        standby_gbps = buffered(self.region, max(entry.gbps for entry in self.crossings))
+        traffic_gbps = max(map(self._hop_gbps, hops)) or standby_gbps
+
+        grids = (self.sizer.grids[a], self.sizer.grids[b])
+        ducts_too = "duct" in self.region.demand.survive
+        asked = _route_links(spec, round(traffic_gbps, 6), span_unit(*grids, wiring), ducts_too)
+        self.sizer.reserve(path, 0, sum(asked.values()))
+        lit = [(asked[n], spec.gbps_of(own)) for n, own in spec.all_routes.items() if asked[n]]
+        layout = "protected" if spec.protected else "routes" if spec.routes else "two routes"
+        form = f"{wiring}, {layout}"
+        wires = self._kept(spec, path, (a, b), form, wire_span(*grids, wiring, lit))
+        need = (edges, entries, traffic_gbps)
+        trunks = self._trunks(spec, path, wires)
+        return SizedSpan(spec, path, (a, b), wiring, *need, trunks, form, asked)
+
+    def _hop_gbps(self, hop: Hop) -> float:
+        counts = self.crossings.items()
+        return sum(buffered(self.region, entry.gbps) * on[hop] for entry, on in counts)
+
+    def _trunks(self, spec: Span, path: KeyPath, wires: Wires) -> list[SizedTrunk]:
+        alike: dict[tuple[int, float, str], dict[str, int]] = {}
+        paths: dict[tuple[int, float, str], KeyPath] = {}
+        for number, (name, route) in enumerate(spec.all_routes.items(), 1):
+            length_m, at = route.length_m, (*path, "routes", name, "length")
+            if not spec.routes:
+                length_m = spec.longest_m
+                at = (*path, "distance" if length_m == spec.distance_m else "backup_distance")
+            optic = choose_optic(self.sizer.inputs, length_m, at, route.loss_db or 0)
+            kind = (spec.gbps_of(route), length_m, optic)
+            alike.setdefault(kind, {})[name] = number
+            paths.setdefault(kind, at)
+        trunks = []
+        for kind, numbers in alike.items():
+            own = wires.take(np.isin(wires.fibre_route, list(numbers.values())))
+            trunks.append(SizedTrunk(tuple(numbers), *kind, paths[kind], own))
+        return trunks
+
+    def _kept(
+        self, spec: Span, path: KeyPath, sites: tuple[str, str], form: str, fresh: Wires
+    ) -> Wires:
+        """The lock's cables, brought to the counts that each route now asks for."""
+        key = ",".join(sites)
+        locked = self.allocator.lock.trunks.get(key)
+        if locked is None:
+            return fresh
+        if locked.form.replace("two ", "") != form.replace("two ", ""):
+            self.allocator.relaid(key, locked.form, form, path)
+            return fresh
+        routes, numbers = list(spec.all_routes.items()), route_numbers(locked, spec)
+        before = dict(enumerate(locked_routes(locked).values(), 1))
+        for was, now in list(numbers.items()):
+            name, route = routes[now - 1]
+            if before[was].gbps != spec.gbps_of(route):
+                speeds = f"{before[was].gbps}G", f"{spec.gbps_of(route)}G"
+                self.allocator.relaid(f"{key}/{name}", *speeds, (*path, "routes", name, "speed"))
+                del numbers[was]
+
+        grids = [self.sizer.grids[site] for site in sites]
+        names = (grids[0].row().names(sites[0]), grids[1].row().names(sites[1]))
+        laid = laid_wires(locked.cables, names, numbers)
+        if laid is None:
+            return fresh
+        rewiring = Rewiring(laid, fresh, (grids[0].count, grids[1].count))
+        ends = (0, 1) if grids[0].count >= grids[1].count else (1, 0)
+        rewiring.remove(0, len(laid.a), ends[0])
+        asked_before = {now: before[was].asked for was, now in numbers.items()}
+        held = [numbers.get(cable[-1]) for cable in locked.cables]
+        for number in np.unique(fresh.fibre_route).tolist():
+            asked, have = (int((own.fibre_route == number).sum()) for own in (fresh, laid))
+            if asked < asked_before.get(number, 0):
+                rewiring.remove(number, have - asked, ends[0])
+            resized = asked != asked_before.get(number) or have != held.count(number)
+            if resized or any(rewiring.has_idle(number, end) for end in ends):
+                for end in ends:
+                    choices = self._choices(sites, end, planar=form.startswith("planar"))
+                    rewiring.fill(number, end, choices, most=routes[number - 1][1].links)
+        return rewiring.wires()
+
+    def _choices(self, sites: tuple[str, str], end: int, planar: bool) -> Choices:
+        near, far = self.sizer.grids[sites[end]], self.sizer.grids[sites[1 - end]]
+
+        def partners(switch: int) -> Ints:
+            plane, index = divmod(switch, near.per_plane)
+            if planar:
+                return np.array([plane * far.per_plane + index])
+            return far.dealt(np.arange(far.count) + plane)
+
+        return Choices(partners, self.sizer.domains(sites[1 - end]))
