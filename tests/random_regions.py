@@ -51,7 +51,7 @@ def route(rng):
     }
     # Sized from the traffic, a slow route would need more ports than a fixed switch has.
     if spec["speed"] != "800G" or rng.random() < 0.7:
-        spec["links"] = rng.randint(1, 14)
+        spec["links"] = rng.randint(1, 10)
     if rng.random() < 0.4:
         spec["ducts"] = {rng.choice(["bridge", "tunnel"]): "100m"}
     return spec

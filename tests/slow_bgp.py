@@ -135,9 +135,9 @@ class SlowBgp:
             return None
         if own and not upward and row["kind"] != "hosts":
             return None
-        if row["kind"] == "existing" and other["fabric"] == row["fabric"]:
-            if me["role"] != "core" or peer not in self.advertisers[ip_network(row["prefix"])]:
-                return None
+        advertised = me["role"] == "core" and peer in self.advertisers[ip_network(row["prefix"])]
+        if row["kind"] == "existing" and other["fabric"] == row["fabric"] and not advertised:
+            return None
         if me["role"] == "bag" and row["kind"] == "hosts" and self.routing["aggregation"] != "none":
             return None
 

@@ -77,7 +77,7 @@ def test_the_fast_path_equals_brute_force_for_every_scenario(lopsided_traffic, r
         runner = Runner(study_of(plan).design.inputs, healthy, workers)
         (fast,) = runner.run_classes("", [classes], measure)
     members = list(members_of(classifier, base))
-    listed = [re.sub(r"^(cage:.*)/5$", r"\1/1", selector) for selector, _ in members]
+    listed = [re.sub(r"^(cage:.*)/[0-9]$", r"\1/1", selector) for selector, _ in members]
     assert sorted(listed) == sorted(every_selector(plan))
     assert np.bincount([at for _, at in members]).tolist() == classes.scenarios.count.tolist()
 

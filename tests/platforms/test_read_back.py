@@ -15,6 +15,7 @@ from helpers import (
     study_of,
     write_region,
 )
+from hypothesis import reject
 from readers import READERS, read_configs
 from routing.test_cases import pod_cut
 from slow_bgp import ConfiguredBgp
@@ -42,7 +43,12 @@ def both_ways(plan, configs, fail=(), drain=()):
 @pytest.mark.slow
 @shrinking(rounds(30, 200))
 def test_mixed_regions_run_as_the_engine_says(rng, tmp_path):
-    plan = superspine.plan(write_region(tmp_path, random_regions.mixed_region(rng)))
+    try:
+        plan = superspine.plan(write_region(tmp_path, random_regions.mixed_region(rng)))
+    except superspine.InputError as error:
+        # A mesh can fill a fixed switch.
+        assert {found.code for found in error.findings} == {"too-few-ports"}
+        reject()
     plan.export(None, tmp_path / "out")
     configs = read_configs(plan, tmp_path / "out")
     devices, cables = plan.devices().to_dicts(), plan.cables("all").to_dicts()
