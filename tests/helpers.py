@@ -150,6 +150,11 @@ def run_json(*arguments, code=0, **options):
     return json.loads(result.stdout)
 
 
+def diffed(name, *settings):
+    """From an example to the same with those settings."""
+    return run_json("diff", example(name), example(name), *(f"--set={own}" for own in settings))
+
+
 def contents(folder):
     files = [path for path in folder.rglob("*") if path.is_file()]
     return {str(path.relative_to(folder)): path.read_bytes() for path in files}

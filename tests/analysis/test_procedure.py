@@ -6,9 +6,8 @@ import numpy as np
 import pytest
 import random_regions
 from helpers import (
-    example,
+    diffed,
     rounds,
-    run_json,
     shrinking,
     study_of,
     unstudied,
@@ -163,13 +162,18 @@ def test_switches_that_go_are_drained_first(tmp_path):
     assert set(first.selector[7:].split(",")) == set(change.difference.devices_removed)
 
 
-def test_a_plane_is_undrained_without_its_new_switches_that_must_wait():
-    plan = superspine.plan(example("tiny"), set=["backbone.wiring=spread"])
-    settings = {"backbone.wiring": "spread", "sites.hub.bag.per_plane": "3"}
-    change = plan.diff(example("tiny"), set=settings)
-    undrains = [step["selector"] for step in change["procedure"] if step["action"] == "undrain"]
-    assert undrains[-1] == "device:hub-bag-1-3,hub-bag-2-3"
-    assert not any("plane:hub" in own or "hub-bag-1-3" in own for own in undrains[:-1])
+def test_a_plane_is_undrained_without_its_new_switches_that_must_wait(tmp_path):
+    old = two_halls(32, 2, "51.2T")
+    old["backbone"]["wiring"] = "spread"
+    new = copy.deepcopy(old)
+    new["sites"]["a"]["bag"] = {"per_plane": 3}
+    new["routing"] = {"weights": "equal"}
+    steps = change_of(tmp_path, old, new).steps
+    undrains = [step.selector for step in steps if step.action == "undrain"]
+    assert undrains == [
+        *("device:a-bag-1-1,a-bag-1-2", "device:a-bag-2-1,a-bag-2-2", "plane:b/1", "plane:b/2"),
+        "device:a-bag-1-3,a-bag-2-3",
+    ]
 
 
 def test_new_cables_mend_the_striping(tmp_path):
@@ -197,5 +201,5 @@ def lock_of_old(folder):
 
 @pytest.mark.slow
 def test_a_gate_that_changes_is_not_claimed_safe():
-    change = run_json("diff", example("tiny"), example("tiny"), "--set", "fabric_types.mini.pods=3")
+    change = diffed("tiny", "fabric_types.mini.pods=3")
     assert any("not proved" in found["message"] for found in change["findings"])

@@ -10,6 +10,7 @@ import pytest
 from helpers import (
     FEW_SAMPLES,
     designed,
+    diffed,
     example,
     finding,
     line_of,
@@ -317,7 +318,7 @@ def test_the_lock_keeps_routes_by_name(tmp_path):
     routes = f"{SPAN}.routes={{east: {{length: 9km, links: 4}}, {south}, {north}}}"
     new = superspine.plan(example(METRO), set=[routes], lock=lock)
     assert set(old.cables().drop("route").rows()) < set(new.cables().drop("route").rows())
-    change = old.diff(example(METRO), set=[routes])
+    change = diffed(METRO, routes)
     assert (change["moved"], change["cables_added"], change["cables_removed"]) == (0, 8, 0)
     new.write_lock(lock)
     assert list(json.loads(lock.read_text())["trunks"]["core,west"]["routes"]) == [
@@ -338,9 +339,8 @@ def test_more_switches_never_add_links_that_are_not_owned(tmp_path):
     assert finding(plan, "no-partner")
 
 
-def test_a_short_span_can_be_written_out_over_its_lock(tmp_path):
-    old = superspine.plan(example("tiny"))
+def test_a_short_span_can_be_written_out_over_its_lock():
     routes = "{north: {length: 100km, links: 8}, south: {length: 100km, links: 8}}"
     written = f"backbone.spans.1={{between: [hub, far], routes: {routes}}}"
-    change = old.diff(example("tiny"), set=[written])
+    change = diffed("tiny", written)
     assert (change["moved"], change["procedure"]) == (0, [])

@@ -6,7 +6,7 @@ from ipaddress import ip_address, ip_network
 import openpyxl
 import polars as pl
 import pytest
-from helpers import designed, example, finding, refused, study_of
+from helpers import designed, diffed, example, finding, refused, study_of
 
 import superspine
 from superspine.explorer.layouts import lay_out
@@ -51,7 +51,7 @@ def test_a_new_pattern_over_a_lock_changes_names_alone(tmp_path):
     assert new.devices().drop("name").equals(old.devices().drop("name"))
     named = ("id", "a_device", "b_device")
     assert new.cables("all").drop(named).equals(old.cables("all").drop(named))
-    change = old.diff(example("tiny"), set=[stack, PATTERNS])
+    change = diffed("tiny", PATTERNS)
     assert (change["moved"], change["cables_added"], change["devices_added"]) == (0, 0, [])
     assert change["devices_renamed"]["hub-bag-1-1"] == "ss101.hub"
     assert len(change["devices_changed"]) == 48
@@ -178,8 +178,7 @@ def test_the_lock_keeps_racks(tmp_path):
 
 
 def test_giving_a_built_region_racks_is_no_move():
-    racks = ["racks={units: 42, power: 20kW}"]
-    assert superspine.plan(example("tiny")).diff(example("tiny"), set=racks)["moved"] == 0
+    assert diffed("tiny", "racks={units: 42, power: 20kW}")["moved"] == 0
 
 
 def test_racks_reach_the_cut_sheets_labels_and_netbox(tmp_path):
