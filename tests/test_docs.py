@@ -13,7 +13,7 @@ from superspine.cli.main import app
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 # These are run by tests of their own.
 RUN_ELSEWHERE = ("README.md", "tutorial.md", "growing.md", "drill.md", "simulating.md")
-IN_THE_LAB = ("lab.md", "operating.md")
+IN_THE_LAB = ("lab.md", "operating.md", "metro.md")
 
 
 def has_commands(page):

@@ -17,6 +17,7 @@ pytestmark = [
     pytest.mark.skipif("NETBOX_URL" not in os.environ, reason="run by `make test-netbox`"),
 ]
 URL = os.environ.get("NETBOX_URL")
+RACKS = "racks={units: 42, power: 20kW}"
 
 
 @pytest.fixture(scope="module")
@@ -121,6 +122,7 @@ def test_the_round_trip(api, browser, tag, tmp_path):
 
     path = write_region(tmp_path, region_of(entries, tag))
     exporting = ["export", path, "--to", "netbox", "--out", tmp_path / "out", "--url", URL]
+    exporting += ["--set", RACKS]
     devices = api.dcim.devices.count()
     dry = run_json(*exporting)["netbox"]
     assert api.dcim.devices.count() == devices
@@ -129,6 +131,9 @@ def test_the_round_trip(api, browser, tag, tmp_path):
     changes = api.core.object_changes.count()
     assert not any(kind["missing"] for kind in run_json(*exporting, "--apply")["netbox"].values())
     assert api.core.object_changes.count() == changes
+
+    racked = api.dcim.devices.get(name=f"old{tag}-bag-2-1")
+    assert (racked.rack.name, racked.position) == (f"old{tag}-r01", 11)
 
     # NetBox's own trace finds each planned far end, across circuits too.
     cables = superspine.plan(path).cables()
@@ -167,7 +172,7 @@ def test_netbox_takes_the_csv_files(api, browser, tag, tmp_path):
     (tmp_path / "r.yaml").write_text(
         text.replace(f"hub{tag}-spoke", "hub-spoke").replace(f"  hub{tag}: hub", "  hub: hub")
     )
-    plan = superspine.plan(tmp_path / "r.yaml", set=[f"addressing.ipv6=fd01:{tag}::/32"])
+    plan = superspine.plan(tmp_path / "r.yaml", set=[f"addressing.ipv6=fd01:{tag}::/32", RACKS])
     plan.export("netbox", tmp_path / "out")
     for path in sorted((tmp_path / "out").glob("*.csv")):
         kind = path.stem.partition("-")[2]
@@ -181,6 +186,7 @@ def test_netbox_takes_the_csv_files(api, browser, tag, tmp_path):
         post(browser, f"/{app}/{kind}/import/", data="\n".join([heading, *rows]), **form)
         assert endpoint.count() == before + len(rows), path.name
     assert api.dcim.cables.count(site=f"east{tag}") == 8 + 8
+    assert api.dcim.devices.get(name=f"east{tag}-bag-1-2").position == 11
 
 
 def test_a_wrong_token_is_named_and_not_shown():

@@ -133,7 +133,7 @@ def _send(peering: Peering, send: Send) -> Data:
             for asn, scale in send.scales
         ],
         "bottleneck": bottleneck,
-        "slower_by": send.slower_by,
+        "slower_by": send.slower.divisor if send.slower else 1,
     }
 
 

@@ -19,7 +19,7 @@ from superspine.routing.peers import (
     Send,
 )
 from superspine.routing.policy import Policy
-from superspine.routing.scaling import Speaker, plan_scaling
+from superspine.routing.scaling import Speaker, for_slower_links, plan_scaling
 from superspine.routing.speeds import SpeedRule
 from superspine.routing.systems import bag_platforms, most_paths, routed_platforms
 from superspine.spec.backbone import SPAN_GBPS
@@ -60,7 +60,8 @@ def _any_non_transitive(senders: Iterable[Platform]) -> bool:
 class Peerings:
     def __init__(self, design: Design, policy: Policy) -> None:
         self.design, self.network, self.addresses = design, design.network, design.addresses
-        self.policy, self.scales = policy, plan_scaling(self.network, policy).scales
+        scaling = plan_scaling(self.network, policy)
+        self.policy, self.scales, self._sent_mbps = policy, scaling.scales, scaling.sent_mbps
         fabrics = range(len(self.network.fabrics))
         self._bags = bag_platforms(self.network, policy.systems)
         self._rows = [routed_platforms(self.network, policy.systems, at) for at in fabrics]
@@ -285,7 +286,7 @@ class Peerings:
                 group = PeerGroup(
                     self.group_name(trunk, end),
                     remote,
-                    self._at_speed(sends, rule, trunk.gbps) if policy.spans_weighted else plain,
+                    self._at_speed(sends, rule, trunk, end) if policy.spans_weighted else plain,
                     bfd=platform.bfd and far.bfd,
                     counted=policy.bag_weighted and not policy.spans_weighted,
                 )
@@ -299,10 +300,16 @@ class Peerings:
             hears_non_transitive=_any_non_transitive(heard),
         )
 
-    def _at_speed(self, sends: tuple[Send, ...], rule: SpeedRule, gbps: int) -> tuple[Send, ...]:
-        if fixed_bytes := rule.fixed_units(gbps) * self.policy.unit_bytes:
+    def _at_speed(
+        self, sends: tuple[Send, ...], rule: SpeedRule, trunk: Trunk, end: int
+    ) -> tuple[Send, ...]:
+        if fixed_bytes := rule.fixed_units(trunk.gbps) * self.policy.unit_bytes:
             return tuple(Send(send.prefixes, "uplink", fixed_bytes) for send in sends)
-        return tuple(replace(send, slower_by=rule.divisor(gbps)) for send in sends)
+        if (divisor := rule.divisor(trunk.gbps)) == 1:
+            return sends
+        sites = self.network.site_at(trunk, end), self.network.site_at(trunk, 1 - end)
+        slower = for_slower_links(divisor, self._sent_mbps[sites])
+        return tuple(replace(send, slower=slower) for send in sends)
 
     def _bag_sends(self, site: int, remote: tuple[Prefixes, ...]) -> tuple[Send, ...]:
         network, policy = self.network, self.policy

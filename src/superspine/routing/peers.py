@@ -41,8 +41,8 @@ class Send:
     """For routes whose best path is from that AS; None for any."""
     bottleneck: tuple[int, int] | None = None
     """Uplinks that a span link is worth, and the most uplinks behind it."""
-    slower_by: int = 1
-    """What the result of all that is divided by, on a link that is slower than others."""
+    slower: Scale | None = None
+    """Divides the result of all that, on a link that is slower than others."""
 
 
 @dataclass(frozen=True)

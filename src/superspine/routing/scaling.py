@@ -50,9 +50,11 @@ class Scale:
 
 
 @cache
-def for_slower_links(divisor: int) -> Scale:
-    """What a link that many times slower than the fastest is sent."""
-    return Scale(divisor, min(MOST_SET_MBPS, FRR_CEILING_MBPS // divisor))
+def for_slower_links(divisor: int, most_mbps: float = FRR_CEILING_MBPS) -> Scale:
+    """What a link that many times slower than the fastest is sent, for sums up to `most_mbps`."""
+    # A long table is slow to load. A power of two keeps it the same through most growth.
+    reach_mbps = 1 << math.ceil(min(most_mbps, FRR_CEILING_MBPS)).bit_length()
+    return Scale(divisor, max(min(reach_mbps, FRR_CEILING_MBPS) // divisor, 1))
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,8 @@ class Scaling:
     scales: dict[Speaker, Scale] = field(default_factory=dict)
     overflows: set[Hop] = field(default_factory=set)
     """Where a sum could be too large, and its speaker cannot divide."""
+    sent_mbps: dict[tuple[int, int], float] = field(default_factory=dict)
+    """The most that one site's BAG switches advertise to a neighbouring site."""
 
 
 def plan_scaling(network: Network, policy: Policy) -> Scaling:
@@ -111,6 +115,9 @@ class _Scaler:
             for at, fabric in enumerate(network.fabrics):
                 if fabric.site == site:
                     self._scale_rows(at, value)
+            for far in self.hears[site]:
+                in_tree = policy.spans_weighted and not network.has_loop
+                self.scaling.sent_mbps[site, far] = self._sent(site, far) if in_tree else value
 
     def _rows(self, at: int) -> list[_Row]:
         """From the top."""
@@ -195,9 +202,11 @@ class _Scaler:
         rooms = self._rooms(site, {far: self.hears[far][site] for far in summed})
         if via == site:
             return self._own_value(site, rooms)
-        behind = [far for far in (via, *self.hears[via]) if far != site]
-        value = self.fixed.get((site, via)) or max(self._in_tree(via, far) for far in behind)
+        value = self.fixed.get((site, via)) or self._sent(via, site)
         return self._limit(("bag", site, via), self.bags[site], self.hears[site][via], value, rooms)
+
+    def _sent(self, site: int, far: int) -> float:
+        return max(self._in_tree(site, via) for via in (site, *self.hears[site]) if via != far)
 
     def _in_loops(self, site: int) -> float:
         """Round a loop a sum can grow at every hop, so each hop divides and is capped."""

@@ -54,7 +54,7 @@ def snippet(router: Router) -> str | None:
 
 
 def _needs_snippet(send: Send) -> bool:
-    return bool(send.gate or send.scales or send.bottleneck or send.slower_by > 1)
+    return bool(send.gate or send.scales or send.bottleneck or send.slower)
 
 
 def _numbered(rules: list[Config]) -> Config:

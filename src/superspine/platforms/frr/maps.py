@@ -7,7 +7,7 @@ comparisons are regular expressions over bytes per second, and division is a tab
 from superspine.base.arrays import ceil_div
 from superspine.routing.peers import Peering, Prefixes, Send
 from superspine.routing.policy import MBPS, Gate
-from superspine.routing.scaling import Scale, for_slower_links
+from superspine.routing.scaling import Scale
 
 IP = {4: "ip", 6: "ipv6"}
 SET = "set extcommunity bandwidth"
@@ -59,8 +59,8 @@ class RouteMaps:
 
     def actions(self, send: Send) -> Entry:
         """What follows the match in its outbound entry. Any map that this calls is added."""
-        if send.slower_by > 1:
-            return [f"call {self._slower(send)}"]
+        if send.slower:
+            return [f"call {self._slower(send, send.slower)}"]
         if send.bottleneck:
             return [f"call {self._bottleneck(*send.bottleneck, send.uplink_bytes // MBPS)}"]
         if send.gate and send.gate.counts_paths:
@@ -105,10 +105,10 @@ class RouteMaps:
         bands = reversed(scale.bands[1:])
         return [*([self._reaches(least), f"{SET} {value}"] for least, value in bands), [f"{SET} 1"]]
 
-    def _slower(self, send: Send) -> str:
+    def _slower(self, send: Send, scale: Scale) -> str:
         """What the fastest link would be sent, and then a share of that."""
         first = self._bandwidth(send) or [SET_BANDWIDTH["sum"]]
-        share = self.add(f"SLOWER-{send.slower_by}", self._bands(for_slower_links(send.slower_by)))
+        share = self.add(f"SLOWER-{scale.divisor}-TO-{scale.most}", self._bands(scale))
         entries = [[*first, "on-match next"], [f"call {share}"]]
         return self.add(f"{share}-{send.prefixes.name}", entries)
 
