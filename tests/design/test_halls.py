@@ -2,7 +2,7 @@
 
 import polars as pl
 import pytest
-from helpers import designed, finding, refused, run_json, unstudied, write_region
+from helpers import designed, finding, refused, run_json, study_of, unstudied, write_region
 
 import superspine
 from superspine.base.units import UnitError
@@ -138,6 +138,15 @@ def test_port_lists(text, ports):
 def test_what_is_not_understood_is_never_a_name(text):
     with pytest.raises(UnitError):
         parse_ports(text)
+
+
+def test_a_range_that_a_lock_holds_as_a_name_is_told(tmp_path):
+    path, lock = dual(tmp_path), tmp_path / "lock"
+    superspine.plan(path).write_lock(lock)
+    lock.write_text(lock.read_text().replace('"swp63"', '"swp1s0-swp4s0"', 1))
+    plan = superspine.plan(path, lock=lock)
+    study_of(plan).resilience = None
+    assert "pa-sp1 swp1s0-swp4s0" in finding(plan, "assumed-ports").message
 
 
 def test_a_range_of_sonic_ports_is_doubted():

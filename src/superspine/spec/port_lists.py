@@ -40,7 +40,7 @@ def parse_ports(text: str) -> list[str]:
         if ports and item[0].isdigit() and _form(item).split("-")[0] != _form(ports[-1]):
             item = _continued(ports[-1], item)
         for port in _expanded(item):
-            if len(port) > MAX_LENGTH or "#" in port or not NAME_FORMS.fullmatch(_form(port)):
+            if not is_port_name(port):
                 raise UnitError(f"{item[:60]!r} is not a port or a range of ports", EXAMPLES)
             ports.append(port)
         if len(ports) > MAX_PORTS:
@@ -49,6 +49,10 @@ def parse_ports(text: str) -> list[str]:
         message = f"'{ports[0]}' is ambiguous: it may be a port or a count of ports"
         raise UnitError(message, "Give the ports' names, such as Ethernet49-56.")
     return ports
+
+
+def is_port_name(name: str) -> bool:
+    return len(name) <= MAX_LENGTH and "#" not in name and bool(NAME_FORMS.fullmatch(_form(name)))
 
 
 def _form(name: str) -> str:

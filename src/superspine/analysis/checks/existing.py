@@ -11,6 +11,7 @@ from superspine.design.design import Design
 from superspine.network.network import Fabric
 from superspine.spec.fabric_types import Existing, Prefix
 from superspine.spec.origin import KeyPath
+from superspine.spec.port_lists import is_port_name
 
 # The fastest link that one lane can carry.
 LANE_GBPS = 200
@@ -44,6 +45,7 @@ def check_existing(design: Design) -> Iterator[Finding]:
                 path = ("fabric_types", fabric.type, "borders", position)
                 message = f"{border.name} lists no free port, so it gets no new uplink"
                 yield origin.finding(path, "no-ports", message, "List its free ports.", "warning")
+        yield from _check_locked_ports(design, fabric)
         if spec.os == "sonic" and fabric.uplinks.gbps > LANE_GBPS:
             yield from _check_sonic_ports(design, fabric)
 
@@ -69,6 +71,16 @@ def _check_uplinked(design: Design, fabric: Fabric) -> Iterator[Finding]:
             f"the planes of {fabric.name} have {counts} uplinks, and each sends an equal share"
         )
         yield network.origin.finding(path, "uneven-uplinks", message, hint, "warning")
+
+
+def _check_locked_ports(design: Design, fabric: Fabric) -> Iterator[Finding]:
+    """A lock may hold a range that was once taken for a name."""
+    ports = [(own.name, port) for own in fabric.shape.borders for port in own.ports]
+    if unreal := [f"{name} {port}" for name, port in ports if not is_port_name(port)]:
+        message = f"the lock holds {listed(unreal)}, which is not the name of a port"
+        hint = "The figures count a cable there. Put the port's real name in its place in the lock."
+        path = ("fabric_types", fabric.type, "borders")
+        yield design.network.origin.finding(path, "assumed-ports", message, hint, "warning")
 
 
 def _check_sonic_ports(design: Design, fabric: Fabric) -> Iterator[Finding]:
