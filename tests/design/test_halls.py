@@ -88,7 +88,8 @@ def test_a_border_advertises_only_its_own_prefixes(tmp_path):
 
 
 def test_prefixes_on_only_some_rows_are_the_whole_halls(tmp_path):
-    plan = superspine.plan(dual(tmp_path, 8, prefixes=lambda side, n: (A, B)[side] * (n == 1)))
+    plan = unstudied(dual(tmp_path, 8, prefixes=lambda side, n: (A, B)[side] * (n == 1)))
+    assert "the sheet has none for pa-sp2" in finding(plan, "assumed").message
     assert plan.whatif(["device:pb-*"]).ring_gbps == 3200
 
 

@@ -30,6 +30,10 @@ PROMETHEUS = [
     "nsf2-ftsw-2-2",
     "nsf2-rtsw-3-3",
 ]
+MIXED_AND_LOSSY = (
+    "backbone.spans.1={between: [hub, far], lossless: false, "
+    "routes: {a: {length: 90km, links: 8}, b: {length: 9km, links: 16, speed: 400G}}}"
+)
 CASES = [
     ("tiny", (), ["*-1-1"]),
     ("tiny", ("routing.weights=equal", "lossless.priorities=2"), ["*-1-1"]),
@@ -38,6 +42,7 @@ CASES = [
     ("meta-24k", (), ["zone1-ctsw-1", "dc-bag-1-1", "zone1-rtsw-1"]),
     ("prometheus", (), PROMETHEUS),
     ("brownfield/grown", (), ["campus-bag-1-1", "new-hall-rtsw-1", "colo-ctsw-1"]),
+    ("tiny", (MIXED_AND_LOSSY, "addressing.stack=ipv4"), ["hub-bag-1-1", "a-stsw-1-1"]),
 ]
 cases = pytest.mark.parametrize("case", CASES, ids=lambda case: " ".join([case[0], *case[1]]))
 

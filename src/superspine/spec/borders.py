@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from superspine.base import units
-from superspine.base.findings import Finding, InputError
+from superspine.base.findings import Finding, InputError, listed
 from superspine.spec.document import Document
 from superspine.spec.origin import KeyPath
 from superspine.spec.references import section
@@ -104,9 +104,21 @@ class _Reader:
         for border in borders:
             border.pop("prefixes", None)
         rows = [row for row in rows if "prefixes" in row.cells]
+        if len({tuple(own) for own in of_plane.values() if own}) > 1:
+            self._tell_shared(rows[0], [side for side, own in of_plane.items() if not own])
         if rows and not self.spec.get("prefixes"):
             self.spec["prefixes"] = [row.cells["prefixes"] for row in rows]
             self.came_from(rows[0], "prefixes")
+
+    def _tell_shared(self, row: SheetRow, without: list[str]) -> None:
+        cause = f"the sheet has none for {listed(without)}"
+        if self.spec.get("prefixes"):
+            cause = "the region file gives 'prefixes'"
+        message = f"every border of {self.at[-1]} is taken to advertise every prefix, as {cause}"
+        hint = "If each has its own, give them on every switch's row and nowhere else."
+        self.document.notes.append(
+            Finding("assumed", "warning", message, hint, self.file, row.line)
+        )
 
     def _asn(self, row: SheetRow) -> str:
         text = row.cells["asn"]
