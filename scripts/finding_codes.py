@@ -39,6 +39,7 @@ MEANINGS = {
     "delivery-differs": "the lab delivered a different number of flows than the model",
     "diversity-lost": "a grown region carries less than a fresh design of it would",
     "double-blackhole": "some pair of failures drops traffic",
+    "doubtful": "a duct's name, a loss, a port or a row of a sheet looks like a slip",
     "drain-in-use": "traffic still crosses drained links, for want of another path",
     "drained": "a router is drained",
     "duplicate": "a key, name, span or flag is given twice",

@@ -64,7 +64,8 @@ def test_two_routes_split_every_switch_and_pair_evenly(rng, tmp_path):
     region = random_regions.region(rng)
     region["backbone"]["wiring"] = "spread"
     for span in region["backbone"]["spans"]:
-        span["protection"] = "none"
+        span.pop("routes", None)
+        span |= {"distance": "9km", "protection": "none"}
     ends = bag_ends(superspine.plan(write_region(tmp_path, region)))
     spans = ends.filter(pl.col("route").is_not_null())
     if len(region["sites"]) == 1:

@@ -331,6 +331,29 @@ def test_the_lock_keeps_routes_by_name(tmp_path):
         superspine.plan(example(METRO), set=[f"{SOUTH}.speed=800G"], lock=lock)
 
 
+def test_a_route_that_is_renamed_stays_and_one_that_is_replaced_is_told(tmp_path):
+    gone, nord = f"{NORTH}=", f"{SPAN}.routes.nord={{links: 32, length: %s}}"
+    change = diffed(METRO, gone, nord % "38km", f"{SPAN}.between=[west, core]")
+    assert (change["procedure"], change["parts_to_buy"]) == ([], [])
+    superspine.plan(example(METRO)).write_lock(tmp_path / "lock")
+    plan = superspine.plan(example(METRO), set=[gone, nord % "50km"], lock=tmp_path / "lock")
+    study_of(plan).resilience = None
+    assert "core,west/north" in finding(plan, "removed").message
+
+
+@pytest.mark.parametrize(
+    ("setting", "words"),
+    [
+        (f"{SOUTH}.ducts={{river-brige: 3km}}", "another is called river-brige"),
+        (f"{SOUTH}.loss=1.6dB", "less than glass does"),
+        ("fabric_types.store.borders.0.ports=swp61,swp61s0", "both swp61 and swp61s0"),
+    ],
+)
+def test_a_slip_that_flatters_the_design_is_told(setting, words):
+    assert words in finding(designed(METRO, setting), "doubtful").message
+    assert not finding(designed(METRO), "doubtful")
+
+
 def test_more_switches_never_add_links_that_are_not_owned(tmp_path):
     superspine.plan(example(METRO)).write_lock(tmp_path / "lock")
     plan = superspine.plan(example(METRO), set=["bag.per_plane=3"], lock=tmp_path / "lock")

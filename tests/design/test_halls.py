@@ -93,6 +93,12 @@ def test_prefixes_on_only_some_rows_are_the_whole_halls(tmp_path):
     assert plan.whatif(["device:pb-*"]).ring_gbps == 3200
 
 
+def test_a_repeated_row_is_told(tmp_path):
+    path, sheet = dual(tmp_path, 8), tmp_path / "dual.csv"
+    sheet.write_text(sheet.read_text().replace("pa-sp2", "pa-sp1"))
+    assert finding(unstudied(path), "doubtful").line == 3
+
+
 def test_a_plane_on_only_some_rows_is_refused(tmp_path):
     assert "'plane' is missing for pb-sp1" in refused(dual(tmp_path, planes=("A", "")))[0].message
 

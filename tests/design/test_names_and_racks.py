@@ -9,7 +9,10 @@ import pytest
 from helpers import designed, diffed, example, finding, refused, study_of
 
 import superspine
+from superspine.analysis.whatif import Case
 from superspine.explorer.layouts import lay_out
+from superspine.explorer.pictures import picture
+from superspine.explorer.scenario import Scenario
 from superspine.network.selectors import select
 
 METRO = "metro/metro"
@@ -86,9 +89,18 @@ def test_the_explorer_selects_just_what_it_draws_under_any_names():
         assert select(network, [group.selector]).devices.tolist() == group.devices.tolist()
 
 
+def test_one_selector_takes_a_whole_drawn_link():
+    study = study_of(designed(METRO))
+    for link in picture(Scenario(study, Case()), "site:core", None)["links"]:
+        (selector,) = link["selectors"]
+        assert len(select(study.network, [selector]).cables) == link["links"]
+
+
 def test_a_sites_as_must_be_its_own_and_is_kept(tmp_path):
     assert refused(example(METRO), "sites.west.asn=4220000001")[0].code == "asn-clash"
-    assert finding(designed(METRO, "sites.west.asn=4210009000"), "asn-clash")
+    assert finding(designed(METRO, "sites.west.asn=4210009000"), "asn-clash").hint.startswith(
+        "Give west"
+    )
     taken = designed("tiny").devices().filter(name="a-rtsw-1-1")["asn"][0]
     assert "a-rtsw-1-1" in refused(example("tiny"), f"sites.hub.asn={taken}")[0].message
     for name, setting in ((METRO, "sites.west.asn="), ("tiny", "sites.hub.asn=65001")):

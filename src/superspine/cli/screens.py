@@ -134,7 +134,8 @@ def show_change(change: "Change") -> None:
     changed, moved = listed(difference.devices_changed) or "none", difference.moved
     say(f"Live switches whose config or cards change: {changed}")
     say(f"Sites touched: {listed(difference.sites_touched, 10) or 'none'}")
-    say(f"Live cables and switches that would move: {moved:,}" if moved else "Nothing moves.")
+    still = "Nothing else moves." if len(difference.cables_removed) else "Nothing moves."
+    say(f"Live cables and switches that would move: {moved:,}" if moved else still)
     if rows := [[p.site, p.name, f"{n:,}"] for p, n in difference.parts.items() if n > 0]:
         say()
         show_table(["site", "to buy", ">quantity"], rows, 20)

@@ -33,12 +33,29 @@ def locked_routes(locked: LockedTrunk) -> dict[str, LockedRoute]:
 
 
 def route_numbers(locked: LockedTrunk, spec: Span) -> dict[int, int]:
-    """Each locked route's number now. Routes go by name, and the short form's by position."""
-    before = [name.lower() for name in locked_routes(locked)]
-    now = [name.lower() for name in spec.all_routes]
-    if before == ["1", "2"] or not spec.routes:
-        before = now[: len(before)]
-    return {number: now.index(name) + 1 for number, name in enumerate(before, 1) if name in now}
+    """Each locked route's number now.
+
+    Routes go by name, and the short form's by position. A new name with a lost one's length and
+    speed is that route renamed.
+    """
+    before = {name.lower(): route for name, route in locked_routes(locked).items()}
+    now = {name.lower(): route for name, route in spec.all_routes.items()}
+    if list(before) == ["1", "2"] or not spec.routes:
+        return {number: number for number in range(1, min(len(before), len(now)) + 1)}
+    unclaimed = {
+        name: (route.length_m, spec.gbps_of(route))
+        for name, route in now.items()
+        if name not in before
+    }
+    numbers = {}
+    for number, (name, route) in enumerate(before.items(), 1):
+        alike = [new for new, look in unclaimed.items() if look == (route.length_m, route.gbps)]
+        if name not in now and alike:
+            name = alike[0]
+            del unclaimed[name]
+        if name in now:
+            numbers[number] = list(now).index(name) + 1
+    return numbers
 
 
 def _route_links(spec: Span, traffic_gbps: float, unit: int, ducts_too: bool) -> dict[str, int]:
@@ -136,6 +153,8 @@ class SpanSizer:
             return fresh
         routes, numbers = list(spec.all_routes.items()), route_numbers(locked, spec)
         before = dict(enumerate(locked_routes(locked).values(), 1))
+        if gone := [name for n, name in enumerate(locked_routes(locked), 1) if n not in numbers]:
+            self.allocator.tell_removed(f"{key}/{name}" for name in gone)
         for was, now in list(numbers.items()):
             name, route = routes[now - 1]
             if before[was].gbps != spec.gbps_of(route):

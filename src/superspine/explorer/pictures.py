@@ -1,7 +1,6 @@
 """A layout in a scenario, as the JSON that the page draws. Loads are at the need."""
 
 from collections.abc import Iterator
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -56,10 +55,10 @@ def _links(
     group_of = np.full(network.size, -1)
     for number, group in enumerate(groups):
         group_of[group.devices] = number
-    names = [names_of(network, group.devices) for group in groups]
+    ends = ["+".join(names_of(network, group.devices)) for group in groups]
     for part in layout.trunks:
         trunks = part.trunks if isinstance(part, Span) else (part,)
-        a, b = (group_of[ends[part.bundles]] for ends in (network.bundles.a, network.bundles.b))
+        a, b = (group_of[end[part.bundles]] for end in (network.bundles.a, network.bundles.b))
         shown = np.flatnonzero((a >= 0) & (b >= 0))
         pairs, which = np.unique(a[shown] * len(groups) + b[shown], return_inverse=True)
         loads, *columns = np.hstack([_bundles(scenario, own, trace) for own in trunks])[:, shown]
@@ -72,7 +71,7 @@ def _links(
             pairs.tolist(), peak, *sums, strict=True
         ):
             near, far = divmod(pair, len(groups))
-            selectors = [f"link:{own},{other}" for own, other in product(names[near], names[far])]
+            selectors = [f"link:{ends[near]},{ends[far]}"]
             if isinstance(part, Span) and not layout.crumbs:
                 selectors += [f"route:{part.name}/{route.name}" for route in part.routes]
             yield {

@@ -169,7 +169,9 @@ def _link(network: Network, target: str) -> Selection:
     first, _, second = target.partition(",")
     if "," in second:
         raise _NoMatchError("a link has two ends", "Write it like link:a-bag-1-1,b-bag-*.")
-    near, far = (_devices(network, "device", name.strip()) for name in (first, second))
+    near, far = (
+        _devices(network, "device", end.strip().replace("+", ",")) for end in (first, second)
+    )
     cables = network.cables_at(min(near, far, key=len))
     a, b = (network.device_at(cables, end) for end in (0, 1))
     between = cables[(np.isin(a, near) & np.isin(b, far)) | (np.isin(a, far) & np.isin(b, near))]

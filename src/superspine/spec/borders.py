@@ -49,6 +49,9 @@ class _Reader:
             Finding("bad-sheet", "error", message, hint, self.file, row.line)
         )
 
+    def warn(self, row: SheetRow, code: str, message: str, hint: str) -> None:
+        self.document.notes.append(Finding(code, "warning", message, hint, self.file, row.line))
+
     def came_from(self, row: SheetRow, *path: str | int) -> None:
         self.document.sheet_lines[(*self.at, *path)] = (self.file, row.line)
 
@@ -63,6 +66,9 @@ class _Reader:
             position = list(borders).index(name.casefold())
             if not border["ports"]:
                 self.came_from(row, "borders", position)
+            if row.cells.get("ports") in border["ports"]:
+                message = f"{name} has the same ports on an earlier row, so this one adds none"
+                self.warn(row, "doubtful", message, "If it is another switch, correct its name.")
             if "ports" in row.cells:
                 border["ports"].append(row.cells["ports"])
             if "prefixes" in row.cells:
@@ -116,9 +122,7 @@ class _Reader:
             cause = "the region file gives 'prefixes'"
         message = f"every border of {self.at[-1]} is taken to advertise every prefix, as {cause}"
         hint = "If each has its own, give them on every switch's row and nowhere else."
-        self.document.notes.append(
-            Finding("assumed", "warning", message, hint, self.file, row.line)
-        )
+        self.warn(row, "assumed", message, hint)
 
     def _asn(self, row: SheetRow) -> str:
         text = row.cells["asn"]

@@ -67,6 +67,8 @@ class LockedFabric(_Part):
 class LockedRoute(_Part):
     gbps: LinkGbps
     asked: Annotated[int, Field(ge=0)]
+    length_m: float = 0
+    """So that the route is known again under another name."""
 
 
 class LockedTrunk(_Part):

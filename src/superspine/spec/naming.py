@@ -39,7 +39,10 @@ def _check_pattern(role: str, pattern: str) -> None:
         trial = pattern.format(site="s", fabric="f", pod=1, plane=1, n=1)
     except ValueError as error:
         raise UnitError(f"{pattern!r} is not a pattern: {error}", hint) from None
-    parse_name(trial, MAX_HOST_LENGTH)
+    try:
+        parse_name(trial, MAX_HOST_LENGTH)
+    except UnitError as error:
+        raise UnitError(f"what {pattern!r} gives cannot be a name", error.hint) from None
 
 
 def _checked(patterns: dict[str, str]) -> dict[str, str]:

@@ -100,7 +100,9 @@ def compare(built: Design, new: Design) -> Difference:
     new_names = _new_names(built.network, new.network)
     old = _with_names(built, new_names)
     parts = Counter(new.parts)
-    parts.subtract(old.parts)
+    # A span's parts are listed under its sites in the file's order, which may have changed.
+    spans = {",".join(span.spec.between[::-1]): span.name for span in new.network.spans}
+    parts.subtract({replace(p, site=spans.get(p.site, p.site)): n for p, n in old.parts.items()})
     devices = [tables.devices_table(design) for design in (old, new)]
     names = [set(table["name"]) for table in devices]
     added, removed, cable_moves = _cables(old, new)

@@ -45,7 +45,7 @@ def check_existing(design: Design) -> Iterator[Finding]:
                 path = ("fabric_types", fabric.type, "borders", position)
                 message = f"{border.name} lists no free port, so it gets no new uplink"
                 yield origin.finding(path, "no-ports", message, "List its free ports.", "warning")
-        yield from _check_locked_ports(design, fabric)
+        yield from _check_ports(design, fabric)
         if spec.os == "sonic" and fabric.uplinks.gbps > LANE_GBPS:
             yield from _check_sonic_ports(design, fabric)
 
@@ -66,20 +66,27 @@ def _check_uplinked(design: Design, fabric: Fabric) -> Iterator[Finding]:
     for border, count in zip(shape.borders, uplinks.tolist(), strict=False):
         on_plane[border.plane] += count
     if max(on_plane.values()) > min(on_plane.values()) + 1:
-        counts = listed(map(str, on_plane.values()), 8)
-        message = (
-            f"the planes of {fabric.name} have {counts} uplinks, and each sends an equal share"
-        )
+        firsts = {border.plane: border.name for border in reversed(shape.borders)}
+        counts = listed((f"{n} on that of {firsts[plane]}" for plane, n in on_plane.items()), 8)
+        message = f"each plane of {fabric.name} sends an equal share, but the uplinks are {counts}"
         yield network.origin.finding(path, "uneven-uplinks", message, hint, "warning")
 
 
-def _check_locked_ports(design: Design, fabric: Fabric) -> Iterator[Finding]:
-    """A lock may hold a range that was once taken for a name."""
+def _check_ports(design: Design, fabric: Fabric) -> Iterator[Finding]:
+    path = ("fabric_types", fabric.type, "borders")
     ports = [(own.name, port) for own in fabric.shape.borders for port in own.ports]
+    split = [(name, re.fullmatch(r"(.*\d)[s/:]\d+", port)) for name, port in ports]
+    parts = {(name, match[1].lower()): match[0] for name, match in split if match}
+    for name, port in ports:
+        if part := parts.get((name, port.lower())):
+            message = f"{name} lists both {port} and {part}, which is a part of it"
+            hint = "The figures count a cable in each. List the port or its parts."
+            yield design.network.origin.finding(path, "doubtful", message, hint, "warning")
+            break
+    # A lock may hold a range that was once taken for a name.
     if unreal := [f"{name} {port}" for name, port in ports if not is_port_name(port)]:
         message = f"the lock holds {listed(unreal)}, which is not the name of a port"
         hint = "The figures count a cable there. Put the port's real name in its place in the lock."
-        path = ("fabric_types", fabric.type, "borders")
         yield design.network.origin.finding(path, "assumed-ports", message, hint, "warning")
 
 
@@ -110,7 +117,10 @@ def _check_asns(design: Design, halls: dict[Fabric, Existing]) -> Iterator[Findi
             clash = f"{fabric.name} and {other} both use AS {listed(map(str, sorted(shared)))}"
             effect = "each would refuse the other's routes; the figures assume that this is mended"
             hint = "Renumber one of them; for the new switches, set addressing.asn."
-            path = ("fabric_types", fabric.type, "borders")
+            path: KeyPath = ("fabric_types", fabric.type, "borders")
+            for name, site in network.region.sites.items():
+                if site.asn in shared:
+                    path, hint = ("sites", name, "asn"), f"Give {name} another 'asn'."
             yield network.origin.finding(path, "asn-clash", f"{clash}, so {effect}", hint)
 
 

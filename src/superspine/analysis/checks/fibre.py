@@ -1,12 +1,18 @@
 """Whether each span has the capacity, the pairs and the evenness that it needs."""
 
+import difflib
+import re
 from collections.abc import Iterator
 
 from superspine.base.findings import Finding, listed
-from superspine.base.units import plural, show_gbps
+from superspine.base.units import plural, show_gbps, show_length
 from superspine.design.design import Design
 from superspine.design.wiring import span_unit
 from superspine.network.network import Network, Span
+
+ALIKE_NAMES = 0.85
+# Assumed: about the least that a solid-core fibre loses.
+LEAST_DB_PER_KM = 0.14
 
 
 def check_fibre(design: Design) -> Iterator[Finding]:
@@ -15,6 +21,7 @@ def check_fibre(design: Design) -> Iterator[Finding]:
     for span in network.spans:
         yield from _check_capacity(network, span)
         yield from _check_division(network, span)
+    yield from _check_typing(network)
     if lossy := [span.name for span in network.spans if not span.spec.lossless]:
         message = f"{listed(lossy)} runs no PFC, so a packet that finds a full queue is dropped"
         hint = "The figures are at line rate, and leave out what resending costs."
@@ -37,6 +44,28 @@ def check_pairs(design: Design) -> Iterator[Finding]:
                 message += f": one pair carries {most} wavelengths"
             hint = f"Lease {plural(needed - owned, 'more pair')}, or give the route fewer 'links'."
             yield network.origin.finding((*route.path, "pairs"), "too-few-pairs", message, hint)
+
+
+def _check_typing(network: Network) -> Iterator[Finding]:
+    """Slips that would make the design look safer than it is."""
+    origin = network.origin
+    for name, routes in network.ducts.items():
+        # Ducts such as bridge-1 and bridge-2 differ on purpose.
+        others = [own for own in network.ducts if re.sub(r"\d", "", own) != re.sub(r"\d", "", name)]
+        alike = difflib.get_close_matches(name, others, 1, ALIKE_NAMES)
+        if len(routes) == 1 and alike:
+            message = f"only one route lies in the duct {name}, and another is called {alike[0]}"
+            hint = "If they are one duct, spell them alike, so that its routes are cut together."
+            path = (*routes[0][1].path, "ducts", name)
+            yield origin.finding(path, "doubtful", message, hint, "warning")
+    for span in network.spans:
+        for route in span.routes:
+            loss_db, length_m = route.spec.loss_db, route.spec.length_m
+            if loss_db is not None and loss_db < LEAST_DB_PER_KM * length_m / 1000:
+                loss = f"{loss_db:g} dB over {show_length(length_m)}"
+                message = f"{span.title(route)} is said to lose {loss}, less than glass does"
+                hint = "Give the fibre's whole loss from end to end, without amplifiers."
+                yield origin.finding((*route.path, "loss"), "doubtful", message, hint, "warning")
 
 
 def _check_capacity(network: Network, span: Span) -> Iterator[Finding]:
@@ -78,7 +107,7 @@ def _check_division(network: Network, span: Span) -> Iterator[Finding]:
         if route.spec.links and (extra := route.spec.links % unit):
             message = (
                 f"the {plural(route.spec.links, 'link')} of {span.title(route)} do not divide over "
-                f"{unit:,} {among}, so some get one more than others"
+                f"{unit:,} {among}, so some get more than others"
             )
             lower = route.spec.links - extra
             nearest = [f"{links:,}" for links in (lower, lower + unit) if links]

@@ -45,11 +45,14 @@ class Allocator:
             key for key, trunk in self.lock.trunks.items() if now.get(key, 0) < len(trunk.cables)
         ]
         if fewer:
-            message = f"cables of {listed(fewer)} that are in the lock are not in this design"
-            hint = "`superspine diff` lists them. A renamed site or fabric counts as a new one."
-            self.findings.append(
-                self.inputs.origin.finding(("sites",), "removed", message, hint, "warning")
-            )
+            self.tell_removed(fewer)
+
+    def tell_removed(self, names: Iterable[str]) -> None:
+        message = f"cables of {listed(names)} that are in the lock are not in this design"
+        hint = "`superspine diff` lists them. A renamed site or fabric counts as a new one."
+        self.findings.append(
+            self.inputs.origin.finding(("sites",), "removed", message, hint, "warning")
+        )
 
     def numbers(self, names: Iterable[str], held: dict[str, int], highest: int) -> dict[str, int]:
         """New names are numbered in their own order, so that the file's order does not matter."""

@@ -121,7 +121,11 @@ def _span(design: Design, span: Span) -> LockedTrunk:
     routes, channels_ghz, pairs = {}, {}, {}
     for route in span.routes:
         if span.spec.routes or route.trunk.gbps != SPAN_GBPS:
-            routes[route.name] = {"gbps": route.trunk.gbps, "asked": route.asked}
+            routes[route.name] = {
+                "gbps": route.trunk.gbps,
+                "asked": route.asked,
+                "length_m": route.spec.length_m,
+            }
         if route.asked and route in design.channels.by_route:
             usual = in_turn(cables, route.number, network.catalog.optics[route.trunk.optic])
             for cable, own in zip(usual, design.channels.by_route[route].values(), strict=True):
