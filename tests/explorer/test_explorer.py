@@ -236,6 +236,9 @@ def test_all_that_can_be_clicked_can_be_selected(name):
 def test_drawn_loads_equal_those_of_message_passing_bgp(rng, tmp_path):
     region = random_regions.region(rng)
     region["routing"]["across_spans"] = "sum"
+    # The slow model divides a sum by speed, where these switches send fixed values.
+    if "speed" in str(region["backbone"]):
+        region["routing"]["weights"] = "equal"
     plan = superspine.plan(write_region(tmp_path, region))
     cables = plan.cables("all").to_dicts()
     fail = random_regions.selectors(rng, plan.devices().to_dicts(), cables, 2)
