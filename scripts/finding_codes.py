@@ -1,7 +1,7 @@
 """What each finding code means. `reference.py` checks this against the source."""
 
 MEANINGS = {
-    "asn-clash": "two fabrics, or a fabric and the pool, share an AS number",
+    "asn-clash": "a fabric or a site has an AS number that is in use elsewhere",
     "assumed": "some figures are assumed, with no source",
     "assumed-names": "host names were made up by a pattern",
     "assumed-ports": "a platform's port numbering is assumed",

@@ -36,6 +36,7 @@ UNITS = {
     "s": ("time", units.show_time),
     "bytes": ("size", lambda size: f"{size}B"),
     "w": ("power", units.show_power),
+    "db": ("loss", lambda loss_db: f"{loss_db:g}dB"),
     "j": ("energy", lambda joules: f"{joules}J"),
 }
 KINDS = {bool: "true or false", int: "whole number", float: "number", str: "text"}

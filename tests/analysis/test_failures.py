@@ -48,7 +48,7 @@ def every_selector(plan):
             found |= {f"{k}:{device['site']}/{device[k]}" for k in ("plane", "hall", "power")}
     for span in network.region.backbone.spans:
         found |= {f"route:{','.join(span.between)}/{name}" for name in span.routes or (1, 2)}
-        found |= {f"duct:{name}" for route in span.routes.values() for name in route.ducts}
+        found |= {f"duct:{name}" for route in span.routes.values() for name in route.ducts_m}
     return found | {f"risk:{name}" for name in network.region.risks}
 
 

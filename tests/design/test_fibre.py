@@ -27,7 +27,6 @@ import superspine
 METRO = "metro/metro"
 SPAN = "backbone.spans.0"
 NORTH, SOUTH = f"{SPAN}.routes.north", f"{SPAN}.routes.south"
-ON_FRR = ("bag.os=frr",)
 
 
 def span_cables(plan):

@@ -64,8 +64,8 @@ def _route_links(spec: Span, traffic_gbps: float, unit: int, ducts_too: bool) ->
     lit = list(routes)[: 1 if spec.protected else None]
     speeds = {name: spec.gbps_of(routes[name]) for name in lit}
     cuts = [{name} for name in lit] if len(lit) > 1 else [set()]
-    for duct in {duct.lower() for route in routes.values() for duct in route.ducts if ducts_too}:
-        inside = {name for name in lit if duct in map(str.lower, routes[name].ducts)}
+    for duct in {duct.lower() for route in routes.values() for duct in route.ducts_m if ducts_too}:
+        inside = {name for name in lit if duct in map(str.lower, routes[name].ducts_m)}
         if len(inside) < len(lit):
             cuts.append(inside)
 
@@ -152,8 +152,9 @@ class SpanSizer:
             self.allocator.relaid(key, locked.form, form, path)
             return fresh
         routes, numbers = list(spec.all_routes.items()), route_numbers(locked, spec)
-        before = dict(enumerate(locked_routes(locked).values(), 1))
-        if gone := [name for n, name in enumerate(locked_routes(locked), 1) if n not in numbers]:
+        by_name = locked_routes(locked)
+        before = dict(enumerate(by_name.values(), 1))
+        if gone := [name for n, name in enumerate(by_name, 1) if n not in numbers]:
             self.allocator.tell_removed(f"{key}/{name}" for name in gone)
         for was, now in list(numbers.items()):
             name, route = routes[now - 1]

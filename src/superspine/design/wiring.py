@@ -8,6 +8,7 @@ from itertools import accumulate
 import numpy as np
 
 from superspine.base.arrays import Bools, Ints, even_shares, joined, ordinals
+from superspine.network.network import Network, Span
 from superspine.network.shape import Grid
 
 
@@ -58,6 +59,11 @@ def span_unit(a: Grid, b: Grid, wiring: str) -> int:
     if wiring == "planar":
         return min(a.planes, b.planes) * min(a.per_plane, b.per_plane)
     return max(a.count, b.count)
+
+
+def unit_of(network: Network, span: Span) -> int:
+    a, b = (network.sites[site].grid for site in span.sites)
+    return span_unit(a, b, span.wiring)
 
 
 def wire_span(a: Grid, b: Grid, wiring: str, routes: Sequence[tuple[int, int]]) -> Wires:

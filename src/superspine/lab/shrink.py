@@ -6,7 +6,7 @@ from dataclasses import replace
 from superspine.base.findings import listed
 from superspine.design.build import build_network
 from superspine.design.design import Design
-from superspine.design.wiring import span_unit
+from superspine.design.wiring import span_unit, unit_of
 from superspine.network.network import Fabric, Network, Span
 from superspine.network.shape import Grid
 from superspine.spec.fields import Edit
@@ -68,16 +68,12 @@ def shrink(design: Design) -> tuple[Inputs, list[str]]:
     return design.inputs.edited(edits), notes
 
 
-def _small_span(network: Network, span: Span, grids: list[Grid]) -> dict[KeyPath, Edit]:
-    a, b = (network.sites[site].grid for site in span.sites)
-    whole = span_unit(a, b, span.wiring)
+def _small_span(network: Network, span: Span, grids: list[Grid]) -> dict[KeyPath, str]:
+    whole = unit_of(network, span)
     unit = span_unit(grids[0], grids[1], span.wiring)
     most = TWO if span.spec.protected or span.wiring == "spread" or len(span.routes) == 1 else 1
     links = {route: unit * min(max(route.links // whole, 1), most) for route in span.routes}
-    if span.spec.routes:
-        return {(*route.path, "links"): str(count) for route, count in links.items()}
-    gbps = sum(count * route.trunk.gbps for route, count in links.items() if route.asked)
-    return {(*span.path, "capacity"): f"{gbps}G"}
+    return span.link_edits(links)
 
 
 def _stand_ins(network: Network) -> list[int]:

@@ -238,6 +238,13 @@ class Span:
     def macsec(self) -> bool:
         return self.trunks[0].macsec
 
+    def link_edits(self, links: dict[FibreRoute, int]) -> dict[KeyPath, str]:
+        """What to put in the region file, to give each route that many links."""
+        if self.spec.routes:
+            return {(*route.path, "links"): str(count) for route, count in links.items()}
+        gbps = sum(count * route.trunk.gbps for route, count in links.items() if route.asked)
+        return {(*self.path, "capacity"): f"{gbps}G"}
+
     def title(self, route: FibreRoute) -> str:
         return f"route {self.name}/{route.name}"
 
@@ -303,7 +310,7 @@ class Network:
         spelling: dict[str, str] = {}
         for span in self.spans:
             for route in span.routes:
-                for name, length_m in route.spec.ducts.items():
+                for name, length_m in route.spec.ducts_m.items():
                     first = spelling.setdefault(name.lower(), name)
                     ducts.setdefault(first, []).append((span, route, length_m))
         return ducts

@@ -154,5 +154,5 @@ def _route(design: Design, span: Span, route: FibreRoute) -> dict[str, object]:
         "loss_margin_db": grey_margin_db(network, span, route),
         "osnr_margin_db": osnr_margin_db(design, span, route),
         "amplified_sections": line.sections,
-        "ducts_m": route.spec.ducts,
+        "ducts_m": route.spec.ducts_m,
     }

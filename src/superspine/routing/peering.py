@@ -70,7 +70,9 @@ class Peerings:
         self._own_leaves = {fabric: self._leaves(fabric) for fabric in self.network.fabrics}
         self._aggregates = {fabric: self._aggregate(fabric) for fabric in self.network.fabrics}
         self._sites = [self._bag(site) for site in range(len(self.network.sites))]
-        self._tops = [self._top(at) for at in fabrics]
+        self._tops = {
+            at: self._top(at) for at in fabrics if not self.network.fabrics[at].shape.opaque
+        }
 
     def group_name(self, trunk: Trunk, end: int, family: int = 6) -> str:
         mark = "4" * (family == 4)
@@ -221,8 +223,6 @@ class Peerings:
 
     def _top(self, at: int) -> Peering:
         fabric, own = self.network.fabrics[at], self.policy.fabrics[at]
-        if fabric.shape.opaque:
-            return self._border(at, fabric.shape.prefixes)
         aggregate, leaves = self._aggregates[fabric], self._own_leaves[fabric]
         sends = [self._gated(at, p) for p in aggregate] + [self._to_bag(at, p) for p in leaves]
         counted = own.weighted and not own.hears_bag

@@ -31,19 +31,19 @@ class Route(Model):
     """The most fibre pairs that there are."""
     loss_db: Decibels | None = Field(None, alias="loss")
     """As measured from end to end. Default: worked out from the length."""
-    ducts: Annotated[dict[Name, Metres], WithoutEmpty] = {}
+    ducts_m: Annotated[dict[Name, Metres], WithoutEmpty] = Field({}, alias="ducts")
     """The length that lies in each named duct. Routes in one duct are cut together."""
 
     @property
     def in_ducts_m(self) -> float:
-        return sum(self.ducts.values())
+        return sum(self.ducts_m.values())
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         if round(self.in_ducts_m, 3) > round(self.length_m, 3):
             lengths = f"{show_length(self.in_ducts_m)} of a route of {show_length(self.length_m)}"
             raise UnitError(f"its ducts hold {lengths}", "Give only the length in each duct.")
-        _check_case(list(self.ducts), "duct")
+        _check_case(list(self.ducts_m), "duct")
         return self
 
 

@@ -5,6 +5,7 @@ item  = name | range | the last numbers of the name before, or a range of those
 range = NAME-NAME | NAME-its last numbers | a name with N-M or [N-M,K] for any number
 """
 
+import math
 import re
 from itertools import product
 
@@ -41,7 +42,7 @@ def parse_ports(text: str) -> list[str]:
             item = _continued(ports[-1], item)
         for port in _expanded(item):
             if not is_port_name(port):
-                raise UnitError(f"{item[:60]!r} is not a port or a range of ports", EXAMPLES)
+                raise _not_a_port(item)
             ports.append(port)
         if len(ports) > MAX_PORTS:
             raise _too_many()
@@ -57,6 +58,10 @@ def is_port_name(name: str) -> bool:
 
 def _form(name: str) -> str:
     return NUMBER.sub("#", name).lower()
+
+
+def _not_a_port(item: str) -> UnitError:
+    return UnitError(f"{item[:60]!r} is not a port or a range of ports", EXAMPLES)
 
 
 def _too_many() -> UnitError:
@@ -93,10 +98,7 @@ def _expanded(item: str) -> list[str]:
         _numbers(item, part.strip("[]")) if CHOICE.fullmatch(part) else [part]
         for part in CHOICE.split(item)
     ]
-    count = 1
-    for choice in choices:
-        count *= len(choice)
-    if count > MAX_PORTS:
+    if math.prod(map(len, choices)) > MAX_PORTS:
         raise _too_many()
     return ["".join(parts) for parts in product(*choices)]
 
@@ -125,7 +127,7 @@ def _numbers(item: str, ranges: str) -> list[str]:
     for part in ranges.split(","):
         match = re.fullmatch(r"\s*([0-9]{1,6})(?:-([0-9]{1,6}))?\s*", part)
         if match is None:
-            raise UnitError(f"{item[:60]!r} is not a port or a range of ports", EXAMPLES)
+            raise _not_a_port(item)
         first, last = int(match[1]), int(match[2] or match[1])
         if not 0 <= last - first < MAX_PORTS:
             message = f"'{item[:60]}' runs backwards or is too long"

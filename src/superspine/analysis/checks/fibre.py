@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from superspine.base.findings import Finding, listed
 from superspine.base.units import plural, show_gbps, show_length
 from superspine.design.design import Design
-from superspine.design.wiring import span_unit
+from superspine.design.wiring import unit_of
 from superspine.network.network import Network, Span
 
 ALIKE_NAMES = 0.85
@@ -88,7 +88,7 @@ def _check_capacity(network: Network, span: Span) -> Iterator[Finding]:
 
 def _check_division(network: Network, span: Span) -> Iterator[Finding]:
     origin, grids = network.origin, [network.sites[site].grid for site in span.sites]
-    unit = span_unit(grids[0], grids[1], span.wiring)
+    unit = unit_of(network, span)
     among = "pairs of BAG switches" if span.wiring == "planar" else "BAG switches"
     if written_gbps := span.spec.capacity_gbps:
         planned_gbps = sum(route.asked * route.trunk.gbps for route in span.routes)

@@ -31,6 +31,10 @@ def grey_margin_db(network: Network, span: Span, route: FibreRoute) -> float | N
     return loss_margin_db(optic, fibre, length_m, SPAN_CONNECTORS, span.spec.protected)
 
 
+def _show_margin(margin_db: float) -> str:
+    return f"{abs(margin_db):g} dB {'to spare' if margin_db >= 0 else 'too little'}"
+
+
 def _check_budgets(network: Network) -> Iterator[Finding]:
     catalog = network.catalog
     margins: dict[KeyPath, tuple[Trunk, float, bool]] = {}
@@ -47,7 +51,7 @@ def _check_budgets(network: Network) -> Iterator[Finding]:
                 margins[route.path] = (route.trunk, margin_db, route.spec.loss_db is not None)
     for path, (trunk, margin_db, measured) in margins.items():
         if margin_db < catalog.fibre.margin_db:
-            left = f"{abs(margin_db):g} dB {'to spare' if margin_db >= 0 else 'too little'}"
+            left = _show_margin(margin_db)
             thin = f"the loss budget of {trunk.optic} is thin over {show_length(trunk.length_m)}"
             message = f"{trunk.name}: {thin}, with {left} on assumed losses"
             hint = "Measure the fibre before ordering, and put the figures under catalog.fibre."
@@ -89,7 +93,7 @@ def _check_coherent(design: Design) -> Iterator[Finding]:
 
 
 def _thin_osnr(network: Network, span: Span, route: FibreRoute, margin_db: float) -> Finding:
-    left = f"{abs(margin_db):g} dB {'to spare' if margin_db >= 0 else 'too little'}"
+    left = _show_margin(margin_db)
     link = f"{route.trunk.gbps}G {route.trunk.optic} over {show_length(route.spec.length_m)}"
     message = f"{span.title(route)}: {link} has {left} of signal over noise, on assumed figures"
     hint = "Lower its `speed`, or put your line system's figures under catalog.line_system."

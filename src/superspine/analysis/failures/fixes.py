@@ -11,7 +11,7 @@ from superspine.analysis.failures.singles import KindResult
 from superspine.base import progress
 from superspine.base.findings import InputError
 from superspine.design.design import Design, design_region
-from superspine.design.wiring import span_unit
+from superspine.design.wiring import unit_of
 from superspine.network.network import Network
 from superspine.network.selectors import select
 from superspine.network.traffic import Traffic
@@ -141,19 +141,15 @@ def _more_uplinks(network: Network, factor: float) -> Settings:
 def _larger_spans(network: Network, factor: float) -> Settings:
     tightest = min((span.gbps / span.needed_gbps for span in network.spans), default=0)
     settings = []
-    for at, span in enumerate(network.spans):
-        wanted_gbps, path = round(span.needed_gbps * tightest * factor, 2), f"backbone.spans.{at}"
+    for span in network.spans:
+        wanted_gbps = round(span.needed_gbps * tightest * factor, 2)
         if span.gbps >= wanted_gbps:
             continue
-        a, b = (network.sites[site].grid for site in span.sites)
-        unit = span_unit(a, b, span.wiring)
+        unit = unit_of(network, span)
         links = {
             route: math.ceil(round(route.links * wanted_gbps / span.gbps / unit, 9)) * unit
             for route in span.routes
         }
-        if span.spec.routes:
-            settings += [f"{path}.routes.{own.name}.links={n}" for own, n in links.items()]
-        else:
-            lit = span.routes[: 1 if span.spec.protected else None]
-            settings.append(f"{path}.capacity={sum(links[r] * r.trunk.gbps for r in lit)}G")
+        for path, value in span.link_edits(links).items():
+            settings.append(f"{'.'.join(map(str, path))}={value}")
     return tuple(settings)
