@@ -5,8 +5,10 @@ import sys
 import pytest
 
 PROGRAM = """
-import signal, sys, time
+import asyncio, os, signal, sys, time
 from superspine.cli.main import app, run
+from superspine.lab.shell import LabShell
+from superspine.platforms.shell import Script, run_each
 
 number = int(sys.argv.pop())
 
@@ -31,6 +33,18 @@ def wrapped():
     except BaseException as error:
         raise SystemError("a result with an exception set") from error
 
+class Signalling:
+    environment = None
+
+    def command(self, words, router):
+        # The signal comes once the process exists, and before its pipes are read.
+        asyncio.get_running_loop().call_soon(os.kill, os.getpid(), number)
+        return words
+
+@app.command()
+def asking():
+    run_each(LabShell(Signalling(), timeout_s=300), {"router": Script("sleep 300")})
+
 @app.command()
 def broken():
     raise TypeError("a bug")
@@ -48,6 +62,12 @@ def interrupted(how, number):
 @pytest.mark.parametrize("how", ["dropped", "replaced", "wrapped"])
 def test_a_signal_that_a_library_mishandles_still_ends_the_run_quietly(how, number):
     result = interrupted(how, number)
+    assert (result.returncode, result.stderr.strip()) == (128 + number, "")
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_as_a_routers_script_starts_ends_the_run_quietly(number):
+    result = interrupted("asking", number)
     assert (result.returncode, result.stderr.strip()) == (128 + number, "")
 
 

@@ -3,6 +3,8 @@
 import asyncio
 import os
 import signal
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -17,21 +19,23 @@ class LabShell:
     timeout_s: float = 30
 
     async def run(self, router: str, script: Script) -> Exit:
-        process = await asyncio.create_subprocess_exec(
-            *self.sandbox.command(["sh", "-ec", script.text], router),
-            stdin=asyncio.subprocess.PIPE,
-            stdout=asyncio.subprocess.PIPE,
-            stderr=asyncio.subprocess.PIPE,
+        # Cancelled as it starts, asyncio's own subprocess waits on children that it did not kill.
+        process = subprocess.Popen(
+            self.sandbox.command(["sh", "-ec", script.text], router),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
             env=self.sandbox.environment,
             start_new_session=True,
         )
-        try:
-            stdout, stderr = await process.communicate(script.stdin.encode())
-        except asyncio.CancelledError:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
-            await process.wait()
-            raise
+        with ThreadPoolExecutor(1) as thread:
+            try:
+                printed = thread.submit(process.communicate, script.stdin.encode())
+                stdout, stderr = await asyncio.shield(asyncio.wrap_future(printed))
+            except asyncio.CancelledError:
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)
+                raise
         return Exit(
             process.returncode, *(text.decode(errors="replace") for text in (stdout, stderr))
         )

@@ -1,11 +1,16 @@
 """Running one script on each of many routers."""
 
 import asyncio
+import threading
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextvars import copy_context
 from dataclasses import dataclass
 from typing import Protocol
 
 from superspine.base import progress
+
+ENDING_POLL_S = 0.1
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,7 @@ class Shell(Protocol):
 def run_each(shell: Shell, scripts: Mapping[str, Script]) -> dict[str, str | NoAnswerError]:
     """What each script printed. One router that hangs delays the others by a time-out at most."""
     answers: dict[str, str | NoAnswerError] = {}
+    ending = threading.Event()
 
     async def ask(router: str, script: Script, turns: asyncio.Semaphore) -> None:
         async with turns:
@@ -45,9 +51,23 @@ def run_each(shell: Shell, scripts: Mapping[str, Script]) -> dict[str, str | NoA
 
     async def ask_all() -> None:
         turns = asyncio.Semaphore(shell.concurrency)
-        await asyncio.gather(*(ask(router, script, turns) for router, script in scripts.items()))
+        asking = asyncio.gather(*(ask(router, script, turns) for router, script in scripts.items()))
+        while not asking.done():
+            await asyncio.wait([asking], timeout=ENDING_POLL_S)
+            if ending.is_set():
+                asking.cancel()
+        await asking
 
-    asyncio.run(ask_all())
+    # Signals raise in the main thread. The loop has its own, so that it ends in good order.
+    with ThreadPoolExecutor(1) as thread:
+        try:
+            asked = thread.submit(copy_context().run, lambda: asyncio.run(ask_all()))
+            # A signal that the system gives to another thread does not end a wait here.
+            while not asked.done():
+                wait([asked], ENDING_POLL_S)
+            asked.result()
+        finally:
+            ending.set()
     return {router: answers[router] for router in scripts}
 
 
