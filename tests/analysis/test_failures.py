@@ -26,8 +26,9 @@ from members import members_of
 
 import superspine
 from superspine.analysis.failures.classes import Base, Classifier
-from superspine.analysis.failures.outcomes import outcome
+from superspine.analysis.failures.outcomes import STRAIN, outcome
 from superspine.analysis.failures.rates import DEFAULT_RATES, MONTH_S
+from superspine.analysis.failures.router import Question
 from superspine.analysis.failures.runner import Runner
 from superspine.base.workers import Workers
 from superspine.network.selectors import select
@@ -75,7 +76,7 @@ def test_the_fast_path_equals_brute_force_for_every_scenario(lopsided_traffic, r
     measure = partial(outcome, network.traffic, with_ring=True)
     with Workers() as workers:
         runner = Runner(study_of(plan).design.inputs, healthy, workers)
-        (fast,) = runner.run_classes("", [classes], measure)
+        (fast,) = runner.run_classes("", [classes], Question(network.traffic, with_ring=True))
     members = list(members_of(classifier, base))
     listed = [re.sub(r"^(cage:.*)/[0-9]$", r"\1/1", selector) for selector, _ in members]
     assert sorted(listed) == sorted(every_selector(plan))
@@ -84,9 +85,9 @@ def test_the_fast_path_equals_brute_force_for_every_scenario(lopsided_traffic, r
     drained = select(network, base.drain).cables
     for selector, at in members:
         slow = measure(healthy.after(select(network, [*fail, selector]).cables, drained))
-        assert fast.rows[at] == pytest.approx(np.array(slow, float), rel=1e-8, nan_ok=True), (
-            selector
-        )
+        # Strain is measured from the base, which the slow way skips.
+        slow = np.array(slow[: STRAIN + (base == Base())], float)
+        assert fast.rows[at, : len(slow)] == pytest.approx(slow, 1e-8, 1e-9, True), selector
 
 
 @pytest.mark.slow

@@ -2,23 +2,17 @@
 
 from dataclasses import replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
-from superspine.analysis.checks.cuts import check_cuts
-from superspine.analysis.checks.healthy import check_design
 from superspine.analysis.checks.platforms import check_rules
-from superspine.analysis.checks.striping import check_striping
-from superspine.analysis.checks.table_sizes import check_tables
-from superspine.analysis.failures.resilience import (
-    Resilience,
-    resilience_findings,
-    study_resilience,
-)
 from superspine.analysis.whatif import Case, WhatIf, explain
 from superspine.base.findings import Finding, by_severity
-from superspine.base.workers import Workers
 from superspine.design.design import Design
 from superspine.routing.bound import Bound, find_bound
 from superspine.routing.engine import Engine, Routed
+
+if TYPE_CHECKING:
+    from superspine.analysis.failures.resilience import Resilience
 
 
 class Study:
@@ -48,8 +42,12 @@ class Study:
         return explain(self.design, self.routed, Case(), self.bound)
 
     @cached_property
-    def resilience(self) -> Resilience | None:
+    def resilience(self) -> "Resilience | None":
         """None where there is no traffic to lose."""
+        # These wait, as do the checks below, so that one what-if need not load them.
+        from superspine.analysis.failures.resilience import study_resilience
+        from superspine.base.workers import Workers
+
         if self.routed.carried.scale_left is None:
             return None
         with Workers(self.scheduler) as workers:
@@ -57,6 +55,12 @@ class Study:
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
+        from superspine.analysis.checks.cuts import check_cuts
+        from superspine.analysis.checks.healthy import check_design
+        from superspine.analysis.checks.striping import check_striping
+        from superspine.analysis.checks.table_sizes import check_tables
+        from superspine.analysis.failures.resilience import resilience_findings
+
         found = [*self.healthy.findings, *check_design(self.design), *check_tables(self.network)]
         found += [*check_cuts(self.routed), *check_striping(self.design, self.routed)]
         if self.resilience:

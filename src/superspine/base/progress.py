@@ -2,8 +2,16 @@
 
 from collections.abc import Callable
 from contextvars import ContextVar
+from typing import NamedTuple
 
-Listener = Callable[[str, int, int], None]
+
+class Step(NamedTuple):
+    task: str
+    share: float | None
+    """How much of the whole work is done, if that is known."""
+
+
+Listener = Callable[[Step], None]
 
 listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 announcer: ContextVar[Callable[[str], None] | None] = ContextVar("announcer", default=None)
@@ -16,5 +24,12 @@ def announce(event: str) -> None:
 
 
 def report(task: str, done: int = 0, total: int = 0) -> None:
+    if total:
+        report_share(f"{task}: {done:,} of {total:,}", done / total)
+    else:
+        report_share(task, None)
+
+
+def report_share(task: str, share: float | None) -> None:
     if tell := listener.get():
-        tell(task, done, total)
+        tell(Step(task, share))

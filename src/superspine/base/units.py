@@ -235,6 +235,13 @@ def show_time(time_s: float) -> str:
     return show_us(time_s * 1e6)
 
 
+def show_downtime(time_s: float) -> str:
+    """In whole seconds at least, as no rate of failure is known better."""
+    if time_s >= 120:
+        return show_time(time_s)
+    return f"{time_s:.0f} s" if time_s >= 1 or not time_s else "under 1 s"
+
+
 def show_delay(time_s: float) -> str:
     return f"after {show_time(time_s)}" if time_s else "at once"
 

@@ -1,7 +1,6 @@
 """How commands load a design, show progress, and end."""
 
 import sys
-import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -14,6 +13,7 @@ from superspine.base import progress
 from superspine.base.files import InputFiles
 from superspine.base.findings import Finding, InputError, MachineError, has_error
 from superspine.base.results import json_text, to_json
+from superspine.cli.pace import showing_progress
 
 if TYPE_CHECKING:
     from superspine.design.design import Design
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 EXIT_FINDING = 1
 EXIT_INPUT = 2
 EXIT_MACHINE = 3
-LOG_EVERY_S = 5
 MOST_ERRORS = 100
 MACHINE_FAILURES = (MachineError, OSError, MemoryError)
 
@@ -72,7 +71,7 @@ def working(as_json: bool = False) -> Iterator[None]:
     """Show progress on stderr, guard the inputs, and turn expected failures into exit codes."""
     progress.announcer.set(lambda event: print(event, file=sys.stderr, flush=True))
     try:
-        with InputFiles().in_use(), _spinner() if sys.stderr.isatty() else _log():
+        with InputFiles().in_use(), showing_progress():
             yield
     except InputError as error:
         _fail(error.findings, as_json, EXIT_INPUT)
@@ -95,31 +94,3 @@ def _fail(findings: tuple[Finding, ...], as_json: bool, code: int) -> NoReturn:
     if as_json:
         print_json({"findings": findings})
     raise typer.Exit(code)
-
-
-def _describe(task: str, done: int, total: int) -> str:
-    return f"{task}: {done:,} of {total:,}" if total else task
-
-
-@contextmanager
-def _spinner() -> Iterator[None]:
-    from rich.console import Console
-    from rich.text import Text
-
-    with Console(stderr=True).status("Reading") as status:
-        progress.listener.set(lambda *step: status.update(Text(_describe(*step))))
-        yield
-
-
-@contextmanager
-def _log() -> Iterator[None]:
-    last = time.monotonic()
-
-    def tell(task: str, done: int, total: int) -> None:
-        nonlocal last
-        if time.monotonic() - last >= LOG_EVERY_S:
-            last = time.monotonic()
-            print(_describe(task, done, total), file=sys.stderr, flush=True)
-
-    progress.listener.set(tell)
-    yield

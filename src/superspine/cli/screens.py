@@ -6,12 +6,18 @@ from typing import TYPE_CHECKING
 
 from rich.text import Text
 
-from superspine.analysis.failures.singles import KindResult
 from superspine.analysis.fates import Fate
-from superspine.analysis.study import Study
 from superspine.analysis.whatif import WhatIf
 from superspine.base.findings import Finding, listed
-from superspine.base.units import plural, show_gbps, show_power, show_scale, show_share, show_time
+from superspine.base.units import (
+    plural,
+    show_downtime,
+    show_gbps,
+    show_power,
+    show_scale,
+    show_share,
+    show_time,
+)
 from superspine.cli.terminal import STYLES, say, show_findings, show_table
 from superspine.network.traffic import Traffic
 from superspine.workload.demand import with_step_times
@@ -19,6 +25,9 @@ from superspine.workload.demand import with_step_times
 if TYPE_CHECKING:
     from superspine.analysis.change.procedure import Step
     from superspine.analysis.change.study import Change
+    from superspine.analysis.failures.availability import Availability
+    from superspine.analysis.failures.singles import KindResult
+    from superspine.analysis.study import Study
     from superspine.packets.profiles import ProfileTrial
     from superspine.report.comparison import Compared
 
@@ -26,7 +35,10 @@ MOST_FINDINGS = 2
 
 
 def show_summary(
-    study: Study, findings: Sequence[Finding], report: Path | None, trials: Sequence["ProfileTrial"]
+    study: "Study",
+    findings: Sequence[Finding],
+    report: Path | None,
+    trials: Sequence["ProfileTrial"],
 ) -> None:
     network, region = study.network, study.network.region
     size = f"{network.gpus:,} GPUs, {plural(len(network.sites), 'site')}, {network.size:,} switches"
@@ -44,9 +56,7 @@ def show_summary(
         ]
         worst = ">at least" if study.resilience.hose_bounded else ">worst as built"
         show_table(["failure", ">cases", worst, "", "worst"], rows)
-        found = study.resilience.availability
-        share, low, high = map(show_share, (found.share, found.low, found.high))
-        say(f"Meets the demand {share} of the time (95%: {low} to {high}), on part-assumed rates")
+        _show_availability(study.resilience.availability)
     say()
     if trials:
         columns = ["chip", "profile", ">drops", ">on half an RTT", ">throughput", ">on a low XON"]
@@ -65,13 +75,25 @@ def show_summary(
     say(Text.assemble((verdict, STYLES["error"] if errors else "bold"), where))
 
 
+def _show_availability(found: "Availability") -> None:
+    times_s = (
+        found.downtime_s_per_year,
+        found.downtime_low_s_per_year,
+        found.downtime_high_s_per_year,
+    )
+    downtime, low, high = map(show_downtime, times_s)
+    say(f"Below its demand {downtime} a year (95%: {low} to {high}), on part-assumed rates")
+    for cause in found.causes[:1]:
+        say(f"{show_downtime(cause.downtime_s_per_year)} of that is from {cause.faults}")
+
+
 def _trial_row(trial: "ProfileTrial") -> list[str]:
     drops = [f"{trial.drops:,}", f"{trial.drops_with_half_a_round_trip:,}"]
     rates = [f"{trial.throughput:.1%}", f"{trial.throughput_with_low_xon:.1%}"]
     return [trial.chip, trial.profile, *drops, *rates]
 
 
-def _failure_row(kind: str, result: KindResult, traffic: Traffic, required: bool) -> list[str]:
+def _failure_row(kind: str, result: "KindResult", traffic: Traffic, required: bool) -> list[str]:
     verdict = "cuts off" if result.cutting_off else "short" if result.short else "holds"
     if result.short and required:
         verdict = "FAILS"

@@ -13,7 +13,7 @@ from superspine.base.findings import for_each, refusal, suggest
 from superspine.explorer.loads import Loads
 from superspine.network.network import Fabric
 from superspine.network.selectors import select, select_slow
-from superspine.routing.backbone import Direction
+from superspine.routing.bgp import Direction
 from superspine.routing.engine import Routed
 
 

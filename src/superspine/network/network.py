@@ -12,6 +12,7 @@ from typing import Literal
 import numpy as np
 
 from superspine.base.arrays import Bools, Ints, indices, joined, ranges
+from superspine.network.backbone import fewest_spans
 from superspine.network.cages import links_per_cage, port_name
 from superspine.network.shape import BorderSwitch, Grid, Row, Shape
 from superspine.network.traffic import Traffic, uplink_needs_gbps
@@ -264,7 +265,7 @@ class Network:
     bundles: Bundles
     cables: Cables
 
-    @property
+    @cached_property
     def gpus(self) -> int:
         return sum(fabric.shape.gpus for fabric in self.fabrics)
 
@@ -287,7 +288,7 @@ class Network:
     def fabric_names(self, fabrics: Iterable[int]) -> tuple[str, ...]:
         return tuple(self.fabrics[at].name for at in fabrics)
 
-    @property
+    @cached_property
     def span_trunks(self) -> list[Trunk]:
         return [trunk for span in self.spans for trunk in span.trunks]
 
@@ -295,6 +296,11 @@ class Network:
     def has_loop(self) -> bool:
         """Whether some two sites are joined by more than one chain of spans."""
         return len(self.spans) >= len(self.sites)
+
+    def spans_to(self, target: int) -> list[int]:
+        """The fewest spans from each site to that one."""
+        fewest = fewest_spans(self.region.backbone.spans, self.sites[target].name)
+        return [fewest[site.name] for site in self.sites]
 
     def span_of(self, trunk: Trunk) -> Span:
         return next(span for span in self.spans if trunk in span.trunks)
@@ -367,6 +373,19 @@ class Network:
     def device_at(self, cables: Ints | slice | int, end: int) -> Ints:
         return self.bundles.at(end)[self.cables.bundle[cables]]
 
+    def switch_of(self, cable_ends: Ints) -> Ints:
+        """For twice a cable's number, plus an end of it."""
+        cables, ends = np.divmod(cable_ends, 2)
+        return np.where(ends, self.device_at(cables, 1), self.device_at(cables, 0))
+
+    @cached_property
+    def is_inside(self) -> Bools:
+        """For each cable, whether both its ends are in one fabric."""
+        inside = np.zeros(len(self.cables.bundle), bool)
+        for trunk in self.trunks:
+            inside[trunk.cables] = trunk.kind == "inside"
+        return inside
+
     def links_per_cage(self, trunk: Trunk, end: int) -> int:
         optic = self.catalog.optics[trunk.optic]
         return links_per_cage(self.switch(trunk.devices[end].start), optic, trunk.gbps)
@@ -389,16 +408,23 @@ class Network:
     def cables_in(self, bundles: Ints) -> Ints:
         return ranges(self.bundles.first_cable[bundles], self.bundles.links[bundles])
 
+    @cached_property
+    def _trunk_rows(self) -> Ints:
+        """For each trunk and end, where its switches start and stop."""
+        return np.array([[(row.start, row.stop) for row in trunk.devices] for trunk in self.trunks])
+
     def cables_at(self, devices: Ints) -> Ints:
         """Every cable with an end on one of the devices, in order."""
         chosen = np.zeros(self.size, bool)
         chosen[devices] = True
+        has_some = np.diff(np.sort(devices).searchsorted(self._trunk_rows))[:, :, 0] > 0
         found = []
-        for trunk in self.trunks:
-            if chosen[trunk.devices[0]].any() or chosen[trunk.devices[1]].any():
-                touched = chosen[self.bundles.a[trunk.bundles]]
-                touched |= chosen[self.bundles.b[trunk.bundles]]
-                found.append(trunk.bundles.start + np.flatnonzero(touched))
+        for at in np.flatnonzero(has_some.any(axis=1)):
+            bundles = self.trunks[at].bundles
+            ends = [
+                chosen.take(self.bundles.at(end)[bundles]) for end in (0, 1) if has_some[at, end]
+            ]
+            found.append(bundles.start + np.flatnonzero(np.logical_or.reduce(ends)))
         return self.cables_in(joined(found))
 
     def cable_id(self, cable: int, names: list[str] | None = None) -> str:

@@ -225,8 +225,13 @@ def _card(network: Network, target: str) -> Selection:
         if switch.first_slot > 1:
             error.hint += f" Card 1 holds the ports of slot {switch.first_slot} in port names."
         raise
+    return Selection(card_cables(network, device, card - 1))
+
+
+def card_cables(network: Network, device: int, card: int) -> Ints:
+    """`card` counts from 0."""
     cables, _, cages = ports_of(network, device)
-    return Selection(cables[cages // switch.cages == card - 1])
+    return np.compress(cages // network.switch(device).cages == card, cables)
 
 
 def find_span(network: Network, sites: Iterable[str]) -> Span | None:

@@ -198,7 +198,7 @@ class Shape(ABC):
     def tops(self) -> Row:
         return self.rows[-1]
 
-    @property
+    @cached_property
     def gpus(self) -> int:
         return int(self.leaf_gpus.sum())
 

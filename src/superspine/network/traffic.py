@@ -37,6 +37,10 @@ class Traffic:
         return len(self.entries) == 1 and self.ring_gbps is not None
 
     @property
+    def has_hose(self) -> bool:
+        return any(entry.kind == "hose" for entry in self.entries)
+
+    @property
     def path(self) -> KeyPath:
         return ("demand", "ring" if self.is_ring else "traffic")
 

@@ -29,6 +29,7 @@ def _templates() -> Environment:
         watts=units.show_power,
         us=units.show_us,
         time=units.show_time,
+        downtime=units.show_downtime,
         count=units.show_count,
         plural=units.plural,
         listed=listed,

@@ -7,16 +7,13 @@ import numpy as np
 
 from superspine.base.arrays import Floats, Ints, joined
 from superspine.network.backbone import shortest_hops
-from superspine.network.network import Network, Trunk
-from superspine.routing.bgp import Arcs, Choice, Routes, ones, trunk_arcs
+from superspine.network.network import Network
+from superspine.routing.bgp import Arcs, Choice, Direction, Routes, ones, trunk_arcs
 from superspine.routing.interior import EdgeLoads
 from superspine.routing.kernels import NO_ROUTE
 from superspine.routing.policy import Policy
 from superspine.routing.state import State
 from superspine.routing.tiers import TierPolicy
-
-Direction = tuple[Trunk, int]
-"""A span's trunk in one direction: the trunk, and the end at which traffic enters."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +37,7 @@ class BackboneRouting:
         directions: dict[Direction, Arcs],
         rounds: int | None,
     ) -> None:
-        """`rounds` is the spans on the one path there is; None where routes can go round."""
+        """`rounds` is the spans on each shortest path; None where routes can go round."""
         self.rounds, self.directions = rounds, directions
         self.trunks = list(dict.fromkeys(trunk for trunk, _ in directions))
         ends = {trunk: [network.site_at(trunk, end) for end in (0, 1)] for trunk, _ in directions}
@@ -98,10 +95,11 @@ class BackboneRouting:
 
         by_site = np.vstack([bgp.arithmetic.bags[site] for site in self.nodes])
         rules = by_site.repeat([own.stop - own.start for own in self.nodes.values()], axis=0)
+        hearing = bgp.from_spans(rules)
 
         if self.rounds is not None:
             for _ in range(self.rounds):
-                choice = bgp.from_spans(rules, arcs, routes, self._heard(bgp, routes))
+                choice = hearing.choose(arcs, routes, self._heard(bgp, routes))
                 routes = self._advertise(bgp, fabric, choice, routes)
             return SettledRoutes(choice, routes)
 
@@ -110,7 +108,7 @@ class BackboneRouting:
         while True:
             fresh = visited[arcs.sender] & self.site_bit[arcs.receiver] == 0
             usable = arcs.with_links(live * fresh, undrained * fresh)
-            choice = bgp.from_spans(rules, usable, routes, self._heard(bgp, routes))
+            choice = hearing.choose(usable, routes, self._heard(bgp, routes))
             following = self._advertise(bgp, fabric, choice, routes)
             path = self.site_bit | visited[choice.best_sender] * (choice.rank < NO_ROUTE)
             same_ranks = np.array_equal(following.rank, routes.rank)
@@ -128,7 +126,7 @@ class BackboneRouting:
         elif bgp.arithmetic.scales:
             heard_from = self.site_bit[choice.best_sender]
             for (kind, site, via), scale in bgp.arithmetic.scales.items():
-                if kind == "bag":
+                if kind == "bag" and site in self.nodes and via in self.nodes:
                     at = (self.site_bit == 1 << site) & (heard_from == 1 << via)
                     value[at] = scale.apply(value[at])
         routes = choice.advertise(value)
@@ -170,21 +168,26 @@ class Backbones:
         for trunk in network.span_trunks:
             arcs = trunk_arcs(network, trunk, healthy.links[trunk])
             self.arcs |= {(trunk, 0): arcs, (trunk, 1): arcs.reversed()}
-        self._between: dict[tuple[int, int], BackboneRouting] = {}
+        self._shortest: dict[tuple[int, int], BackboneRouting] = {}
 
     @cached_property
     def everywhere(self) -> BackboneRouting:
         return BackboneRouting(self.network, self.policy, self.arcs, None)
 
-    def between(self, source: int, target: int) -> BackboneRouting:
+    def shortest(self, source: int, target: int) -> BackboneRouting:
+        """Only the paths with the fewest spans. Without a loop, there are no others."""
         network = self.network
-        if network.has_loop:
-            return self.everywhere
-        if (source, target) not in self._between:
-            path = {own: self.arcs[own] for own in shortest_directions(network, source, target)}
-            spans = len({network.span_of(trunk) for trunk, _ in path})
-            self._between[source, target] = BackboneRouting(network, self.policy, path, spans)
-        return self._between[source, target]
+        if (source, target) not in self._shortest:
+            wanted = set(shortest_directions(network, source, target))
+            # In the order of `everywhere`, which decides what fits in a next-hop group.
+            path = {own: arcs for own, arcs in self.arcs.items() if own in wanted}
+            spans = network.spans_to(target)[source]
+            self._shortest[source, target] = BackboneRouting(network, self.policy, path, spans)
+        return self._shortest[source, target]
+
+    def between(self, source: int, target: int) -> BackboneRouting:
+        """Every path that BGP might take."""
+        return self.everywhere if self.network.has_loop else self.shortest(source, target)
 
 
 def shortest_directions(network: Network, source: int, target: int) -> list[Direction]:

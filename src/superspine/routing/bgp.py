@@ -2,14 +2,19 @@
 
 from dataclasses import dataclass, replace
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
 from superspine.base.arrays import Floats, Ints, indices
 from superspine.network.network import Network, Trunk
 from superspine.routing.arithmetic import Rules
-from superspine.routing.kernels import round_weights, select_paths, split_flow
+from superspine.routing.kernels import select_paths, split_flow
+from superspine.routing.scaling import Scale
 from superspine.routing.state import Links
+
+Direction = tuple[Trunk, int]
+"""A trunk in one direction: the trunk, and the end at which traffic enters."""
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -100,6 +105,9 @@ class Choice:
     def advertise(self, value: Floats | None = None, prepends: Ints | int = 0) -> Routes:
         return Routes(self.rank + (1 + prepends), self.total if value is None else value)
 
+    def scaled(self, scale: Scale | None) -> Routes:
+        return self.advertise(None if scale is None else scale.apply(self.total))
+
     def forward(self, flow: Floats) -> tuple[Floats, Floats]:
         """The flow on one link of each arc, and the flow that reaches each sender."""
         arcs = self.arcs
@@ -115,29 +123,25 @@ class Choice:
         )
 
 
-def choose(
-    arcs: Arcs, offered: Routes, rules: Rules, each_bytes: int | None, by_arc: Floats | None = None
-) -> Choice:
-    """With `each_bytes`, the receivers hear no bandwidth, and take every path for that much.
+class Hearing(NamedTuple):
+    """How some switches turn the routes that they hear into next hops."""
 
-    `by_arc` is the bandwidth on each arc, where a sender does not advertise the same on all.
-    """
-    heard = (offered.value if each_bytes is None else np.ones(arcs.senders), arcs.sender)
-    if by_arc is not None:
-        heard = (by_arc, np.arange(len(by_arc)))
-    rank, total, paths, best_sender, links, weight = select_paths(
-        arcs.receiver,
-        arcs.sender,
-        arcs.live,
-        arcs.undrained,
-        offered.rank,
-        *heard,
-        arcs.receivers,
-        rules,
-    )
-    weight_sum = total
-    if each_bytes is None:
-        weight_sum = round_weights(arcs.receiver, links, weight, total, paths, rules)
-    else:
-        total = total * each_bytes
-    return Choice(arcs, offered, rank, total, paths, best_sender, links, weight, weight_sum)
+    rules: Rules
+    each_bytes: int
+    """If they hear no bandwidth, they take every path for this much. Otherwise it is 0."""
+
+    def choose(self, arcs: Arcs, offered: Routes, by_arc: Floats | None = None) -> Choice:
+        """`by_arc` is the bandwidth on each arc, where a sender's differs from arc to arc."""
+        chosen = select_paths(
+            arcs.receiver,
+            arcs.receivers,
+            arcs.sender,
+            arcs.live,
+            arcs.undrained,
+            offered.rank,
+            offered.value if by_arc is None else by_arc,
+            by_arc is not None,
+            self.rules,
+            float(self.each_bytes),
+        )
+        return Choice(arcs, offered, *chosen)

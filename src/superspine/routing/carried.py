@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from superspine.base.arrays import Floats
 from superspine.network.traffic import Traffic
-from superspine.routing.bgp import Arcs
+from superspine.routing.bgp import Arcs, Direction
 from superspine.routing.hose import bound_loads, worst_loads
 from superspine.routing.interior import Drop, EdgeLoads
 from superspine.spec.traffic import Edge, Entry
@@ -20,6 +20,11 @@ SIGNIFICANT_DIGITS = 10
 
 LinkLoads = dict[Arcs, Floats]
 """The share of one link's capacity, for each arc."""
+
+
+def margin_used(before: float, after: float) -> float:
+    """The share of a link's spare capacity that is taken when its load grows."""
+    return 1 if after >= 1 else (after - before) / (1 - before)
 
 
 def rounded(value: float) -> float:
@@ -139,6 +144,28 @@ class Carried:
     def peak(self) -> float:
         """The fullest link's load."""
         return float(max(self._peaks.values(), default=0))
+
+    @cached_property
+    def direction_peaks(self) -> dict[Direction, float]:
+        """The fullest link's load, in each direction that has any."""
+        peaks: dict[Direction, float] = {}
+        for arcs, peak in self._peaks.items():
+            way = arcs.trunk(self.state.network), arcs.receiver_end
+            peaks[way] = max(peak, peaks.get(way, 0))
+        return peaks
+
+    @property
+    def strain(self) -> float:
+        """The share of the earlier state's margin that this one has used, where it used most.
+
+        Each direction has a margin: the spare capacity of its fullest link.
+        """
+        if not self.holds:
+            return 1
+        earlier = self._before.direction_peaks if self._before else self.direction_peaks
+        now = self.direction_peaks.items()
+        changed = [(earlier.get(way, 0), peak) for way, peak in now if peak > earlier.get(way, 0)]
+        return max((margin_used(*peaks) for peaks in changed), default=0)
 
     def _most(self, need: float) -> float | None:
         if not any(self.parts.values()):

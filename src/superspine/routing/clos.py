@@ -8,7 +8,7 @@ import numpy as np
 
 from superspine.base.arrays import Bools, Floats, Ints, alike, joined, ranges
 from superspine.routing.bgp import Arcs, Choice
-from superspine.routing.interior import Drop, EdgeLoads, FlowGraph
+from superspine.routing.interior import Drop, EdgeLoads, FlowGraph, Step
 from superspine.routing.kernels import NO_ROUTE, components
 from superspine.routing.state import Links
 from superspine.routing.tiers import TierPolicy
@@ -29,7 +29,7 @@ class Clos:
         routes = bgp.origin(fabric, len(self.classes), slice(None))
         for row, (up, down) in enumerate(zip(self.up, self.down, strict=True), 1):
             every_copy = down.with_links(down.live * up.copies, down.undrained * up.copies)
-            choice = bgp.in_fabric(fabric, row, every_copy, routes)
+            choice = bgp.in_fabric(fabric, row).choose(every_copy, routes)
             routes = choice.advertise()
         self.aggregate = bgp.top_to_bag(fabric, choice, aggregate=True)
 
@@ -37,6 +37,10 @@ class Clos:
         self.specifics = [
             bgp.top_to_bag(fabric, steps[-1], aggregate=False) for steps in self.descents
         ]
+        self.steps: list[Step] = []
+        for tier, trunk in enumerate(self.fabric.tiers):
+            scale = bgp.down_scale(fabric, tier + 1)
+            self.steps.insert(0, Step(bgp.in_fabric(fabric, tier), self.up[tier], scale, trunk))
         self.component = components(*self._graph(), joined([arcs.live for arcs in self.up]))
 
     def _fold(self, links: list[Links]) -> tuple[list[Arcs], list[Ints]]:
@@ -93,7 +97,7 @@ class Clos:
         routes = self.bgp.origin(self.id, len(self.classes), leaf_class)
         steps = []
         for row, arcs in enumerate(self.down, 1):
-            steps.append(self.bgp.in_fabric(self.id, row, arcs, routes))
+            steps.append(self.bgp.in_fabric(self.id, row).choose(arcs, routes))
             routes = steps[-1].advertise()
         return steps
 
@@ -115,9 +119,8 @@ class Clos:
     def send(self, at_tops: Choice, shares: Floats, tally: EdgeLoads) -> Floats:
         choices: list[Choice] = []
         choice = at_tops
-        for tier in reversed(range(len(self.up))):
-            routes = self.bgp.downward(self.id, tier + 1, choice)
-            choice = self.bgp.in_fabric(self.id, tier, self.up[tier], routes)
+        for step in self.steps:
+            choice = step.choose(choice)
             choices.insert(0, choice)
 
         for stranded in np.flatnonzero((choice.rank >= NO_ROUTE) & (shares > 0)):

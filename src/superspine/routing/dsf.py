@@ -12,7 +12,7 @@ import numpy as np
 
 from superspine.base.arrays import Bools, Floats, Ints, alike, joined
 from superspine.routing.bgp import Arcs, Choice, ones
-from superspine.routing.interior import Drop, EdgeLoads, FlowGraph, one_router
+from superspine.routing.interior import Drop, EdgeLoads, FlowGraph, Step, one_router
 from superspine.routing.kernels import NO_ROUTE, components
 from superspine.routing.state import Links
 from superspine.routing.tiers import TierPolicy
@@ -49,6 +49,8 @@ class Dsf:
         self.core = one_router(bgp, fabric, reachable.sum(0) > 0, undrained_reach.sum(0) > 0)
         self.aggregate = bgp.top_to_bag(fabric, self.core.heard, aggregate=True)
         self.specifics = [self.aggregate] * len(members)
+        scale, edsw_links = bgp.down_scale(fabric, 1), self.fabric.tiers[-1]
+        self.steps = [Step(bgp.in_core(fabric), self.core.arcs, scale, edsw_links)]
         self.outward = [self._arcs(tier) for tier in range(4)]
         self.inward = [replace(arcs, receiver_end=1 - arcs.receiver_end) for arcs in self.outward]
         # What one Gb/s on a link takes of its capacity; 0 for a bundle that is not in use.
@@ -93,8 +95,7 @@ class Dsf:
         return np.isin(leaves, tops[has_uplink]), tops < len(self.classes)
 
     def send(self, at_tops: Choice, shares: Floats, tally: EdgeLoads) -> Floats:
-        routes = self.bgp.downward(self.id, 1, at_tops)
-        choice = self.bgp.in_core(self.id, self.core.arcs, routes)
+        choice = self.steps[0].choose(at_tops)
         if choice.rank[0] >= NO_ROUTE:
             leaves = joined([self.classes[at] for at in np.flatnonzero(shares)])
             tally.drops.append(Drop(leaves, None, shares.sum(), False))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,9 +17,20 @@ from superspine.routing.tiers import TierPolicy
 class Announcement:
     """A prefix that leaves the site, and the leaf classes behind it."""
 
+    at_tops: Routes
     routes: Routes
+    """What the top switches advertise, and what the BAG layer then does."""
     classes: list[int]
     share: float
+
+
+class Sent(NamedTuple):
+    """Traffic on its way up a fabric."""
+
+    tally: EdgeLoads
+    at_bag: Floats
+    worst_rank: int
+    """Of the routes that it follows from the top switches."""
 
 
 class Endpoint:
@@ -44,7 +56,7 @@ class Endpoint:
     @cached_property
     def _at_bag(self) -> dict[Routes, Choice]:
         offers = dict.fromkeys([self.interior.aggregate, *self.interior.specifics])
-        return {offer: self.bgp.from_tops(self.id, self.down, offer) for offer in offers}
+        return {offer: self.bgp.from_tops(self.id).choose(self.down, offer) for offer in offers}
 
     @cached_property
     def announcements(self) -> list[Announcement]:
@@ -55,17 +67,17 @@ class Endpoint:
         found = []
         for offer, classes in groups:
             routes = self.bgp.bag_onward(self.id, self._at_bag[offer])
-            found.append(Announcement(routes, classes, float(self.shares[classes].sum())))
+            found.append(Announcement(offer, routes, classes, float(self.shares[classes].sum())))
         return found
 
-    def send(self, offered: Routes, share: float) -> tuple[EdgeLoads, Floats]:
-        """Carry `share` of the fabric's traffic up: its loads, and the flow at each BAG switch."""
+    def send(self, offered: Routes, share: float) -> Sent:
+        """Carry `share` of the fabric's traffic up to the BAG layer."""
         tally = EdgeLoads()
-        choice = self.bgp.from_bag(self.id, self.up, offered)
+        choice = self.bgp.from_bag(self.id).choose(self.up, offered)
         at_tops = self.interior.send(choice, self.shares * share, tally)
         on_link, at_bag = choice.forward(at_tops)
         tally.add(self.up, on_link / self.fabric.uplinks.gbps)
-        return tally, at_bag
+        return Sent(tally, at_bag, int(choice.rank.max(where=at_tops > 0, initial=0)))
 
     def receive(self, announcement: Announcement, at_bag: Floats) -> EdgeLoads:
         tally, at_tops = EdgeLoads(), {}

@@ -18,9 +18,9 @@ from superspine.routing.dsf import Dsf
 from superspine.routing.endpoint import Endpoint
 from superspine.routing.existing import Opaque
 from superspine.routing.forms import make_policy
-from superspine.routing.interior import EdgeLoads, Interior
+from superspine.routing.interior import Interior
 from superspine.routing.kernels import components
-from superspine.routing.paths import Paths
+from superspine.routing.paths import Flow, Paths
 from superspine.routing.policy import Policy
 from superspine.routing.state import NONE, Links, Slowed, State
 from superspine.routing.tiers import TierPolicy
@@ -97,7 +97,7 @@ class Routed:
         self._before, self._changed = before, set(changed)
         earlier = before.paths if before else None
         self.paths: Paths = Paths(engine.bgp, engine.backbones, state, endpoints, earlier)
-        self._flows: dict[Edge, EdgeLoads] = {}
+        self._flows: dict[Edge, Flow] = {}
         self._carried: dict[Traffic, Carried] = {}
 
     def after(
@@ -114,7 +114,7 @@ class Routed:
         """The same state with exact weights. It has the same routes, and so the same drops."""
         return self.under(self.engine.exact)
 
-    def flow(self, edge: Edge) -> EdgeLoads:
+    def flow(self, edge: Edge) -> Flow:
         if edge not in self._flows:
             before = self._before
             if before and not self._differs(before, edge):
@@ -127,8 +127,7 @@ class Routed:
         for end in edge:
             if self.endpoints[end] is not before.endpoints[end]:
                 return True
-        backbone = self.paths.backbone(edge)
-        return backbone is not None and not self._changed.isdisjoint(backbone.trunks)
+        return not self._changed.isdisjoint(before.flow(edge).spans)
 
     def works_inside(self, fabric: int) -> bool:
         """Whether any leaf has a link left. Of an existing fabric, that is not known."""

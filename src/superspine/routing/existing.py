@@ -9,7 +9,7 @@ import numpy as np
 
 from superspine.base.arrays import Bools, Floats, Ints, joined
 from superspine.routing.bgp import Arcs, Choice, ones
-from superspine.routing.interior import Drop, EdgeLoads, FlowGraph, one_router
+from superspine.routing.interior import Drop, EdgeLoads, FlowGraph, Step, one_router
 from superspine.routing.kernels import NO_ROUTE
 from superspine.routing.state import Links
 from superspine.routing.tiers import TierPolicy
@@ -34,13 +34,14 @@ class Opaque:
             self.specifics.append(bgp.top_to_bag(fabric, heard, aggregate=True))
         plane, each = np.array([border.plane for border in shape.borders]), ones(len(tops))
         self.planes = Arcs(plane, tops, plane.max() + 1, len(tops), tops, each, each, each, 0)
+        self.steps = [Step(bgp.in_core(fabric), self.planes, None, None)]
 
     def attached(self, has_uplink: Bools) -> tuple[Bools, Bools]:
         """A prefix with no uplink stays live, so that its traffic is seen to be dropped."""
         return np.full(len(self.classes), has_uplink.any()), self.everywhere
 
     def send(self, at_tops: Choice, shares: Floats, tally: EdgeLoads) -> Floats:
-        choice = self.bgp.in_core(self.id, self.planes, at_tops.advertise())
+        choice = self.steps[0].choose(at_tops)
         flow = np.full(self.planes.receivers, shares.sum() / self.planes.receivers)
         stuck = choice.rank >= NO_ROUTE
         if stuck.any():

@@ -81,9 +81,9 @@ def _from_site(
     for prefix in target.announcements:
         offer = paths.offer(target, prefix, sources[0].fabric.site)
         sent = [paths.up(source, offer, prefix.share) for source in sources]
-        for tally, (part, _) in zip(rising, sent, strict=True):
-            tally.include(part)
-        part, reaching = paths.across(offer, np.max([entering for _, entering in sent], axis=0))
+        for tally, own in zip(rising, sent, strict=True):
+            tally.include(own.tally)
+        part, reaching = paths.across(offer, np.max([own.at_bag for own in sent], axis=0))
         on_spans.include(part)
         arriving.append(reaching)
     for tally in rising:

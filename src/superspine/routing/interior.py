@@ -6,7 +6,9 @@ from typing import Protocol
 import numpy as np
 
 from superspine.base.arrays import Bools, Floats, Ints
-from superspine.routing.bgp import Arcs, Choice, Routes, ones
+from superspine.network.network import Trunk
+from superspine.routing.bgp import Arcs, Choice, Hearing, Routes, ones
+from superspine.routing.scaling import Scale
 from superspine.routing.tiers import TOP, TierPolicy
 
 
@@ -66,7 +68,23 @@ class OneRouter:
 def one_router(bgp: TierPolicy, fabric: int, live: Bools, undrained: Bools) -> OneRouter:
     tops, counts = np.arange(len(live)), (live.astype(np.int64), undrained.astype(np.int64))
     arcs = Arcs(np.zeros_like(tops), tops, 1, len(tops), tops, *counts, ones(len(tops)), 0)
-    return OneRouter(arcs, bgp.in_fabric(fabric, TOP, arcs.reversed(), bgp.origin(fabric, 1, 0)))
+    heard = bgp.in_fabric(fabric, TOP).choose(arcs.reversed(), bgp.origin(fabric, 1, 0))
+    return OneRouter(arcs, heard)
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """Switches of a fabric that hear another fabric's prefix from those above them."""
+
+    hearing: Hearing
+    arcs: Arcs
+    scale: Scale | None
+    """Of what those above advertise."""
+    trunk: Trunk | None
+    """The links that the arcs stand for, if they are known."""
+
+    def choose(self, above: Choice) -> Choice:
+        return self.hearing.choose(self.arcs, above.scaled(self.scale))
 
 
 class Interior(Protocol):
@@ -78,6 +96,8 @@ class Interior(Protocol):
     """What the top switches advertise for the aggregate."""
     specifics: list[Routes]
     """The same for one leaf of each class."""
+    steps: list[Step]
+    """From below the top switches down to where traffic starts."""
 
     @property
     def core(self) -> OneRouter | None: ...

@@ -1,9 +1,12 @@
 """The engine's inner loops. An arc is a bundle seen from the switch that receives routes on it."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from superspine.base.arrays import Floats, Ints
-from superspine.base.jit import cached_jit
+from superspine.base.jit import cached_jit, inlined
 
 # A route's rank is its AS path length, plus DRAINED if it carries the graceful-shutdown
 # community. Lower wins, as local preference comes before length.
@@ -14,51 +17,46 @@ NO_ROUTE = 1 << 20
 ROUNDING, STEPS, MAX_PATHS = range(3)
 EXACT, SHARE_OF_SUM, SHARE_OF_LARGEST, FIT, FIT_WHOLE_UNITS = range(5)
 
+Records = NDArray[Any]
 
-@cached_jit
-def select_paths(
-    receiver: Ints,
-    sender: Ints,
-    live: Ints,
-    undrained: Ints,
-    offered_rank: Ints,
-    heard_value: Floats,
-    heard_at: Ints,
-    receivers: int,
-    rules: Ints,
-) -> tuple[Ints, Floats, Ints, Ints, Ints, Floats]:
-    """BGP best path and multipath, with one path for each link. Each arc's bandwidth is
-    `heard_value[heard_at[arc]]`.
+# One arc, as its receiver hears it. `weight` starts as the bandwidth on each of its links.
+HEARD = np.dtype(
+    [(name, np.int64) for name in ("sender", "rank", "live", "undrained", "links")]
+    + [("weight", np.float64)]
+)
 
-    For each receiver: its rank, bandwidth sum, path count and lowest best sender.
-    For each arc: the links in use, and the bandwidth on each.
+
+@inlined
+def choose_group(heard: Records, count: int, most_paths: int) -> tuple[int, float, int, int]:
+    """BGP best path and multipath at one switch, with one path for each link.
+
+    It sets the `links` in use on the first `count` arcs. It returns the switch's rank, its sum of
+    bandwidth, its count of paths, and the best arc, which is that of the lowest sender.
     """
-    rank = np.full(receivers, NO_ROUTE, np.int64)
-    arc_rank = np.full(len(receiver), NO_ROUTE, np.int64)
-    for arc in range(len(receiver)):
-        offer = offered_rank[sender[arc]]
-        if offer < NO_ROUTE and live[arc] > 0:
-            arc_rank[arc] = offer if undrained[arc] > 0 else offer | DRAINED
-            rank[receiver[arc]] = min(rank[receiver[arc]], arc_rank[arc])
+    rank = NO_ROUTE
+    for at in range(count):
+        arc = heard[at]
+        if arc.rank >= NO_ROUTE or arc.live == 0:
+            arc.rank = NO_ROUTE
+        elif arc.undrained == 0:
+            arc.rank |= DRAINED
+        rank = min(rank, arc.rank)
 
-    total = np.zeros(receivers)
-    paths = np.zeros(receivers, np.int64)
-    best_sender = np.full(receivers, len(offered_rank) - 1, np.int64)
-    links = np.zeros(len(receiver), np.int64)
-    value = np.zeros(len(receiver))
-    for arc in range(len(receiver)):
-        at = receiver[arc]
-        if arc_rank[arc] == rank[at] and rank[at] < NO_ROUTE:
-            usable = live[arc] if rank[at] >= DRAINED else undrained[arc]
-            links[arc] = min(usable, rules[min(at, len(rules) - 1), MAX_PATHS] - paths[at])
-            value[arc] = heard_value[heard_at[arc]]
-            paths[at] += links[arc]
-            total[at] += links[arc] * value[arc]
-            best_sender[at] = min(best_sender[at], sender[arc])
-    return rank, total, paths, best_sender, links, value
+    total, paths, best = 0.0, 0, -1
+    for at in range(count):
+        arc = heard[at]
+        if arc.rank == rank and rank < NO_ROUTE:
+            arc.links = min(arc.live if rank >= DRAINED else arc.undrained, most_paths - paths)
+            paths += arc.links
+            total += arc.links * arc.weight
+            if best < 0 or arc.sender < heard[best].sender:
+                best = at
+        else:
+            arc.links = 0
+    return rank, total, paths, best
 
 
-@cached_jit
+@inlined
 def _unit_bytes(least_bytes: float) -> float:
     """BGP++ rounds to whole Gb/s or Mb/s, if even the smallest bandwidth is above one of those."""
     if least_bytes > 125e6:
@@ -66,72 +64,104 @@ def _unit_bytes(least_bytes: float) -> float:
     return 125e3 if least_bytes > 125e3 else 1.0
 
 
-@cached_jit
+@inlined
 def _common_factor(a: float, b: float) -> float:
     while b:
-        a, b = b, a % b
+        a, b = b, np.fmod(a, b)
     return a
 
 
-@cached_jit
-def _all_equal(links: Ints, weight: Floats) -> bool:
-    """Among the arcs in use."""
-    first = -1.0
-    for arc in range(len(links)):
-        if links[arc] > 0 and weight[arc] != first:
-            if first >= 0:
-                return False
-            first = weight[arc]
-    return True
-
-
-@cached_jit
-def round_weights(
-    receiver: Ints, links: Ints, weight: Floats, total: Floats, paths: Ints, rules: Ints
-) -> Floats:
-    """Turn each arc's bandwidth into its weight, in place. Returns each receiver's sum of weights.
+@inlined
+def round_group(heard: Records, count: int, total: float, rounding: int, steps: int) -> float:
+    """Turn each arc's bandwidth into its weight, in place. Returns the group's sum of weights.
 
     The `fit` kinds keep the ratios exact while their lowest terms add up to no more than the steps.
     """
-    last = len(rules) - 1
-    if last == 0 and rules[0, ROUNDING] == EXACT:
+    if rounding == EXACT:
         return total
-    # The usual case, far from a failure.
-    fits = (rules[:, ROUNDING] >= FIT).all()
-    if fits and _all_equal(links, weight):
-        weight[:] = links > 0
-        return paths.astype(np.float64)
-    least, largest = np.full(len(total), np.inf), np.zeros(len(total))
-    for arc in range(len(receiver)):
-        if links[arc] > 0:
-            at = receiver[arc]
-            least[at], largest[at] = min(least[at], weight[arc]), max(largest[at], weight[arc])
+    least, largest = np.inf, 0.0
+    for at in range(count):
+        if heard[at].links > 0:
+            least, largest = min(least, heard[at].weight), max(largest, heard[at].weight)
 
-    whole, factor = np.zeros(len(total)), np.zeros(len(total))
-    for arc in range(len(receiver)):
-        if links[arc] > 0:
-            at = receiver[arc]
-            rounding = rules[min(at, last), ROUNDING]
-            if rounding >= FIT and least[at] == largest[at]:
-                weight[arc] = factor[at] = 1
+    whole, factor, last = 0.0, 0.0, -1.0
+    for at in range(count):
+        arc = heard[at]
+        if arc.links > 0:
+            if rounding >= FIT and least == largest:
+                arc.weight = factor = 1
             elif rounding >= FIT:
                 if rounding == FIT_WHOLE_UNITS:
-                    weight[arc] = np.floor(weight[arc] / _unit_bytes(least[at]) + 0.5)
-                factor[at] = _common_factor(weight[arc], factor[at])
-            whole[at] += links[arc] * weight[arc]
+                    arc.weight = np.floor(arc.weight / _unit_bytes(least) + 0.5)
+                if arc.weight != last:
+                    factor, last = _common_factor(arc.weight, factor), arc.weight
+            whole += arc.links * arc.weight
 
-    weight_sum = np.zeros(len(total))
-    for arc in range(len(receiver)):
-        if links[arc] > 0:
-            at = receiver[arc]
-            rounding, steps = rules[min(at, last), ROUNDING], rules[min(at, last), STEPS]
-            if rounding >= FIT and whole[at] <= steps * factor[at]:
-                weight[arc] /= factor[at]
-            elif rounding != EXACT:
-                of = largest[at] if rounding == SHARE_OF_LARGEST else whole[at]
-                weight[arc] = max(1, np.floor(weight[arc] * steps / of))
-            weight_sum[at] += links[arc] * weight[arc]
+    fits = rounding >= FIT and whole <= steps * factor
+    of = largest if rounding == SHARE_OF_LARGEST else whole
+    weight_sum = 0.0
+    for at in range(count):
+        arc = heard[at]
+        if arc.links > 0:
+            arc.weight = arc.weight / factor if fits else max(1, np.floor(arc.weight * steps / of))
+            weight_sum += arc.links * arc.weight
     return weight_sum
+
+
+@cached_jit
+def group_by(keys: Ints, count: int) -> tuple[Ints, Ints]:
+    """The positions of key `k` are `order[first[k]:first[k + 1]]`, lowest first."""
+    first = np.zeros(count + 2, np.int32)
+    for key in keys:
+        first[key + 2] += 1
+    for key in range(count):
+        first[key + 2] += first[key + 1]
+    order = np.empty(len(keys), np.int32)
+    for at in range(len(keys)):
+        order[first[keys[at] + 1]] = at
+        first[keys[at] + 1] += 1
+    return first[:-1], order
+
+
+@cached_jit
+def select_paths(
+    receiver: Ints,
+    receivers: int,
+    sender: Ints,
+    live: Ints,
+    undrained: Ints,
+    offered_rank: Ints,
+    heard_value: Floats,
+    by_arc: bool,
+    rules: Ints,
+    each_bytes: float,
+) -> tuple[Ints, Floats, Ints, Ints, Ints, Floats, Floats]:
+    """The fields of a `Choice`. `heard_value` is by sender, or else `by_arc`."""
+    first, order = group_by(receiver, receivers)
+    rank, paths = np.empty(receivers, np.int64), np.empty(receivers, np.int64)
+    total, weight_sum = np.empty(receivers), np.empty(receivers)
+    best_sender = np.empty(receivers, np.int64)
+    links, weight = np.empty(len(order), np.int64), np.empty(len(order))
+    heard = np.empty((first[1:] - first[:-1]).max(), HEARD)
+    for switch in range(receivers):
+        start, count = first[switch], first[switch + 1] - first[switch]
+        for at in range(count):
+            arc, own = order[start + at], heard[at]
+            own.sender, own.rank = sender[arc], offered_rank[sender[arc]]
+            own.live, own.undrained = live[arc], undrained[arc]
+            own.weight = 1 if each_bytes else heard_value[arc if by_arc else sender[arc]]
+
+        row = min(switch, len(rules) - 1)
+        most_paths = rules[row, MAX_PATHS]
+        rank[switch], summed, paths[switch], best = choose_group(heard, count, most_paths)
+        rounding = EXACT if each_bytes else rules[row, ROUNDING]
+        weight_sum[switch] = round_group(heard, count, summed, rounding, rules[row, STEPS])
+        total[switch] = summed * each_bytes if each_bytes else summed
+        best_sender[switch] = heard[best].sender if best >= 0 else len(offered_rank) - 1
+        for at in range(count):
+            arc, own = order[start + at], heard[at]
+            links[arc], weight[arc] = own.links, own.weight if own.links else 0
+    return rank, total, paths, best_sender, links, weight, weight_sum
 
 
 @cached_jit

@@ -5,13 +5,14 @@ share the work, and so do a state and those that follow from it.
 """
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from superspine.base.arrays import Floats
+from superspine.network.network import Trunk
 from superspine.routing.backbone import BackboneRouting, Backbones, SettledRoutes
 from superspine.routing.bgp import Routes
-from superspine.routing.endpoint import Announcement, Endpoint
+from superspine.routing.endpoint import Announcement, Endpoint, Sent
 from superspine.routing.interior import EdgeLoads
 from superspine.routing.state import State
 from superspine.routing.tiers import TierPolicy
@@ -27,8 +28,17 @@ class Offer:
     routes: Routes
     sites: tuple[int, int]
     """That site, and the prefix's own."""
+    backbone: BackboneRouting | None = None
     settled: SettledRoutes | None = None
-    """None if those are the same."""
+    """Both are None if those are the same."""
+
+
+@dataclass(eq=False)
+class Flow(EdgeLoads):
+    """The whole way from one fabric to another."""
+
+    spans: set[Trunk] = field(default_factory=set)
+    """A change to any other span leaves it as it is."""
 
 
 class Paths:
@@ -61,39 +71,61 @@ class Paths:
         units = (policy.span_link_units, policy.uplink_bytes)
         return target.fabric.site, units, prefix.routes.content, prefix.share
 
-    def offer(self, target: Endpoint, prefix: Announcement, site: int) -> Offer:
+    def offer(
+        self, target: Endpoint, prefix: Announcement, site: int, shortest: bool = False
+    ) -> Offer:
+        """With `shortest`, as if only the paths with the fewest spans were there."""
         sites = (site, target.fabric.site)
         if site == target.fabric.site:
             return Offer(prefix.routes, sites)
-        backbone = self.backbones.between(*sites)
+        backbone = self.backbones.shortest(*sites) if shortest else self.backbones.between(*sites)
         links = tuple(self.state.links[trunk] for trunk in backbone.trunks)
         settled = self._kept(
             (backbone, links, self.look(target, prefix)),
             lambda: backbone.cross(self.bgp, self.state, target.id, prefix.routes),
         )
-        return Offer(backbone.at(settled, site), sites, settled)
+        return Offer(backbone.at(settled, site), sites, backbone, settled)
 
-    def up(self, source: Endpoint, offer: Offer, share: float) -> tuple[EdgeLoads, Floats]:
+    def up(self, source: Endpoint, offer: Offer, share: float) -> Sent:
         key = (source, offer.routes.content, share)
         return self._kept(key, lambda: source.send(offer.routes, share))
 
     def across(self, offer: Offer, entering: Floats) -> tuple[EdgeLoads, Floats]:
-        if (settled := offer.settled) is None:
+        backbone, settled = offer.backbone, offer.settled
+        if backbone is None or settled is None:
             return EdgeLoads(), entering
-        backbone = self.backbones.between(*offer.sites)
         key = (settled, offer.sites, entering.tobytes())
         return self._kept(key, lambda: backbone.carry(settled, *offer.sites, entering))
 
     def down(self, target: Endpoint, prefix: Announcement, arriving: Floats) -> EdgeLoads:
         return self._kept((prefix, arriving.tobytes()), lambda: target.receive(prefix, arriving))
 
-    def flow(self, edge: Edge) -> EdgeLoads:
+    def _detour_could_win(
+        self, source: Endpoint, prefix: Announcement, offer: Offer, sent: Sent
+    ) -> bool:
+        """No longer way can tie with a route that has the best rank that there could be."""
+        if offer.backbone is None or not self.state.network.has_loop:
+            return False
+        best_rank = prefix.routes.rank.min() + (offer.backbone.rounds or 0)
+        if sent.tally.drops or sent.worst_rank > best_rank:
+            return True
+        # A leaf would leave a drained way to a good route for an undrained way to any other.
+        inside = (source.fabric.cables.start, source.fabric.uplinks.cables.start)
+        first, last = self.state.drained.searchsorted(inside)
+        return bool(last > first)
+
+    def flow(self, edge: Edge) -> Flow:
         source, target = self.endpoints[edge[0]], self.endpoints[edge[1]]
-        tally = EdgeLoads()
+        tally = Flow()
         for prefix in target.announcements:
-            offer = self.offer(target, prefix, source.fabric.site)
-            rising, entering = self.up(source, offer, prefix.share)
-            on_spans, arriving = self.across(offer, entering)
+            offer = self.offer(target, prefix, source.fabric.site, shortest=True)
+            sent = self.up(source, offer, prefix.share)
+            if self._detour_could_win(source, prefix, offer, sent):
+                offer = self.offer(target, prefix, source.fabric.site)
+                sent = self.up(source, offer, prefix.share)
+            tally.spans.update(offer.backbone.trunks if offer.backbone else ())
+            rising = sent.tally
+            on_spans, arriving = self.across(offer, sent.at_bag)
             if rising.drops and target.fabric.shape.opaque:
                 borders = target.interior.classes[prefix.classes[0]]
                 drops = [replace(drop, leaves=borders) for drop in rising.drops]

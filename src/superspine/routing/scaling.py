@@ -43,8 +43,12 @@ class Scale:
             value = following
         return bands
 
+    @cached_property
+    def columns(self) -> Floats:
+        return np.array(self.bands, np.float64).T.copy()
+
     def apply(self, total_bytes: Floats) -> Floats:
-        least, values = np.array(self.bands, np.float64).T
+        least, values = self.columns
         band = least.searchsorted(total_bytes / MBPS + 0.5, side="right") - 1
         return np.asarray(values[band] * MBPS)
 

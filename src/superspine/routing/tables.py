@@ -77,7 +77,7 @@ class _Writer:
         own = self.network.fabrics[fabric]
         at_tops = self._rise(fabric, prefix, leaf)
         offered = self.bgp.top_to_bag(fabric, at_tops, aggregate=leaf is None)
-        at_bag = self.bgp.from_tops(fabric, self.arcs[own.uplinks].reversed(), offered)
+        at_bag = self.bgp.from_tops(fabric).choose(self.arcs[own.uplinks].reversed(), offered)
         self._install(prefix, at_bag, indices(own.uplinks.devices[1]))
         if leaf is not None and self.bgp.policy.aggregated:
             return
@@ -96,7 +96,7 @@ class _Writer:
         for at, other in enumerate(self.network.fabrics):
             wanted = at != fabric and self.only[other.devices].any()
             if wanted and prefix.version in self.families[at]:
-                choice = self.bgp.from_bag(at, self.arcs[other.uplinks], by_site[other.site])
+                choice = self.bgp.from_bag(at).choose(self.arcs[other.uplinks], by_site[other.site])
                 self._install(prefix, choice, indices(other.uplinks.devices[0]))
                 self._descend(at, prefix, choice)
 
@@ -117,7 +117,7 @@ class _Writer:
         routes = self.bgp.origin(at, leaves.count, slice(None) if leaf is None else leaf)
         steps = []
         for row, trunk in enumerate(fabric.tiers, 1):
-            steps.append(self.bgp.in_fabric(at, row, self.arcs[trunk].reversed(), routes))
+            steps.append(self.bgp.in_fabric(at, row).choose(self.arcs[trunk].reversed(), routes))
             self._install(prefix, steps[-1], indices(trunk.devices[1]))
             routes = steps[-1].advertise()
         if leaf is None:
@@ -137,7 +137,8 @@ class _Writer:
             refuses = devices == fabric.devices.start + leaf
             if tier:
                 refuses = self.network.devices.group[devices] == leaf // fabric.shape.leaves.size
-            choice = self.bgp.in_fabric(at, tier, _without(self.arcs[trunk], refuses), routes)
+            arcs = _without(self.arcs[trunk], refuses)
+            choice = self.bgp.in_fabric(at, tier).choose(arcs, routes)
             self._install(prefix, choice, devices)
             routes = choice.advertise()
             if tier:
@@ -149,7 +150,7 @@ class _Writer:
         fabric, core = self.network.fabrics[at], self.routed.endpoints[at].interior.core
         if core:
             routes = self.bgp.downward(at, 1, choice)
-            choice = self.bgp.in_core(at, core.arcs, routes)
+            choice = self.bgp.in_core(at).choose(core.arcs, routes)
             first = fabric.uplinks.devices[0].start
             used = np.flatnonzero(choice.links).tolist()
             if used:
@@ -158,7 +159,7 @@ class _Writer:
             return
         for tier in reversed(range(len(fabric.tiers))):
             routes = self.bgp.downward(at, tier + 1, choice)
-            choice = self.bgp.in_fabric(at, tier, self.arcs[fabric.tiers[tier]], routes)
+            choice = self.bgp.in_fabric(at, tier).choose(self.arcs[fabric.tiers[tier]], routes)
             self._install(prefix, choice, indices(fabric.tiers[tier].devices[0]))
 
     def _install(self, prefix: Prefix, choice: Choice, devices: Ints) -> None:

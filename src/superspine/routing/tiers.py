@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from superspine.base.arrays import Floats, Ints
+from superspine.base.arrays import Ints
 from superspine.network.network import Network
 from superspine.routing.arithmetic import Arithmetic, Rules
-from superspine.routing.bgp import Arcs, Choice, Routes, choose
+from superspine.routing.bgp import Choice, Hearing, Routes
 from superspine.routing.kernels import NO_ROUTE
 from superspine.routing.policy import Gate, Policy
+from superspine.routing.scaling import Scale
 
 TOP = -1
 
@@ -26,32 +27,27 @@ class TierPolicy:
         rank[at] = 1
         return Routes(rank, np.full(count, float(self.policy.fabrics[fabric].unit_bytes)))
 
-    def in_fabric(self, fabric: int, row: int, arcs: Arcs, offered: Routes) -> Choice:
+    def in_fabric(self, fabric: int, row: int) -> Hearing:
         """At that row, for routes from another row of the fabric."""
         own = self.policy.fabrics[fabric]
-        rules = self.arithmetic.fabrics[fabric][row]
-        return choose(arcs, offered, rules, None if own.weighted else own.unit_bytes)
+        return Hearing(self.arithmetic.fabrics[fabric][row], 0 if own.weighted else own.unit_bytes)
 
-    def from_bag(self, fabric: int, arcs: Arcs, offered: Routes) -> Choice:
+    def from_bag(self, fabric: int) -> Hearing:
         own = self.policy.fabrics[fabric]
-        rules = self.arithmetic.fabrics[fabric][TOP]
-        return choose(arcs, offered, rules, None if own.hears_bag else own.unit_bytes)
+        return Hearing(self.arithmetic.fabrics[fabric][TOP], 0 if own.hears_bag else own.unit_bytes)
 
-    def from_tops(self, fabric: int, arcs: Arcs, offered: Routes) -> Choice:
+    def from_tops(self, fabric: int) -> Hearing:
         rules = self.arithmetic.bags[self.network.fabrics[fabric].site]
         heard = self.policy.fabrics[fabric].heard_by_bag
-        return choose(arcs, offered, rules, None if heard else self.policy.unit_bytes)
+        return Hearing(rules, 0 if heard else self.policy.unit_bytes)
 
-    def from_spans(
-        self, rules: Rules, arcs: Arcs, offered: Routes, by_arc: Floats | None
-    ) -> Choice:
-        heard = self.policy.spans_weighted
-        return choose(arcs, offered, rules, None if heard else self.policy.unit_bytes, by_arc)
+    def from_spans(self, rules: Rules) -> Hearing:
+        return Hearing(rules, 0 if self.policy.spans_weighted else self.policy.unit_bytes)
 
-    def in_core(self, fabric: int, arcs: Arcs, offered: Routes) -> Choice:
+    def in_core(self, fabric: int) -> Hearing:
         """A fabric as one router. In a DSF, each EDSW's share is that of its uplinks together."""
         weighted = self.network.fabrics[fabric].shape.scheduled
-        return choose(arcs, offered, self.arithmetic.fabrics[fabric][TOP], None if weighted else 1)
+        return Hearing(self.arithmetic.fabrics[fabric][TOP], 0 if weighted else 1)
 
     def top_to_bag(self, fabric: int, choice: Choice, aggregate: bool) -> Routes:
         own = self.policy.fabrics[fabric]
@@ -62,16 +58,22 @@ class TierPolicy:
             value = self.arithmetic.advertised(("up", fabric, 0), value)
         return choice.advertise(value, _prepends(own.gate, choice) if aggregate and own.gate else 0)
 
-    def bag_onward(self, fabric: int, choice: Choice) -> Routes:
-        """From the BAG layer of the prefix's own site."""
+    def home_scale(self, fabric: int) -> Scale | None:
+        """Of what the BAG layer of the fabric's own site advertises for it."""
         if self.policy.fabrics[fabric].span_link_units:
-            return choice.advertise()
+            return None
         site = self.network.fabrics[fabric].site
-        return choice.advertise(self.arithmetic.advertised(("bag", site, site), choice.total))
+        return self.arithmetic.scales.get(("bag", site, site))
+
+    def bag_onward(self, fabric: int, choice: Choice) -> Routes:
+        return choice.scaled(self.home_scale(fabric))
+
+    def down_scale(self, fabric: int, row: int) -> Scale | None:
+        """Of what a row of `fabric` advertises to the one below, for another fabric's prefix."""
+        return self.arithmetic.scales.get(("down", fabric, row))
 
     def downward(self, fabric: int, row: int, choice: Choice) -> Routes:
-        """From a row of `fabric` to the one below, for another fabric's prefix."""
-        return choice.advertise(self.arithmetic.advertised(("down", fabric, row), choice.total))
+        return choice.scaled(self.down_scale(fabric, row))
 
 
 def _prepends(gate: Gate, choice: Choice) -> Ints:

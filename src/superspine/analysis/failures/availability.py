@@ -1,30 +1,38 @@
-"""The share of time that the traffic gets its need, by seeded, stratified Monte Carlo.
+"""The share of time that the traffic gets its need, and the faults that take the rest.
 
-Faults arrive independently at steady rates, so the number of each kind that are open at a random
-moment is Poisson. Moments with no fault or one are known exactly from the single failures. The
-rest are sampled in three strata, so that rare, wide faults are not missed.
+Moments with one fault, or with two wide ones, are routed in full. The others are sampled in strata.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 
+from superspine.analysis.failures.causes import Cause, downtime_s, find_causes
 from superspine.analysis.failures.classes import Base, Classifier
+from superspine.analysis.failures.families import Families
+from superspine.analysis.failures.intervals import chance_of_using_all, wilson
 from superspine.analysis.failures.outcomes import Outcomes
-from superspine.analysis.failures.rates import KindRate, failure_rates, failures_per_s
-from superspine.analysis.failures.runner import Runner
-from superspine.analysis.failures.scenarios import CABLE, CAGE, CARD, DEVICE
+from superspine.analysis.failures.rates import KindRate, failure_rates
+from superspine.analysis.failures.router import Question, Router
+from superspine.analysis.failures.runner import MOST_WORK_IN_A_TASK, Runner
+from superspine.analysis.failures.scenarios import CARD, scenarios_of
 from superspine.analysis.failures.singles import Sweep
-from superspine.base.arrays import Floats, Ints, joined, sorted_once
-from superspine.network.selectors import Selection, select, union
+from superspine.analysis.failures.strata import Known, Sample, Strata
+from superspine.base.arrays import Floats, Ints
+from superspine.network.network import Network
 from superspine.routing.carried import rounded
 from superspine.routing.sharing import SAME_LOAD
 from superspine.spec.region import FAILURE_KINDS
 
-Z_95 = 1.96
 CURVE_POINTS = 101
 MOST_OPEN_FAULTS = 100_000
+LEAST_IN_STRATUM = 5
+# Against one scenario that needs the whole engine.
+PAIR_WORK = 0.5
+WORK_PER_FAULT = 0.2
 
 
 @dataclass(frozen=True)
@@ -33,7 +41,16 @@ class Availability:
     low: float
     high: float
     """The 95% confidence interval. It covers the sampling, not doubt about the rates."""
+    downtime_s_per_year: float
+    downtime_low_s_per_year: float
+    downtime_high_s_per_year: float
+    tail_assumed: bool
+    """Whether the top of that interval rests on the margin that small faults were seen to leave."""
+    causes: tuple[Cause, ...]
+    """The few with the most downtime, largest first."""
     samples: int
+    wide_pairs: int
+    """Pairs of wide faults that were routed in full."""
     seed: int
     open_faults: float
     """At an average moment."""
@@ -44,157 +61,159 @@ class Availability:
     """The same, by the rate in Gb/s of the entry `ring`; empty if there is none."""
 
 
-class AvailabilityStudy:
-    """The samples are routed from now on, so that other work can go on meanwhile."""
+@dataclass(frozen=True, eq=False)
+class _Pairs:
+    """One wide fault, with each of some others."""
 
-    def __init__(self, singles: Sweep, runner: Runner, default_samples: int) -> None:
-        self.singles, self.healthy = singles, runner.measure(runner.healthy)
-        self.network, scenarios = singles.classifier.network, singles.classes.scenarios
-        self.rates = failure_rates(self.network)
-        repair_s = [self.rates[k].repair_s if k in self.rates else 0 for k in FAILURE_KINDS]
-        self.down = failures_per_s(singles.classes, self.rates) * np.take(repair_s, scenarios.kind)
-        self.open_faults = np.zeros(len(FAILURE_KINDS))
-        np.add.at(self.open_faults, scenarios.kind, self.down)
-        if self.open_faults.sum() > MOST_OPEN_FAULTS:
-            message = f"these rates keep {self.open_faults.sum():,.0f} things down at once"
+    question: Question
+    first: str
+    seconds: list[str]
+
+    @property
+    def work(self) -> float:
+        return PAIR_WORK * len(self.seconds)
+
+    def run(self, router: Router) -> Floats:
+        cables = [router.cables_after(self.first, second) for second in self.seconds]
+        return router.answers(self.question, Base((self.first,)), scenarios_of(cables))
+
+
+@dataclass(frozen=True, eq=False)
+class _Moments:
+    """The cables of each one's heavy and light faults. Its strain is that of the light ones."""
+
+    question: Question
+    cables: list[tuple[Ints, Ints]]
+    work: float
+
+    def run(self, router: Router) -> Floats:
+        rows = []
+        for heavy, light in self.cables:
+            routed = router.healthy.after(heavy) if len(heavy) else router.healthy
+            rows.append(self.question.answer(routed.after(light) if len(light) else routed))
+        return np.array(rows, np.float64)
+
+
+class AvailabilityStudy:
+    """Each step only sets the workers going, so that other work can go on meanwhile."""
+
+    def __init__(self, classifier: Classifier, runner: Runner, most_pairs: int) -> None:
+        self.classifier, self.network, self.runner = classifier, classifier.network, runner
+        self.rates, self.question = failure_rates(self.network), Question(runner.traffic)
+        named, means = classifier.named, {}
+        for at, fault in enumerate(named):
+            if fault.kind > CARD and (rate := self.rates.get(FAILURE_KINDS[fault.kind])):
+                means[at] = rate.open_share(fault.length_m)
+        likeliest = sorted(filter(means.__getitem__, means), key=lambda at: -means[at])
+        self.listed = sorted(likeliest[: (1 + math.isqrt(1 + 8 * most_pairs)) // 2])
+        selectors = [named[at].selector for at in self.listed]
+        jobs = [
+            _Pairs(self.question, first, selectors[at + 1 :])
+            for at, first in enumerate(selectors[:-1])
+        ]
+        self._of_pairs = runner.start_jobs("Pairs of wide faults", jobs)
+
+    def start(self, singles: Sweep, default_samples: int) -> Callable[[], Availability]:
+        families = Families(singles, self.rates)
+        if families.means.sum() > MOST_OPEN_FAULTS:
+            message = f"these rates keep {families.means.sum():,.0f} things down at once"
             hint = "Check the units of 'mtbf' and 'repair'."
             raise self.network.origin.refusal(("availability", "rates"), "bad-value", message, hint)
+        family_of = {families.all[at].members.start: at for at in np.flatnonzero(families.is_wide)}
+        pairs = np.array(list(combinations(map(family_of.__getitem__, self.listed), 2)), np.int64)
+        rows = np.vstack([np.zeros((0, Outcomes.COLUMNS)), *self._of_pairs()])
+        strata = Strata(families, pairs.reshape(-1, 2), Outcomes(rows))
+        healthy = Outcomes(np.array([self.question.answer(self.runner.healthy)], np.float64))
 
         settings = self.network.region.availability
-        self.strata = _strata(self.open_faults)
-        sampler = _Sampler(singles.classifier, self.open_faults, self.rates, settings.seed)
-        samples = settings.samples or default_samples
-        batches = [
-            (Base(), [sampler.moment(stratum) for _ in range(samples // (4 if rank else 1))])
-            for rank, stratum in enumerate(self.strata)
-        ]
-        self.sampled = runner.start("Sampling availability", batches)
-
-    def result(self) -> Availability:
-        sampled = self.sampled()
-        exact = Outcomes(np.vstack([self.healthy, self.singles.outcomes.rows]))
-        no_fault = math.exp(-self.open_faults.sum())
-        weights = [no_fault * np.append(1, self.down)]
-        lost = np.full(3, weights[0][~exact.holds].sum())
-        for stratum, outcomes in zip(self.strata, sampled, strict=True):
-            count, short = len(outcomes.rows), int((~outcomes.holds).sum())
-            lost += stratum.share * np.array(_wilson(short, count))
-            weights.append(np.full(count, stratum.share / count))
-
-        everything = Outcomes(np.vstack([exact.rows, *(outcomes.rows for outcomes in sampled)]))
-        weight = np.concatenate(weights)
-        steps = np.linspace(0, max(exact.scale_left[0], 1), CURVE_POINTS)[1:].tolist()
-        curve = [
-            (scale, _share(weight[everything.scale < scale * SAME_LOAD].sum()))
-            for scale in sorted({1.0, *map(rounded, steps)})
-        ]
-        ring_gbps = self.network.traffic.ring_gbps
-        by_rate = [(rounded(scale * ring_gbps), share) for scale, share in curve if ring_gbps]
-        present = [FAILURE_KINDS[kind] for kind in np.flatnonzero(self.open_faults)]
-        return Availability(
-            share=_share(lost[0]),
-            low=_share(lost[2]),
-            high=_share(lost[1]),
-            samples=sum(len(outcomes.rows) for outcomes in sampled),
-            seed=self.network.region.availability.seed,
-            open_faults=round(float(self.open_faults.sum()), 4),
-            rates={kind: self.rates[kind] for kind in present},
-            scale_curve=tuple(curve),
-            curve=tuple(by_rate),
+        samples = self._start_samples(strata, settings.samples or default_samples, settings.seed)
+        return lambda: _summarise(
+            self.network, self.rates, strata, strata.known(healthy), samples()
         )
 
+    def _start_samples(self, strata: Strata, count: int, seed: int) -> Callable[[], list[Sample]]:
+        families, random, sampled = strata.families, np.random.default_rng(seed), strata.sampled()
+        # A rare stratum still needs enough samples to show how much margin it leaves.
+        weights = np.array([stratum.share for stratum in sampled]) ** 0.25
+        counts = np.maximum(np.round(count * weights / weights.sum()), LEAST_IN_STRATUM).astype(int)
+        drawn = [
+            [strata.draw(own, random) for _ in range(n)]
+            for own, n in zip(sampled, counts, strict=True)
+        ]
+        cables = [
+            (families.draw(core, random), families.draw(light, random))
+            for moments in drawn
+            for core, light in moments
+        ]
+        each = moment_work(families.means.sum())
+        size = max(int(MOST_WORK_IN_A_TASK / 2 / each), 1)
+        parts = [cables[at : at + size] for at in range(0, len(cables), size)]
+        jobs = [_Moments(self.question, part, each * len(part)) for part in parts]
+        results = self.runner.start_jobs("Sampling availability", jobs)
 
-Range = tuple[int, int | None]
+        def finish() -> list[Sample]:
+            rows = np.vstack([np.zeros((0, Outcomes.COLUMNS)), *results()])
+            return [
+                Sample(stratum, [core for core, _ in moments], Outcomes(own))
+                for stratum, moments, own in zip(
+                    sampled, drawn, np.split(rows, counts.cumsum()), strict=False
+                )
+            ]
+
+        return finish
 
 
-@dataclass(frozen=True)
-class _Stratum:
-    share: float
-    """Of all time."""
-    wide: Range
-    small: Range
-    """The least and the most faults wider than a switch, and of the rest."""
+def moment_work(open_faults: float) -> float:
+    return 1 + WORK_PER_FAULT * open_faults
 
 
-def _strata(open_faults: Floats) -> list[_Stratum]:
-    """All moments with two or more faults, the likeliest first."""
-    from scipy.special import pdtrc as chance_above
+def _summarise(
+    network: Network,
+    rates: dict[str, KindRate],
+    strata: Strata,
+    known: Known,
+    samples: list[Sample],
+) -> Availability:
+    lost, tail_assumed = np.full(3, known.shares[~known.outcomes.holds].sum()), False
+    shares, scales = [known.shares], [known.outcomes.scale]
+    for stratum, _, outcomes in samples:
+        count, short = len(outcomes.rows), int((~outcomes.holds).sum())
+        chance = wilson(short, count)
+        if stratum.cores and not short:
+            top = chance_of_using_all(outcomes.strain, strata.largest_light)
+            tail_assumed |= top < chance.high
+            chance = chance._replace(high=top)
+        lost += stratum.share * np.array(chance)
+        shares.append(np.full(count, stratum.share / count))
+        scales.append(outcomes.scale)
 
-    small, wide = open_faults[: CARD + 1].sum(), open_faults[CARD + 1 :].sum()
-    strata = [
-        _Stratum(math.exp(-wide) * chance_above(1, small), (0, 0), (2, None)),
-        _Stratum(wide * math.exp(-wide) * chance_above(0, small), (1, 1), (1, None)),
-        _Stratum(chance_above(1, wide), (2, None), (0, None)),
+    steps = np.linspace(0, max(known.outcomes.scale_left[0], 1), CURVE_POINTS)[1:].tolist()
+    share, scale = np.concatenate(shares), np.concatenate(scales)
+    curve = [
+        (step, _share(share[scale < step * SAME_LOAD].sum()))
+        for step in sorted({1.0, *map(rounded, steps)})
     ]
-    return sorted((stratum for stratum in strata if stratum.share), key=lambda s: -s.share)
+    ring_gbps, families = network.traffic.ring_gbps, strata.families
+    by_rate = [(rounded(step * ring_gbps), share) for step, share in curve if ring_gbps]
+    present = sorted({families.all[at].kind for at in np.flatnonzero(families.means)})
+    return Availability(
+        share=_share(lost[0]),
+        low=_share(lost[2]),
+        high=_share(lost[1]),
+        downtime_s_per_year=downtime_s(lost[0]),
+        downtime_low_s_per_year=downtime_s(lost[1]),
+        downtime_high_s_per_year=downtime_s(lost[2]),
+        tail_assumed=tail_assumed,
+        causes=find_causes(families, known, samples),
+        samples=sum(len(sample.cores) for sample in samples),
+        wide_pairs=len(strata.pairs),
+        seed=network.region.availability.seed,
+        open_faults=round(float(families.means.sum()), 4),
+        rates={FAILURE_KINDS[kind]: rates[FAILURE_KINDS[kind]] for kind in present},
+        scale_curve=tuple(curve),
+        curve=tuple(by_rate),
+    )
 
 
 def _share(lost: float) -> float:
     return round(max(1 - float(lost), 0), 10)
-
-
-def _wilson(hits: int, trials: int) -> tuple[float, float, float]:
-    """The observed share, and Wilson's 95% interval for it."""
-    centre = (hits + Z_95**2 / 2) / (trials + Z_95**2)
-    reach = Z_95 * math.sqrt(hits * (trials - hits) / trials + Z_95**2 / 4) / (trials + Z_95**2)
-    return hits / trials, max(centre - reach, 0), min(centre + reach, 1)
-
-
-class _Sampler:
-    def __init__(
-        self, classifier: Classifier, open_faults: Floats, rates: dict[str, KindRate], seed: int
-    ) -> None:
-        self.classifier, self.network = classifier, classifier.network
-        self.open_faults, self.rates = open_faults, rates
-        self.random = np.random.default_rng(seed)
-        network = self.network
-        everything = slice(0, len(network.cables.bundle))
-        in_cage = np.full((network.first_cage[-1], 2), -1, np.int32)
-        for end in (0, 1):
-            cages = network.cage_ids(everything, end)
-            in_cage[cages, network.cables.lane[end]] = np.arange(everything.stop)
-        self.in_cage = in_cage[(in_cage[:, 0] >= 0) | (in_cage[:, 1] >= 0)]
-        self.card_owner = np.repeat(np.arange(network.size), network.devices.cards)
-
-    def moment(self, stratum: _Stratum) -> Ints:
-        """The cables that are down at a random moment of the stratum."""
-        network, random = self.network, self.random
-        small = self._counts(self.open_faults[: CARD + 1], stratum.small)
-        counts = np.append(small, self._counts(self.open_faults[CARD + 1 :], stratum.wide))
-        in_cages = self.in_cage[random.integers(len(self.in_cage), size=counts[CAGE])]
-        cables = [
-            random.integers(len(network.cables.bundle), size=counts[CABLE]),
-            in_cages[in_cages >= 0],
-            network.cables_at(random.integers(network.size, size=counts[DEVICE])),
-        ]
-        names, fitted = network.devices.name, network.devices.cards
-        cards = [
-            f"card:{names[device]}/{random.integers(fitted[device]) + 1}"
-            for device in random.choice(self.card_owner, counts[CARD])
-        ]
-        parts = [Selection(sorted_once(joined(cables))), select(network, cards)]
-        named = self.classifier.named
-        for kind in np.flatnonzero(counts[CARD + 1 :]) + CARD + 1:
-            among = [at for at, fault in enumerate(named) if fault.kind == kind]
-            odds = np.ones(len(among))
-            if self.rates[FAILURE_KINDS[kind]].per_m:
-                odds = np.array([named[at].length_m for at in among])
-            chosen = random.choice(among, counts[kind], p=odds / odds.sum())
-            parts += [self.classifier.selections[at] for at in chosen]
-        return union(network, parts).cables
-
-    def _counts(self, means: Floats, allowed: Range) -> Ints:
-        """Poisson counts for each kind, given that their sum is in the range."""
-        from scipy.special import gammaln
-
-        mean, (least, most) = means.sum(), allowed
-        if mean == 0:
-            return np.zeros(len(means), np.int64)
-        totals = np.arange(
-            least, (int(mean + 10 * math.sqrt(mean)) + 12 if most is None else most) + 1
-        )
-        log_odds = totals * math.log(mean) - gammaln(totals + 1)
-        odds = np.exp(log_odds - log_odds.max())
-        return self.random.multinomial(
-            self.random.choice(totals, p=odds / odds.sum()), means / mean
-        )

@@ -11,7 +11,7 @@ from superspine.routing.engine import Routed
 
 # Every pair of a hose is routed in every scenario, so its cost grows with the square of its size.
 MOST_EXACT_HOSE_PAIRS = 150
-SCALE_LEFT, DROPS, LOSES, FABRICS, GPUS, RING = range(6)
+SCALE_LEFT, DROPS, LOSES, FABRICS, GPUS, RING, STRAIN = range(7)
 
 
 class Figures(TypedDict):
@@ -49,12 +49,13 @@ def outcome(traffic: Traffic, routed: Routed, with_ring: bool = False) -> tuple[
         len(routed.cut_off),
         routed.gpus_cut_off,
         np.nan if ring_gbps is None else ring_gbps,
+        carried.strain,
     )
 
 
 @dataclass(frozen=True, eq=False)
 class Outcomes:
-    COLUMNS: ClassVar[int] = RING + 1
+    COLUMNS: ClassVar[int] = STRAIN + 1
 
     rows: Floats
     """One for each scenario. NaN is none."""
@@ -83,6 +84,11 @@ class Outcomes:
         return self.rows[:, GPUS].astype(np.int64)
 
     @property
+    def strain(self) -> Floats:
+        """The share of the margin that each used, where it used most. 1 if it does not hold."""
+        return self.rows[:, STRAIN]
+
+    @property
     def scale(self) -> Floats:
         return np.where(self.loses_fabric, 0, self.scale_left)
 
@@ -95,7 +101,8 @@ class Outcomes:
 
     def _lowest(self, values: Floats, among: Ints) -> int:
         """Ties go to the most GPUs cut off, and then to the first."""
-        return int(among[np.lexsort((-self.gpus_cut_off[among], values[among]))[0]])
+        lowest = among[values[among] == values[among].min()]
+        return int(lowest[self.rows[lowest, GPUS].argmax()])
 
     def worst(self, among: Ints) -> int:
         """By what is left, so that scenarios that lose a fabric are ranked too."""

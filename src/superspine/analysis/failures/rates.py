@@ -22,6 +22,10 @@ class KindRate:
     per_m: float | None = None
     """The length that `mtbf_s` is for. None for each one, however long."""
 
+    def open_share(self, length_m: float = 0) -> float:
+        """How many faults one such thing has open at an average moment."""
+        return (length_m / self.per_m if self.per_m else 1) * self.repair_s / self.mtbf_s
+
 
 ASSUMED_REPAIR = "; repair time assumed"
 _HPN = "Alibaba's HPN paper: {} a month"

@@ -1,16 +1,16 @@
 """The whole failure analysis of a design, and its findings."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass, field, replace
 
 from superspine.analysis.failures.availability import Availability, AvailabilityStudy
 from superspine.analysis.failures.classes import Base, Classifier
-from superspine.analysis.failures.doubles import Doubles, study_doubles
+from superspine.analysis.failures.doubles import Doubles, start_doubles
 from superspine.analysis.failures.fixes import Fix, find_fix
-from superspine.analysis.failures.maintenance import Maintenance, study_maintenance
-from superspine.analysis.failures.outcomes import outcome, studied
+from superspine.analysis.failures.maintenance import Maintenance, start_maintenance
+from superspine.analysis.failures.outcomes import studied
 from superspine.analysis.failures.platform_losses import PlatformLoss, platform_losses
+from superspine.analysis.failures.router import Question
 from superspine.analysis.failures.runner import LARGE_CABLES, Runner
 from superspine.analysis.failures.singles import KindResult, Sweep
 from superspine.analysis.fates import find_fates, troubles
@@ -22,24 +22,37 @@ from superspine.design.design import Design
 from superspine.routing.bound import Bound
 from superspine.routing.engine import Routed
 
+# A guess at the work of a sampled moment, for the time left.
+WORK_PER_CABLE = 2e-5
+
 
 @dataclass(frozen=True)
 class Effort:
     """How many scenarios each study may route. Counts, not times, so that results repeat."""
 
     maintenance: int | None
+    planes: int | None
+    """How many are drained. Each needs its failures sorted into classes again."""
     doubles: int | None
+    wide_pairs: int
     samples: int
 
 
 def _effort(cables: int, exhaustive: bool) -> Effort:
-    """A large region's scenarios are dear, so its budgets grow only as its single failures do."""
+    """A large region's scenarios are dear, so its budgets grow only as its single failures do.
+
+    Its wide faults and sampled moments take more cables, so it gets fewer of those.
+    """
     if exhaustive:
-        return Effort(maintenance=None, doubles=None, samples=2000)
+        return Effort(maintenance=None, planes=None, doubles=None, wide_pairs=20_000, samples=3000)
     if cables <= LARGE_CABLES:
-        return Effort(maintenance=4000, doubles=2000, samples=300)
+        return Effort(maintenance=4000, planes=40, doubles=2000, wide_pairs=2000, samples=450)
     return Effort(
-        maintenance=max(cables // 1000, 600), doubles=max(cables // 3000, 200), samples=80
+        maintenance=max(cables // 1000, 600),
+        planes=8,
+        doubles=max(cables // 3000, 200),
+        wide_pairs=min(1_500_000_000 // cables, 2000),
+        samples=min(max(200_000_000 // cables, 40), 450),
     )
 
 
@@ -60,16 +73,24 @@ def study_resilience(
 ) -> Resilience:
     network, healthy = design.network, bound.routed
     runner = Runner(design.inputs, healthy, workers, studied(network.traffic, exhaustive))
-    effort = _effort(len(network.cables.bundle), exhaustive)
+    cables = len(network.cables.bundle)
+    effort = _effort(cables, exhaustive)
     classifier = Classifier(network)
     classes = classifier.classes(Base())
-    measure = partial(outcome, runner.traffic, with_ring=True)
-    singles = Sweep(classifier, classes, *runner.run_classes("Single failures", [classes], measure))
+    runner.work_to_come = (effort.maintenance or 0) / 2 + effort.samples * cables * WORK_PER_CABLE
+    question = Question(runner.traffic, with_ring=True)
+    as_built = runner.start_classes("Single failures", [classes], question)
+    moments = AvailabilityStudy(classifier, runner, effort.wide_pairs)
     title = "Single failures, with exact weights"
-    (exact,) = runner.run_classes(title, [classes], measure, exact=True)
-    # Workers take its samples while this process goes on, so nothing should wait behind them yet.
-    availability = AvailabilityStudy(singles, runner, effort.samples)
-    failures = singles.by_kind(bound, exact)
+    exact = runner.start_classes(title, [classes], replace(question, exact=True))
+
+    # The workers go on with those while this process chooses what to route next.
+    singles = Sweep(classifier, classes, *as_built())
+    runner.work_to_come = 0
+    availability = moments.start(singles, effort.samples)
+    maintenance = start_maintenance(singles, runner, effort.maintenance, effort.planes)
+    doubles = start_doubles(singles, runner, effort.doubles)
+    failures = singles.by_kind(bound, *exact())
     short = [
         kind for kind in network.region.demand.survive if kind in failures and failures[kind].short
     ]
@@ -80,9 +101,9 @@ def study_resilience(
     return Resilience(
         failures=failures,
         platforms=platform_losses(healthy, runner.traffic, worst_cases),
-        maintenance=study_maintenance(singles, runner, effort.maintenance),
-        doubles=study_doubles(singles, runner, effort.doubles),
-        availability=availability.result(),
+        availability=availability(),
+        maintenance=maintenance(),
+        doubles=doubles(),
         fixes={kind: find_fix(design, kind, failures[kind], runner) for kind in short},
         hose_bounded=runner.traffic.bounded,
     )

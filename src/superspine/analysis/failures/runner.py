@@ -1,64 +1,72 @@
-"""Routing many scenarios, here or on workers."""
+"""Sharing many scenarios out, between this process and workers."""
 
 import os
 import pickle
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import lru_cache
+from itertools import pairwise
+from typing import Protocol
 
 import numpy as np
 
 from superspine.analysis.failures.classes import Base, Classes
-from superspine.analysis.failures.outcomes import Figures, Outcomes, figures_of, outcome
+from superspine.analysis.failures.outcomes import Figures, Outcomes, figures_of
+from superspine.analysis.failures.router import Question, Router, leave_insides_whole
+from superspine.analysis.failures.scenarios import Scenarios
 from superspine.base import progress
-from superspine.base.arrays import Floats, Ints
+from superspine.base.arrays import Floats
 from superspine.base.workers import TaskGroup, Workers
 from superspine.design.build import build_network
-from superspine.network.selectors import select
 from superspine.network.traffic import Traffic
 from superspine.routing.engine import Engine, Routed
 from superspine.spec.inputs import Inputs
 
-# Starting workers takes about as long as routing this many scenarios.
+# Work is counted in scenarios that need the whole engine. Starting workers costs this much.
 WORTH_WORKERS = 1500
-LARGE_CABLES = 200_000
+MOST_WORK_IN_A_TASK = 200
 TASKS_PER_BATCH = 48
+# The work of a scenario that ripples can answer: at least, and for each of its cables.
+LEAST_RIPPLE_WORK = 0.03
+RIPPLE_WORK_PER_CABLE = 0.004
+LARGE_CABLES = 200_000
 
-Batches = Sequence[tuple[Base, Sequence[Ints]]]
+Batches = Sequence[tuple[Base, Scenarios]]
 
 
-Measure = Callable[[Routed], Sequence[float]]
-"""What is kept of a scenario. It is sent to the workers, so it must pickle."""
+class Job(Protocol):
+    """It is sent to a worker, so it must pickle."""
+
+    @property
+    def work(self) -> float: ...
+
+    def run(self, router: Router) -> Floats: ...
 
 
 @dataclass(frozen=True, eq=False)
-class _Task:
-    inputs: bytes
+class _Batch:
+    question: Question
     base: Base
-    failures: Sequence[Ints]
-    measure: Measure
-    exact: bool = False
+    scenarios: Scenarios
+    work: float
+
+    def run(self, router: Router) -> Floats:
+        return router.answers(self.question, self.base, self.scenarios)
 
 
 @lru_cache(maxsize=1)
-def _healthy(inputs: bytes) -> Routed:
-    return Engine(build_network(pickle.loads(zlib.decompress(inputs)))).healthy
+def _router(inputs: bytes) -> Router:
+    return Router(Engine(build_network(pickle.loads(zlib.decompress(inputs)))).healthy)
 
 
-@lru_cache(maxsize=2)
-def _at_base(healthy: Routed, base: Base) -> Routed:
-    network = healthy.engine.network
-    return healthy.after(select(network, base.fail).cables, select(network, base.drain).cables)
+def _run_on_worker(task: tuple[bytes, Job]) -> Floats:
+    inputs, job = task
+    return job.run(_router(inputs))
 
 
-def _route(healthy: Routed, task: _Task) -> Floats:
-    routed = _at_base(healthy.engine.exact.healthy if task.exact else healthy, task.base)
-    return np.array([task.measure(routed.after(cables)) for cables in task.failures], np.float64)
-
-
-def _route_on_worker(task: _Task) -> Floats:
-    return _route(_healthy(task.inputs), task)
+def _get_ready(inputs: bytes) -> None:
+    _router(inputs)
 
 
 class Runner:
@@ -66,65 +74,83 @@ class Runner:
         self, inputs: Inputs, healthy: Routed, workers: Workers, traffic: Traffic | None = None
     ) -> None:
         """`traffic` is what each scenario is judged by: the region's own, unless it is given."""
-        self.healthy, self.workers = healthy, workers
+        self.healthy, self.workers, self.router = healthy, workers, Router(healthy)
         network = healthy.network
         self.traffic = traffic or network.traffic
-        self.measure: Measure = partial(outcome, self.traffic)
         self.inputs = zlib.compress(pickle.dumps(inputs), 1)
-        self.large = len(network.cables.bundle) > LARGE_CABLES
-        if self.large and not workers.ready:
+        self.work_to_come = 0.0
+        """A guess at what is still to be started, so that progress is that of the whole study."""
+        self._planned = self._done = 0.0
+        if len(network.cables.bundle) > LARGE_CABLES and not workers.ready:
             # Workers build the network while this process sorts the scenarios into classes.
-            nothing = _Task(self.inputs, Base(), [], self.measure)
-            TaskGroup(workers, _route_on_worker, [nothing] * (os.cpu_count() or 1))
+            TaskGroup(workers, _get_ready, [self.inputs] * (os.cpu_count() or 1))
+
+    def start_jobs(self, title: str, jobs: Sequence[Job]) -> Callable[[], list[Floats]]:
+        """Set the workers going. The function returned waits for each job's result."""
+        total = sum(job.work for job in jobs)
+        remote = self.workers.ready or total > WORTH_WORKERS
+        tasks = [(self.inputs, job) for job in jobs]
+        group = TaskGroup(self.workers, _run_on_worker, tasks) if remote else None
+        self._planned += total
+
+        def count(task: tuple[bytes, Job]) -> None:
+            self._done += task[1].work
+            progress.report_share(title, self._done / (self._planned + self.work_to_come))
+
+        def run_here(task: tuple[bytes, Job]) -> Floats:
+            result = task[1].run(self.router)
+            count(task)
+            return result
+
+        return lambda: group.results(count) if group else [run_here(task) for task in tasks]
 
     def start(
-        self, title: str, batches: Batches, measure: Measure | None = None, exact: bool = False
+        self, title: str, batches: Batches, question: Question | None = None
     ) -> Callable[[], list[Outcomes]]:
-        """Set the workers going. The function returned waits for what `run` would give."""
-        total = sum(len(failures) for _, failures in batches)
-        size = min(max(total // TASKS_PER_BATCH, 1), 200)
-        tasks = [
-            _Task(self.inputs, base, failures[start : start + size], measure or self.measure, exact)
-            for base, failures in batches
-            for start in range(0, len(failures), size)
-        ]
-        remote = self.workers.ready or total > WORTH_WORKERS
-        group = TaskGroup(self.workers, _route_on_worker, tasks) if remote else None
-        done = 0
-
-        def count(task: _Task) -> None:
-            nonlocal done
-            done += len(task.failures)
-            progress.report(title, done, total)
-
-        def route_here(task: _Task) -> Floats:
-            count(task)
-            return _route(self.healthy, task)
+        """For each base, the outcome of each scenario after it."""
+        question = question or Question(self.traffic)
+        results = self.start_jobs(title, list(self._jobs(batches, question)))
 
         def finish() -> list[Outcomes]:
-            results = group.results(count) if group else [route_here(task) for task in tasks]
-            rows = np.concatenate(results) if results else np.zeros((0, Outcomes.COLUMNS))
-            ends = np.cumsum([len(failures) for _, failures in batches], dtype=np.int64)
+            rows = np.concatenate(results() or [np.zeros((0, Outcomes.COLUMNS))])
+            ends = np.cumsum([len(scenarios) for _, scenarios in batches], dtype=np.int64)
             return [Outcomes(part) for part in np.split(rows, ends)[:-1]]
 
         return finish
 
-    def run(self, title: str, batches: Batches) -> list[Outcomes]:
-        """For each base, the outcome of failing each set of cables after it."""
-        return self.start(title, batches)()
+    def _jobs(self, batches: Batches, question: Question) -> Iterator[_Batch]:
+        works = [self._work(scenarios, question) for _, scenarios in batches]
+        each = np.clip(sum(own.sum() for own in works) / TASKS_PER_BATCH, 20, MOST_WORK_IN_A_TASK)
+        for (base, scenarios), work in zip(batches, works, strict=True):
+            starts = np.flatnonzero(np.diff(work.cumsum() // each, prepend=-1))
+            for start, stop in pairwise([*starts, len(work)]):
+                part = scenarios.take(np.arange(start, stop))
+                yield _Batch(question, base, part, float(work[start:stop].sum()))
+
+    def _work(self, scenarios: Scenarios, question: Question) -> Floats:
+        if question.measure or question.traffic.has_hose:
+            return np.ones(len(scenarios))
+        quick = np.clip(np.diff(scenarios.start) * RIPPLE_WORK_PER_CABLE, LEAST_RIPPLE_WORK, 0.5)
+        return np.where(leave_insides_whole(self.healthy.network, scenarios), quick, 1)
 
     def figures(self, case: Base) -> Figures:
         """For a case that is reported, having been found by its scale as built."""
-        return figures_of(_at_base(self.healthy, case), self.traffic)
+        return figures_of(self.router.at_base(case), self.traffic)
+
+    def start_classes(
+        self, title: str, batches: Sequence[Classes], question: Question | None = None
+    ) -> Callable[[], list[Outcomes]]:
+        """Route one scenario of each class, and give its outcome to the others."""
+        leaders = [(own.base, own.scenarios.take(own.leaders)) for own in batches]
+        results = self.start(title, leaders, question)
+
+        def finish() -> list[Outcomes]:
+            pairs = zip(batches, results(), strict=True)
+            return [Outcomes(outcomes.rows[classes.label]) for classes, outcomes in pairs]
+
+        return finish
 
     def run_classes(
-        self,
-        title: str,
-        batches: Sequence[Classes],
-        measure: Measure | None = None,
-        exact: bool = False,
+        self, title: str, batches: Sequence[Classes], question: Question | None = None
     ) -> list[Outcomes]:
-        """Route one scenario of each class, and give its outcome to the others."""
-        leaders = [(c.base, [c.scenarios.cables_of(at) for at in c.leaders]) for c in batches]
-        results = zip(batches, self.start(title, leaders, measure, exact)(), strict=True)
-        return [Outcomes(outcomes.rows[classes.label]) for classes, outcomes in results]
+        return self.start_classes(title, batches, question)()

@@ -1,13 +1,14 @@
 """Every single failure of a network, as sets of cables."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from superspine.base.arrays import Ints, indices, joined, ranges
-from superspine.network.network import Fabric, Network, Trunk
+from superspine.base.arrays import Bools, Ints, indices, joined
+from superspine.base.jit import cached_jit
+from superspine.network.network import Fabric, Network, Span, Trunk
 from superspine.network.selectors import Selection, risk_names, union
 from superspine.spec.region import FAILURE_KINDS
 
@@ -34,10 +35,40 @@ class Scenarios:
         return self.cables[self.start[at] : self.start[at + 1]]
 
     def take(self, chosen: Ints, count: Ints | None = None) -> "Scenarios":
-        sizes = np.diff(self.start)[chosen]
+        sizes = self.start[chosen + 1] - self.start[chosen]
         count = self.count[chosen] if count is None else count
-        cables = self.cables[ranges(self.start[chosen], sizes)]
+        cables = _gather(self.cables, self.start[chosen], sizes)
         return Scenarios(self.kind[chosen], self.subject[chosen], count, _starts(sizes), cables)
+
+    def moved_on(self, cables: int) -> "Scenarios":
+        """The same in hardware whose cables' numbers are that much higher."""
+        return replace(self, subject=self.subject + 2 * cables, cables=self.cables + cables)
+
+    def has_any(self, marked: Bools) -> Bools:
+        """`marked` is for each of `cables`."""
+        return np.diff(np.flatnonzero(marked).searchsorted(self.start)) > 0
+
+    def only(self, kept: Bools) -> "Scenarios":
+        """With just those of `cables`."""
+        at = np.flatnonzero(kept)
+        return replace(self, start=at.searchsorted(self.start), cables=self.cables[at])
+
+
+@cached_jit
+def _gather(values: Ints, starts: Ints, sizes: Ints) -> Ints:
+    gathered, done = np.empty(sizes.sum(), values.dtype), 0
+    for run in range(len(starts)):
+        for at in range(sizes[run]):
+            gathered[done + at] = values[starts[run] + at]
+        done += sizes[run]
+    return gathered
+
+
+def scenarios_of(cables: Sequence[Ints]) -> Scenarios:
+    """Several faults at once, which are routed as a shared risk is."""
+    kinds, counts = np.full(len(cables), RISK), np.ones(len(cables), np.int64)
+    starts = _starts(np.array([len(part) for part in cables], np.int64))
+    return Scenarios(kinds, -counts, counts, starts, joined(cables))
 
 
 def _starts(sizes: Ints) -> Ints:
@@ -71,19 +102,20 @@ def _ends(network: Network, trunks: Sequence[Trunk]) -> tuple[Ints, Ints, Ints]:
     return (cables[:, None] * 2 + (0, 1)).ravel(), devices.ravel(), cages.ravel()
 
 
-def _hardware(
-    network: Network, own: Sequence[Trunk], touching: Sequence[Trunk], switches: slice
-) -> list[Scenarios]:
-    """Cables and cages of the `own` trunks, and the `switches` and their cards."""
-    ends, devices, cages = _ends(network, own)
-    parts = [
+def _links(network: Network, trunks: Sequence[Trunk]) -> list[Scenarios]:
+    """The trunks' cables and cages."""
+    ends, devices, cages = _ends(network, trunks)
+    return [
         _grouped(CABLE, ends[::2], ends[::2]),
         _grouped(CAGE, ends, network.first_cage[devices] + cages),
     ]
-    if touching is not own:
-        ends, devices, cages = _ends(network, touching)
+
+
+def _switches(network: Network, touching: Sequence[Trunk], switches: slice) -> list[Scenarios]:
+    """The switches and their cards."""
+    ends, devices, cages = _ends(network, touching)
     mine = (devices >= switches.start) & (devices < switches.stop)
-    parts.append(_grouped(DEVICE, ends[mine], devices[mine]))
+    parts = [_grouped(DEVICE, ends[mine], devices[mine])]
     mine &= network.devices.cards[devices] > 0
     first, per_card = network.first_cage[devices[mine]], _cages_per_card(network, devices[mine])
     parts.append(_grouped(CARD, ends[mine], first + cages[mine] // per_card))
@@ -98,18 +130,19 @@ def _cages_per_card(network: Network, devices: Ints) -> Ints:
 def fabric_scenarios(network: Network, fabric: Fabric, uplinks_only: bool = False) -> Scenarios:
     """Those that touch only the fabric and its uplinks."""
     if uplinks_only:
-        uplinks = [fabric.uplinks]
-        return concatenate(_hardware(network, uplinks, uplinks, slice(0, 0)))
+        return concatenate(_links(network, [fabric.uplinks]))
     trunks = [*fabric.tiers, fabric.uplinks]
-    return concatenate(_hardware(network, trunks, trunks, fabric.devices))
+    return concatenate(_links(network, trunks) + _switches(network, trunks, fabric.devices))
+
+
+def span_scenarios(network: Network, span: Span) -> Scenarios:
+    return concatenate(_links(network, span.trunks))
 
 
 def bag_scenarios(network: Network) -> Scenarios:
-    spans = network.span_trunks
+    """Of the BAG switches and their cards."""
     touching = [trunk for trunk in network.trunks if trunk.kind != "inside"]
-    return concatenate(
-        _hardware(network, spans, touching, slice(0, network.sites[-1].devices.stop))
-    )
+    return concatenate(_switches(network, touching, slice(0, network.sites[-1].devices.stop)))
 
 
 class NamedFault(NamedTuple):
@@ -153,16 +186,19 @@ def named_faults(network: Network) -> list[NamedFault]:
 
 
 def named_scenarios(
-    network: Network, faults: list[NamedFault], selections: Sequence[Selection], down: Selection
+    network: Network,
+    faults: list[NamedFault],
+    selections: Sequence[Selection],
+    down: Selection,
+    wanted: list[int],
 ) -> Scenarios:
     """`down` matters only where it has one route of a protected span."""
     routes = Selection(joined([]), protected_routes=down.protected_routes)
-    cables = [
-        union(network, [s, routes]).cables if s.protected_routes else s.cables for s in selections
-    ]
-    kinds, subjects = np.array([fault.kind for fault in faults]), ~np.arange(len(faults))
-    starts = _starts(np.array([len(part) for part in cables]))
-    return Scenarios(kinds, subjects, np.ones(len(faults), np.int64), starts, joined(cables))
+    cables = []
+    for own in (selections[at] for at in wanted):
+        cables.append(union(network, [own, routes]).cables if own.protected_routes else own.cables)
+    kinds = np.array([faults[at].kind for at in wanted], np.int64)
+    return replace(scenarios_of(cables), kind=kinds, subject=~np.array(wanted, np.int64))
 
 
 def selector_for(network: Network, named: list[NamedFault], kind: int, subject: int) -> str:

@@ -1,6 +1,7 @@
 """Every single failure, summed up by kind."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -54,6 +55,13 @@ class Sweep:
 
     def of_kind(self, kind: int) -> Ints:
         return np.flatnonzero(self.classes.scenarios.kind == kind)
+
+    @cached_property
+    def worst_subjects(self) -> dict[int, int]:
+        """By kind."""
+        scenarios = self.classes.scenarios
+        kinds = np.unique(scenarios.kind).tolist()
+        return {kind: scenarios.subject[self.outcomes.worst(self.of_kind(kind))] for kind in kinds}
 
     def by_kind(self, healthy: Bound, exact: Outcomes) -> dict[str, KindResult]:
         results: dict[str, KindResult] = {

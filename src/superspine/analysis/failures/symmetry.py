@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from superspine.analysis.failures.fingerprints import block_fingerprints, set_fingerprints
+from superspine.analysis.failures.fingerprints import block_fingerprints, graph_fingerprint
 from superspine.base.arrays import Ints, indices, joined
 from superspine.network.network import Fabric, Network, Trunk
 from superspine.routing.state import State
@@ -49,8 +49,7 @@ class Graph:
         self.own = self.fingerprint(np.arange(self.size, dtype=np.int32))
 
     def fingerprint(self, moved: Ints) -> int:
-        whole = np.array([0, len(self.a)])
-        return int(set_fingerprints(whole[:1], whole, self.a, self.b, self.weight, moved)[0])
+        return int(graph_fingerprint(self.a, self.b, self.weight, moved))
 
     def symmetries(self, axes: Sequence[Axis]) -> Iterator[Ints]:
         for axis in axes:
@@ -107,6 +106,27 @@ def fabric_symmetries(state: State, fabric: Fabric) -> list[Ints]:
     else:
         axes += [across((row, index, group)) for row in rows[1:]]
     return list(graph.symmetries(axes))
+
+
+def first_alike(network: Network) -> list[int]:
+    """For each fabric, the first that is cabled in the same way, port for port."""
+    firsts: dict[tuple[object, ...], int] = {}
+    found = []
+    for at, fabric in enumerate(network.fabrics):
+        uplinks, bundles = fabric.uplinks, network.bundles
+        # Only uplinks can differ within a type: by their site, or by what a lock holds.
+        columns = [bundles.links[uplinks.bundles], network.devices.cards[fabric.devices]]
+        for end in (0, 1):
+            columns.append(bundles.at(end)[uplinks.bundles] - uplinks.devices[end].start)
+            cages = network.cage_ids(uplinks.cables, end)
+            columns.append(np.unique(cages, return_inverse=True)[1])
+        columns += [
+            cage[fabric.cables.start : uplinks.cables.start] for cage in network.cables.cage
+        ]
+        columns.append(network.cables.cage[0][uplinks.cables])
+        key = (fabric.type, *(column.tobytes() for column in columns))
+        found.append(firsts.setdefault(key, at))
+    return found
 
 
 def is_whole(state: State, fabric: Fabric) -> bool:

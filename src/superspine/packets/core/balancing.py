@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from superspine.base.jit import JitRow
-from superspine.packets.core.events import compiled, fraction, inlined, mix
+from superspine.base.jit import JitRow, compiled, inlined
+from superspine.packets.core.events import fraction, mix
 from superspine.packets.core.layout import DATA, DLB, ECMP, FLOWLET, Sim
 
 # Assumed: DLB takes queues that are within so much of each other as equally good.

@@ -3,8 +3,7 @@
 The periods and the gain are the paper's. Its steps, given for 40G, are scaled with the line.
 """
 
-from superspine.base.jit import JitRow
-from superspine.packets.core.events import compiled
+from superspine.base.jit import JitRow, compiled
 
 PERIOD_PS = 55_000_000
 CNP_GAP_PS = 50_000_000

@@ -5,8 +5,9 @@ Assumed: requests and credits take the fabric's idle latency and no bandwidth, a
 two round trips of credits outstanding.
 """
 
+from superspine.base.jit import compiled
 from superspine.packets.core.balancing import least_loaded
-from superspine.packets.core.events import allocate, append, compiled, release, schedule
+from superspine.packets.core.events import allocate, append, release, schedule
 from superspine.packets.core.layout import CELL, CREDIT, LOSSLESS, REQUEST, Sim
 from superspine.packets.core.ports import enqueue, leave_buffer, mark
 from superspine.packets.core.transmit import transmit

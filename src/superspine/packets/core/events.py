@@ -4,29 +4,14 @@ Events with one delay fall due in the order that they were made. So each common 
 FIFO, and only odd delays need the heap.
 """
 
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-from superspine.base.jit import JitRow
+from superspine.base.jit import JitRow, compiled, inlined
 from superspine.packets.core.layout import NEVER, SENT, START, Sim
 from superspine.packets.core.prefetch import prefetch
-
-Function = TypeVar("Function", bound=Callable[..., Any])
-# Nothing here allocates, so reference counts, which would cost more than the work, are off.
-OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
-_CALLED: dict[str, Any] = OPTIONS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-
-
-def compiled(function: Function) -> Function:
-    return cast(Function, njit(**_CALLED)(function))
-
-
-def inlined(function: Function) -> Function:
-    return cast(Function, njit(forceinline=True, **_CALLED)(function))
 
 
 @inlined

@@ -1,22 +1,13 @@
 """The event loop."""
 
-import hashlib
 from collections.abc import Callable
 from pathlib import Path
 
-from superspine.base.jit import cached_jit
+from superspine.base.jit import NO_COUNTS, cached_jit, compiled, inlined, source_stamp
 from superspine.packets.core import dsf, nic, ports
 from superspine.packets.core import layout as c
 from superspine.packets.core.balancing import choose
-from superspine.packets.core.events import (
-    OPTIONS,
-    compiled,
-    inlined,
-    release,
-    schedule,
-    set_timer,
-    take,
-)
+from superspine.packets.core.events import release, schedule, set_timer, take
 from superspine.packets.core.layout import Sim
 from superspine.packets.core.transmit import transmit
 
@@ -144,9 +135,7 @@ def _run(sim: Sim, until_ps: int) -> int:
 
 
 def _entry() -> Callable[[Sim, int], int]:
-    # Numba's cache notices changes to this file alone, and to the values of a closure.
-    sources = sorted(Path(__file__).parent.glob("*.py"))
-    version = int(hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()[:12], 16)
+    version = source_stamp(Path(__file__).parent.glob("*.py"))
 
     def run(sim: Sim, until_ps: int) -> int:
         state = sim.state[0]
@@ -157,7 +146,7 @@ def _entry() -> Callable[[Sim, int], int]:
                     set_timer(sim, c.START, number, sim.flows[number].start_at)
         return _run(sim, until_ps)
 
-    return cached_jit(run, **OPTIONS)
+    return cached_jit(run, **NO_COUNTS)
 
 
 run = _entry()

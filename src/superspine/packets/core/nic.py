@@ -1,8 +1,8 @@
 """RoCE at the hosts: sending, acknowledging and sending again."""
 
-from superspine.base.jit import JitRow
+from superspine.base.jit import JitRow, compiled, inlined
 from superspine.packets.core import dcqcn
-from superspine.packets.core.events import allocate, compiled, inlined, release, set_timer
+from superspine.packets.core.events import allocate, release, set_timer
 from superspine.packets.core.layout import ACK, CNP, DATA, NACK, PACE, START, TIMEOUT, Sim
 from superspine.packets.core.ports import enqueue
 

@@ -1,17 +1,8 @@
 """A port's queues, and the shared buffer and PFC behind them."""
 
-from superspine.base.jit import JitRow
+from superspine.base.jit import JitRow, compiled, inlined
 from superspine.packets.core import layout as c
-from superspine.packets.core.events import (
-    allocate,
-    append,
-    chance,
-    compiled,
-    inlined,
-    release,
-    schedule,
-    set_timer,
-)
+from superspine.packets.core.events import allocate, append, chance, release, schedule, set_timer
 from superspine.packets.core.layout import Sim
 from superspine.packets.core.prefetch import prefetch
 

@@ -1,6 +1,7 @@
 """Putting the next packet on a link."""
 
-from superspine.packets.core.events import inlined, schedule
+from superspine.base.jit import inlined
+from superspine.packets.core.events import schedule
 from superspine.packets.core.layout import SENT, Sim
 from superspine.packets.core.nic import next_data
 from superspine.packets.core.ports import dequeue, mark
