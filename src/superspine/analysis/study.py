@@ -46,11 +46,13 @@ class Study:
         """None where there is no traffic to lose."""
         # These wait, as do the checks below, so that one what-if need not load them.
         from superspine.analysis.failures.resilience import study_resilience
+        from superspine.analysis.failures.runner import warm_up
         from superspine.base.workers import Workers
 
-        if self.routed.carried.scale_left is None:
-            return None
-        with Workers(self.scheduler) as workers:
+        with Workers(self.scheduler, joined_in=True) as workers:
+            warm_up(workers, self.design)
+            if self.routed.carried.scale_left is None:
+                return None
             return study_resilience(self.design, self.bound, workers, self.exhaustive)
 
     @cached_property
@@ -61,8 +63,10 @@ class Study:
         from superspine.analysis.checks.table_sizes import check_tables
         from superspine.analysis.failures.resilience import resilience_findings
 
+        # It goes first, so that its workers start at once.
+        resilience = self.resilience
         found = [*self.healthy.findings, *check_design(self.design), *check_tables(self.network)]
         found += [*check_cuts(self.routed), *check_striping(self.design, self.routed)]
-        if self.resilience:
-            found += resilience_findings(self.routed, self.resilience)
+        if resilience:
+            found += resilience_findings(self.routed, resilience)
         return by_severity(found)

@@ -2,10 +2,13 @@
 
 import hashlib
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Protocol, TypeVar, cast
 
 from numba import njit
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -14,12 +17,20 @@ NO_COUNTS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
 _CALLED: dict[str, Any] = NO_COUNTS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
+class _Cache(FunctionCache):
+    """Numba's own loads the whole compiler first, which takes longer than most of our commands."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
+
+
 def cached_jit(function: Function, **options: Any) -> Function:
-    try:
-        dispatcher = njit(cache=True, **options)(function)
-    except RuntimeError:
-        # Neither the install nor the user's home can be written to.
-        dispatcher = njit(**options)(function)
+    dispatcher: Any = njit(**options)(function)
+    # This fails if neither the install nor the user's home can be written to.
+    with suppress(RuntimeError):
+        dispatcher._cache = _Cache(function)
     return cast(Function, dispatcher)
 
 

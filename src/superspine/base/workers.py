@@ -1,6 +1,6 @@
 """Running tasks on local cores or on a Dask cluster, through `concurrent.futures`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future, as_completed
 from contextlib import suppress
 from typing import TYPE_CHECKING, Generic, TypeVar, cast
@@ -23,8 +23,9 @@ Result = TypeVar("Result")
 class Workers:
     """Nothing is started until the first task. Close it, or use it in a `with`."""
 
-    def __init__(self, scheduler: str | None = None) -> None:
-        self.scheduler = scheduler
+    def __init__(self, scheduler: str | None = None, joined_in: bool = False) -> None:
+        """With `joined_in`, one local core is left to this process, which runs tasks too."""
+        self.scheduler, self.joined_in = scheduler, joined_in and scheduler is None
         self._executor: Executor | None = None
         self._client: Client | None = None
 
@@ -45,9 +46,10 @@ class Workers:
             self._executor = self._client.get_executor(pure=False)
         if self._executor is None:
             # Unlike the standard pool, loky's needs no `__main__` guard in the caller's script.
-            from loky import ProcessPoolExecutor
+            from loky import ProcessPoolExecutor, cpu_count
 
-            self._executor = ProcessPoolExecutor(env=ONE_THREAD, timeout=60)
+            count = max(cpu_count() - self.joined_in, 1)
+            self._executor = ProcessPoolExecutor(count, env=ONE_THREAD, timeout=60)
         return self._executor
 
     def replace(self, broken: Executor) -> None:
@@ -55,7 +57,6 @@ class Workers:
             self.close()
 
     def close(self) -> None:
-
         if self._client is not None:
             self._client.close()
         elif self._executor is not None:
@@ -81,18 +82,30 @@ class TaskGroup(Generic[Task, Result]):
                 if at not in self.done:
                     self.futures[self.executor.submit(self.function, task)] = at
 
-    def results(self, on_done: Callable[[Task], None]) -> list[Result]:
-        """Wait for them all, in the order of the tasks."""
+    def results(
+        self, on_done: Callable[[Task], None], run_here: Callable[[Task], Result] | None = None
+    ) -> list[Result]:
+        """Wait for them all, in the order of the tasks. `run_here` takes those still waiting."""
         for _ in range(ATTEMPTS):
             with suppress(BrokenExecutor):
-                for future in as_completed(self.futures):
-                    self.done[self.futures[future]] = self._result(future)
-                    on_done(self.tasks[self.futures[future]])
+                for future, at in reversed(list(self.futures.items())):
+                    if run_here and self.workers.joined_in and future.cancel():
+                        del self.futures[future]
+                        self.done[at] = run_here(self.tasks[at])
+                        on_done(self.tasks[at])
+                        self._collect([own for own in self.futures if own.done()], on_done)
+                self._collect(as_completed(self.futures), on_done)
             if len(self.done) == len(self.tasks):
                 return [self.done[at] for at in range(len(self.tasks))]
             self.workers.replace(self.executor)
             self._submit()
         raise MachineError(f"worker processes died {ATTEMPTS} times; is memory short?")
+
+    def _collect(self, futures: Iterable[Future[Result]], on_done: Callable[[Task], None]) -> None:
+        for future in futures:
+            at = self.futures.pop(future)
+            self.done[at] = self._result(future)
+            on_done(self.tasks[at])
 
     def _result(self, future: Future[Result]) -> Result:
         try:

@@ -359,7 +359,7 @@ class Network:
     def site_at(self, trunk: Trunk, end: int) -> int:
         return int(self.devices.site[trunk.devices[end].start])
 
-    def cage_ids(self, cables: slice, end: int) -> Ints:
+    def cage_ids(self, cables: Ints | slice, end: int) -> Ints:
         """Each cable's cage at that end, numbered over the whole region."""
         return self.first_cage[self.device_at(cables, end)] + self.cables.cage[end][cables]
 

@@ -1,15 +1,15 @@
 """One step of BGP between two sets of switches, and the traffic that follows it back."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from superspine.base.arrays import Floats, Ints, indices
+from superspine.base.arrays import Bools, Floats, Ints, indices
 from superspine.network.network import Network, Trunk
 from superspine.routing.arithmetic import Rules
-from superspine.routing.kernels import select_paths, split_flow
+from superspine.routing.kernels import follow_prefixes, select_paths, split_flow
 from superspine.routing.scaling import Scale
 from superspine.routing.state import Links
 
@@ -62,7 +62,8 @@ class Arcs:
         return network.trunks[int(network.bundles.trunk[self.bundle[0]])]
 
     def with_links(self, live: Ints, undrained: Ints) -> "Arcs":
-        return replace(self, live=live, undrained=undrained)
+        ends = self.receiver, self.sender, self.receivers, self.senders
+        return Arcs(*ends, self.bundle, live, undrained, self.copies, self.receiver_end)
 
 
 @cache
@@ -145,3 +146,18 @@ class Hearing(NamedTuple):
             float(self.each_bytes),
         )
         return Choice(arcs, offered, *chosen)
+
+    def follow(
+        self, arcs: Arcs, offers: list[Routes], shares: Floats, flow: Floats
+    ) -> tuple[Floats, Floats, Bools]:
+        """Choose and forward for several prefixes at once, each with a share of the flow.
+
+        It gives the flow on one link of each arc. Then, for each prefix as if it had all the flow:
+        what reaches each sender, and the receivers whose flow has no route.
+        """
+        ranks = np.array([offer.rank for offer in offers])
+        values = np.array([offer.value for offer in offers])
+        return follow_prefixes(
+            *(arcs.receiver, arcs.receivers, arcs.sender, arcs.live, arcs.undrained),
+            *(ranks, values, shares, flow, self.rules[0], float(self.each_bytes)),
+        )

@@ -1,7 +1,7 @@
 """Some traffic on a routed network: the load on each link, and how far all of it can grow."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -90,10 +90,12 @@ class Carried:
     def drops(self) -> Iterator[tuple[Edge, Drop]]:
         return ((edge, drop) for edge, flow in self.flows.items() for drop in flow.drops)
 
-    def loads_of(self, entry: Entry, only: Collection[Arcs] | None = None) -> LinkLoads:
+    def loads_of(self, entry: Entry, only: set[Arcs] | None = None) -> LinkLoads:
         """At its need. A hose is at its worst on each link."""
         terms: dict[Arcs, dict[Edge | None, Floats]] = defaultdict(dict)
         for edge, part in self.parts[entry].items():
+            if only is not None and only.isdisjoint(part.loads):
+                continue
             for arcs, load in part.loads.items():
                 if only is None or arcs in only:
                     terms[arcs][edge] = load
@@ -114,7 +116,7 @@ class Carried:
         slowest = self.state.links[trunk].slowest
         return 1 if slowest is None else slowest[arcs.bundle - trunk.bundles.start]
 
-    def _total(self, only: Collection[Arcs] | None) -> LinkLoads:
+    def _total(self, only: set[Arcs] | None) -> LinkLoads:
         total = EdgeLoads()
         for entry in self.parts:
             total.include(EdgeLoads(self.loads_of(entry, only)))
@@ -126,19 +128,32 @@ class Carried:
         return self._total(None)
 
     @cached_property
-    def _peaks(self) -> dict[Arcs, float]:
-        """Only links on which some part has changed are summed again."""
+    def _changed(self) -> set[Arcs] | None:
+        """Where some part differs from the earlier state's. None if that may be anywhere."""
         before = self._before
         if before is None or before.members != self.members:
-            return {arcs: load.max() for arcs, load in self._total(None).items()}
+            return None
         changed: set[Arcs] = set()
         for entry, parts in self.parts.items():
             earlier = before.parts[entry]
             for edge, part in parts.items():
                 if part is not earlier[edge]:
                     changed.update(part.loads, earlier[edge].loads)
-        peaks = {arcs: peak for arcs, peak in before._peaks.items() if arcs not in changed}
-        return peaks | {arcs: load.max() for arcs, load in self._total(changed).items()}
+        return changed
+
+    @cached_property
+    def _new_peaks(self) -> dict[Arcs, float]:
+        return {arcs: float(load.max()) for arcs, load in self._total(self._changed).items()}
+
+    @cached_property
+    def _peaks(self) -> dict[Arcs, float]:
+        """Only links on which some part has changed are summed again."""
+        if self._before is None or self._changed is None:
+            return self._new_peaks
+        peaks = dict(self._before._peaks)
+        for arcs in self._changed:
+            peaks.pop(arcs, None)
+        return peaks | self._new_peaks
 
     @cached_property
     def peak(self) -> float:
@@ -148,11 +163,10 @@ class Carried:
     @cached_property
     def direction_peaks(self) -> dict[Direction, float]:
         """The fullest link's load, in each direction that has any."""
-        peaks: dict[Direction, float] = {}
-        for arcs, peak in self._peaks.items():
-            way = arcs.trunk(self.state.network), arcs.receiver_end
-            peaks[way] = max(peak, peaks.get(way, 0))
-        return peaks
+        return {self._direction(arcs): peak for arcs, peak in self._peaks.items()}
+
+    def _direction(self, arcs: Arcs) -> Direction:
+        return arcs.trunk(self.state.network), arcs.receiver_end
 
     @property
     def strain(self) -> float:
@@ -162,10 +176,12 @@ class Carried:
         """
         if not self.holds:
             return 1
-        earlier = self._before.direction_peaks if self._before else self.direction_peaks
-        now = self.direction_peaks.items()
-        changed = [(earlier.get(way, 0), peak) for way, peak in now if peak > earlier.get(way, 0)]
-        return max((margin_used(*peaks) for peaks in changed), default=0)
+        strain, before = 0.0, self._before or self
+        for arcs, peak in self._new_peaks.items():
+            earlier = before.direction_peaks.get(self._direction(arcs), 0)
+            if peak > earlier:
+                strain = max(strain, margin_used(earlier, peak))
+        return strain
 
     def _most(self, need: float) -> float | None:
         if not any(self.parts.values()):

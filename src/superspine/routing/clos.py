@@ -4,12 +4,15 @@ Pods whose links are all in the same state route alike, and so do such leaves of
 each stands for the rest, which shrinks a healthy fabric to one leaf, one pod and the top tier.
 """
 
+from itertools import pairwise
+
 import numpy as np
 
-from superspine.base.arrays import Bools, Floats, Ints, alike, joined, ranges
-from superspine.routing.bgp import Arcs, Choice
+from superspine.base.arrays import Bools, Floats, Ints, joined
+from superspine.base.jit import cached_jit, inlined
+from superspine.routing.bgp import Arcs, Choice, Routes, ones
 from superspine.routing.interior import Drop, EdgeLoads, FlowGraph, Step
-from superspine.routing.kernels import NO_ROUTE, components
+from superspine.routing.kernels import NO_ROUTE, components, group_by
 from superspine.routing.state import Links
 from superspine.routing.tiers import TierPolicy
 
@@ -33,10 +36,7 @@ class Clos:
             routes = choice.advertise()
         self.aggregate = bgp.top_to_bag(fabric, choice, aggregate=True)
 
-        self.descents = [self._rise(leaf_class) for leaf_class in range(len(self.classes))]
-        self.specifics = [
-            bgp.top_to_bag(fabric, steps[-1], aggregate=False) for steps in self.descents
-        ]
+        self._rise()
         self.steps: list[Step] = []
         for tier, trunk in enumerate(self.fabric.tiers):
             scale = bgp.down_scale(fabric, tier + 1)
@@ -48,58 +48,68 @@ class Clos:
         # A leaf-spine fabric is one pod whose upper switches are the top tier.
         pods = shape.leaves.groups if len(links) == 2 else 1
         leaves, fan = shape.leaves.count // pods, shape.tiers[0].fan_up
-        states = [tier.look.reshape(pods, -1) for tier in links]
-        pod_classes = alike(np.hstack(states) if len(states) == 2 else states[0])
+        lower, upper = links[0].look.reshape(pods, leaves, fan), links[-1].look.reshape(pods, -1)
+        pod_class, leaf_class, count = _sort_leaves(lower, upper)
+        first, members = group_by(leaf_class, count)
+        devices = self.fabric.devices.start + members.astype(np.int64)
+        classes = [devices[start:stop] for start, stop in pairwise(first.tolist())]
 
-        classes, kept_leaves, homes, per_pod = [], [], [], []
-        for home, members in enumerate(pod_classes):
-            for positions in alike(states[0][members[0]].reshape(leaves, fan)):
-                ids = np.add.outer(np.array(members) * leaves, positions).ravel()
-                classes.append(self.fabric.devices.start + ids)
-                kept_leaves.append(ids[0])
-                homes.append(home)
-                per_pod.append(len(positions))
-
-        arcs = [self._arcs(0, links[0], kept_leaves, homes, per_pod, len(pod_classes) * fan)]
+        kept, pod_sizes = members[first[:-1]], np.bincount(pod_class)
+        homes = pod_class[kept // leaves]
+        per_pod = (first[1:] - first[:-1]) // pod_sizes[homes]
+        arcs = [self._arcs(0, links[0], kept, homes, per_pod, len(pod_sizes) * fan)]
         if len(links) == 2:
-            kept = [members[0] * fan + plane for members in pod_classes for plane in range(fan)]
-            planes = list(range(fan)) * len(pod_classes)
-            copies = [len(members) for members in pod_classes for _ in range(fan)]
-            arcs.append(self._arcs(1, links[1], kept, planes, copies, shape.tops.count))
+            kept_pods = kept[homes.searchsorted(np.arange(len(pod_sizes)))] // leaves
+            kept = _fanned(kept_pods, fan)
+            arcs.append(
+                self._arcs(1, links[1], kept, kept % fan, pod_sizes.repeat(fan), shape.tops.count)
+            )
         return arcs, classes
 
     def _arcs(
-        self,
-        tier: int,
-        links: Links,
-        kept: list[int],
-        upper_groups: list[int],
-        copies: list[int],
-        uppers: int,
+        self, tier: int, links: Links, kept: Ints, upper_groups: Ints, copies: Ints, uppers: int
     ) -> Arcs:
         """From each kept switch of the tier's lower row to one group of upper switches."""
         fan = self.fabric.shape.tiers[tier].fan_up
-        fans = np.full(len(kept), fan)
-        bundles = ranges(np.array(kept) * fan, fans)
+        bundles = _fanned(kept, fan)
         return Arcs(
             receiver=np.arange(len(kept)).repeat(fan),
-            sender=ranges(np.array(upper_groups) * fan, fans),
+            sender=_fanned(upper_groups, fan),
             receivers=len(kept),
             senders=uppers,
             bundle=self.fabric.tiers[tier].bundles.start + bundles,
             live=links.live[bundles],
             undrained=links.undrained[bundles],
-            copies=np.array(copies).repeat(fan),
+            copies=copies.repeat(fan),
             receiver_end=0,
         )
 
-    def _rise(self, leaf_class: int) -> list[Choice]:
-        routes = self.bgp.origin(self.id, len(self.classes), leaf_class)
-        steps = []
-        for row, arcs in enumerate(self.down, 1):
-            steps.append(self.bgp.in_fabric(self.id, row).choose(arcs, routes))
-            routes = steps[-1].advertise()
-        return steps
+    def _rise(self) -> None:
+        """The route to one leaf of each class, on a copy of each switch above that leaf."""
+        classes = len(self.classes)
+        routes, switches = self.bgp.origin(self.id, classes, slice(None)), np.arange(classes)
+        self._descents: list[tuple[Choice, Ints]] = []
+        """For each tier, with the arc that each copy hears its route on."""
+        for tier, up in enumerate(self.up):
+            fan = self.fabric.shape.tiers[tier].fan_up
+            own = _fanned(switches, fan)
+            arcs = Arcs(
+                receiver=np.arange(len(own)),
+                sender=np.arange(len(switches)).repeat(fan),
+                receivers=len(own),
+                senders=len(switches),
+                bundle=up.bundle[own],
+                live=up.live[own],
+                undrained=up.undrained[own],
+                copies=ones(len(own)),
+                receiver_end=1,
+            )
+            choice = self.bgp.in_fabric(self.id, tier + 1).choose(arcs, routes)
+            self._descents.append((choice, own))
+            routes, switches = choice.advertise(), up.sender[own]
+        routes = self.bgp.top_to_bag(self.id, choice, aggregate=False)
+        ranks, values = routes.rank.reshape(classes, -1), routes.value.reshape(classes, -1)
+        self.specifics = list(map(Routes, ranks, values))
 
     def _graph(self) -> tuple[int, Ints, Ints]:
         a, b, size = [], [], 0
@@ -131,18 +141,17 @@ class Clos:
             tally.add(choice.arcs, on_link / trunk.gbps)
         return flow
 
-    def receive(self, flows: dict[int, Floats], tally: EdgeLoads) -> None:
-        for leaf_class, flow in flows.items():
-            self._descend(leaf_class, flow, tally)
-
-    def _descend(self, leaf_class: int, flow: Floats, tally: EdgeLoads) -> None:
-        flow = flow / self.sizes[leaf_class]
+    def receive(self, flows: Floats, tally: EdgeLoads) -> None:
+        flow = (flows / self.sizes[:, None]).ravel()
         # Above its pod, the one leaf that is followed shares links with its like in that pod.
-        per_pod = self.up[0].copies[leaf_class * self.fabric.shape.tiers[0].fan_up]
+        per_pod = self.up[0].copies[:: self.fabric.shape.tiers[0].fan_up]
         for tier in reversed(range(len(self.up))):
-            on_link, flow = self.descents[leaf_class][tier].forward(flow)
-            sharing = per_pod if tier else 1
-            tally.add(self.down[tier], on_link * (sharing / self.fabric.tiers[tier].gbps))
+            choice, arcs = self._descents[tier]
+            on_link, flow = choice.forward(flow)
+            if tier:
+                on_link *= per_pod.repeat(flows.shape[1])
+            gbps = np.bincount(arcs, on_link, len(self.down[tier].bundle))
+            tally.add(self.down[tier], gbps / self.fabric.tiers[tier].gbps)
 
     def flow_graph(self) -> FlowGraph:
         copies = [self.sizes[self.up[0].receiver], *(arcs.copies for arcs in self.up[1:])]
@@ -153,3 +162,43 @@ class Clos:
         ]
         size, a, b = self._graph()
         return FlowGraph(size, len(self.classes), a, b, np.concatenate(gbps))
+
+
+def _fanned(groups: Ints, fan: int) -> Ints:
+    """The members of each group, where all have `fan`."""
+    return np.arange(len(groups) * fan) + ((groups - np.arange(len(groups))) * fan).repeat(fan)
+
+
+@inlined
+def _differ(a: Ints, b: Ints) -> bool:
+    bits = 0
+    for at in range(len(a)):
+        bits |= a[at] ^ b[at]
+    return bits != 0
+
+
+@cached_jit
+def _sort_leaves(lower: Ints, upper: Ints) -> tuple[Ints, Ints, int]:
+    """From the looks of each pod's links: each pod's class, each leaf's, and how many those are."""
+    pods, leaves, _ = lower.shape
+    whole = lower.reshape(pods, -1)
+    pod_class, leaf_class = np.empty(pods, np.int64), np.empty((pods, leaves), np.int64)
+    kept_pods, kept_leaves = np.empty(pods, np.int64), np.empty(leaves, np.int64)
+    pod_classes = leaf_classes = 0
+    for pod in range(pods):
+        at, kept_pods[pod_classes] = 0, pod
+        while _differ(whole[kept_pods[at]], whole[pod]) or _differ(upper[kept_pods[at]], upper[pod]):
+            at += 1
+        pod_class[pod] = at
+        if at < pod_classes:
+            for leaf in range(leaves):
+                leaf_class[pod, leaf] = leaf_class[kept_pods[at], leaf]
+            continue
+        in_pod = 0
+        for leaf in range(leaves):
+            at, kept_leaves[in_pod] = 0, leaf
+            while _differ(lower[pod, kept_leaves[at]], lower[pod, leaf]):
+                at += 1
+            leaf_class[pod, leaf], in_pod = leaf_classes + at, max(in_pod, at + 1)
+        pod_classes, leaf_classes = pod_classes + 1, leaf_classes + in_pod
+    return pod_class, leaf_class.ravel(), leaf_classes

@@ -103,10 +103,8 @@ class Dsf:
         self._spray(np.outer(shares, flow), self.outward, tally)
         return flow * float(shares.sum())
 
-    def receive(self, flows: dict[int, Floats], tally: EdgeLoads) -> None:
-        demand = np.zeros_like(self.paths)
-        demand[list(flows)] = list(flows.values())
-        self._spray(demand, self.inward, tally)
+    def receive(self, flows: Floats, tally: EdgeLoads) -> None:
+        self._spray(flows, self.inward, tally)
 
     def _spray(self, demand: Floats, arcs: list[Arcs], tally: EdgeLoads) -> None:
         """`demand` is the flow between each class and each EDSW."""

@@ -40,6 +40,7 @@ class Endpoint:
         self.fabric = bgp.network.fabrics[fabric]
         self.interior = interior
         self.up, self.down = uplinks, uplinks.reversed()
+        self._choices: dict[Routes, Choice] = {}
 
         has_uplink = np.bincount(uplinks.receiver, uplinks.live, uplinks.receivers) > 0
         self.live_classes, self.live_tops = interior.attached(has_uplink)
@@ -53,10 +54,10 @@ class Endpoint:
         self.shares: Floats = leaves / max(leaves.sum(), 1)
         self.is_live = bool(self.live_gpus if self.fabric.shape.gpus else leaves.any())
 
-    @cached_property
-    def _at_bag(self) -> dict[Routes, Choice]:
-        offers = dict.fromkeys([self.interior.aggregate, *self.interior.specifics])
-        return {offer: self.bgp.from_tops(self.id).choose(self.down, offer) for offer in offers}
+    def _at_bag(self, offer: Routes) -> Choice:
+        if offer not in self._choices:
+            self._choices[offer] = self.bgp.from_tops(self.id).choose(self.down, offer)
+        return self._choices[offer]
 
     @cached_property
     def announcements(self) -> list[Announcement]:
@@ -66,7 +67,7 @@ class Endpoint:
             groups = [(self.interior.aggregate, live)]
         found = []
         for offer, classes in groups:
-            routes = self.bgp.bag_onward(self.id, self._at_bag[offer])
+            routes = self.bgp.bag_onward(self.id, self._at_bag(offer))
             found.append(Announcement(offer, routes, classes, float(self.shares[classes].sum())))
         return found
 
@@ -80,21 +81,25 @@ class Endpoint:
         return Sent(tally, at_bag, int(choice.rank.max(where=at_tops > 0, initial=0)))
 
     def receive(self, announcement: Announcement, at_bag: Floats) -> EdgeLoads:
-        tally, at_tops = EdgeLoads(), {}
-        for leaf_class in announcement.classes:
-            flow = at_bag * (self.shares[leaf_class] / announcement.share)
-            choice = self._at_bag[self.interior.specifics[leaf_class]]
-            on_link, at_tops[leaf_class] = choice.forward(flow)
-            tally.add(self.down, on_link / self.fabric.uplinks.gbps)
-            lost = flow * (choice.rank >= NO_ROUTE)
-            if lost.any():
-                tally.drops.append(self._follow_aggregate(leaf_class, lost, tally))
+        classes, tally = announcement.classes, EdgeLoads()
+        shares = self.shares[classes] / announcement.share
+        offers: dict[Routes, int] = {}
+        offer = [offers.setdefault(self.interior.specifics[at], len(offers)) for at in classes]
+        on_link, arrived, stuck = self.bgp.from_tops(self.id).follow(
+            self.down, list(offers), np.bincount(offer, shares), at_bag
+        )
+        tally.add(self.down, on_link / self.fabric.uplinks.gbps)
+        for at in np.flatnonzero(stuck.any(axis=1)[offer]):
+            lost = at_bag * shares[at] * stuck[offer[at]]
+            tally.drops.append(self._follow_aggregate(classes[at], lost, tally))
+        at_tops = np.zeros((len(self.shares), self.up.receivers))
+        at_tops[classes] = arrived[offer] * shares[:, None]
         self.interior.receive(at_tops, tally)
         return tally
 
     def _follow_aggregate(self, leaf_class: int, lost: Floats, tally: EdgeLoads) -> Drop:
         """With no longer match, traffic follows the aggregate to a top switch's discard route."""
-        on_link, at_tops = self._at_bag[self.interior.aggregate].forward(lost)
+        on_link, at_tops = self._at_bag(self.interior.aggregate).forward(lost)
         tally.add(self.down, on_link / self.fabric.uplinks.gbps)
         tops, bags = self.fabric.uplinks.devices
         return Drop(

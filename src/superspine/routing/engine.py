@@ -1,7 +1,6 @@
 """The routing of a network in any state. A change recomputes only what it touches."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -47,6 +46,8 @@ class Engine:
         self.bgp = TierPolicy(network, self.policy, make_arithmetic(network, self.policy, effects))
         self._healthy_state = State.healthy(network)
         self.backbones = Backbones(self._healthy_state, self.policy)
+        trunks = [fabric.uplinks for fabric in network.fabrics]
+        self._uplinks = [trunk_arcs(network, own, self._healthy_state.links[own]) for own in trunks]
 
     @cached_property
     def healthy(self) -> "Routed":
@@ -73,12 +74,12 @@ class Engine:
     def _endpoint(self, state: State, at: int, same_inside: Endpoint | None) -> Endpoint:
         fabric = self.network.fabrics[at]
         links = state.links[fabric.uplinks]
+        uplinks = self._uplinks[at].with_links(links.live, links.undrained)
         if same_inside is not None:
-            uplinks = replace(same_inside.up, live=links.live, undrained=links.undrained)
             return Endpoint(self.bgp, at, same_inside.interior, uplinks)
         kind = INTERIORS[fabric.shape.spec.kind]
         interior = kind(self.bgp, at, [state.links[tier] for tier in fabric.tiers])
-        return Endpoint(self.bgp, at, interior, trunk_arcs(self.network, fabric.uplinks, links))
+        return Endpoint(self.bgp, at, interior, uplinks)
 
 
 class Routed:

@@ -49,7 +49,7 @@ class Opaque:
             tally.drops.append(Drop(borders, None, float(flow[stuck].sum()), False))
         return choice.forward(flow)[1]
 
-    def receive(self, flows: dict[int, Floats], tally: EdgeLoads) -> None:
+    def receive(self, flows: Floats, tally: EdgeLoads) -> None:
         """There is no link inside to load."""
 
     def flow_graph(self) -> FlowGraph:

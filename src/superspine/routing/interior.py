@@ -108,7 +108,7 @@ class Interior(Protocol):
     def send(self, at_tops: Choice, shares: Floats, tally: EdgeLoads) -> Floats:
         """Carry each class's share of the traffic up; the flow that reaches each top."""
 
-    def receive(self, flows: dict[int, Floats], tally: EdgeLoads) -> None:
-        """Carry each class's flow at each top down to its leaves."""
+    def receive(self, flows: Floats, tally: EdgeLoads) -> None:
+        """Carry the flow at each top down to the leaves. It has a row for each class."""
 
     def flow_graph(self) -> FlowGraph: ...

@@ -1,12 +1,12 @@
 """The engine's inner loops. An arc is a bundle seen from the switch that receives routes on it."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from superspine.base.arrays import Floats, Ints
-from superspine.base.jit import cached_jit, inlined
+from superspine.base.arrays import Bools, Floats, Ints
+from superspine.base.jit import cached_jit, compiled, inlined
 
 # A route's rank is its AS path length, plus DRAINED if it carries the graceful-shutdown
 # community. Lower wins, as local preference comes before length.
@@ -111,16 +111,131 @@ def round_group(heard: Records, count: int, total: float, rounding: int, steps: 
 @cached_jit
 def group_by(keys: Ints, count: int) -> tuple[Ints, Ints]:
     """The positions of key `k` are `order[first[k]:first[k + 1]]`, lowest first."""
-    first = np.zeros(count + 2, np.int32)
+    first, order = np.zeros(count + 2, np.uint32), np.empty(len(keys), np.uint32)
+    in_order = True
+    for at in range(len(keys)):
+        order[at] = at
+        in_order &= at == 0 or keys[np.uint64(at - 1)] <= keys[at]
+        first[np.uint64(keys[at] + 1)] = at + 1
+    if in_order:
+        for key in range(count):
+            first[key + 1] = max(first[key + 1], first[key])
+        return first[:-1], order
+
+    first[:] = 0
     for key in keys:
-        first[key + 2] += 1
+        first[np.uint64(key + 2)] += 1
     for key in range(count):
         first[key + 2] += first[key + 1]
-    order = np.empty(len(keys), np.int32)
     for at in range(len(keys)):
-        order[first[keys[at] + 1]] = at
-        first[keys[at] + 1] += 1
+        slot = np.uint64(keys[at] + 1)
+        order[first[slot]] = at
+        first[slot] += 1
     return first[:-1], order
+
+
+class _Wiring(NamedTuple):
+    """Arcs by receiver. Indices have no sign, which spares a test at each use."""
+
+    first: Ints
+    order: Ints
+    sender: Ints
+    live: Ints
+    undrained: Ints
+
+
+class _Chosen(NamedTuple):
+    rank: Ints
+    total: Floats
+    paths: Ints
+    best_sender: Ints
+    links: Ints
+    weight: Floats
+    weight_sum: Floats
+
+
+@inlined
+def _own(wiring: _Wiring, switch: int) -> slice:
+    return slice(wiring.first[switch], wiring.first[switch + 1])
+
+
+@inlined
+def _are_twins(wiring: _Wiring, switch: int, other: int) -> bool:
+    """Whether they are joined to the same senders in the same way."""
+    arcs, others = wiring.order[_own(wiring, switch)], wiring.order[_own(wiring, other)]
+    if len(arcs) != len(others):
+        return False
+    for at in range(len(arcs)):
+        a, b = arcs[at], others[at]
+        if wiring.sender[a] != wiring.sender[b] or wiring.live[a] != wiring.live[b]:
+            return False
+        if wiring.undrained[a] != wiring.undrained[b]:
+            return False
+    return True
+
+
+@inlined
+def _choose_at(
+    wiring: _Wiring, arcs: Ints, heard: Records, ranks: Ints, rule: Ints, each_bytes: float
+) -> tuple[int, float, int, int, float]:
+    """`heard` has each arc's bandwidth. Returns what `choose_group` and `round_group` do."""
+    for at in range(len(arcs)):
+        arc, own = arcs[at], heard[at]
+        own.sender, own.rank = wiring.sender[arc], ranks[wiring.sender[arc]]
+        own.live, own.undrained = wiring.live[arc], wiring.undrained[arc]
+        own.weight = 1 if each_bytes else own.weight
+    rank, total, paths, best = choose_group(heard, len(arcs), rule[MAX_PATHS])
+    rounding = EXACT if each_bytes else rule[ROUNDING]
+    return rank, total, paths, best, round_group(heard, len(arcs), total, rounding, rule[STEPS])
+
+
+@inlined
+def _copies_twin(wiring: _Wiring, rules: Ints, chosen: _Chosen, switch: int, twin: int) -> bool:
+    if twin < 0 or not _are_twins(wiring, switch, twin):
+        return False
+    for column in range(rules.shape[1] if len(rules) > 1 else 0):
+        if rules[switch, column] != rules[twin, column]:
+            return False
+    chosen.rank[switch], chosen.total[switch] = chosen.rank[twin], chosen.total[twin]
+    chosen.paths[switch], chosen.weight_sum[switch] = chosen.paths[twin], chosen.weight_sum[twin]
+    chosen.best_sender[switch] = chosen.best_sender[twin]
+    arcs, others = wiring.order[_own(wiring, switch)], wiring.order[_own(wiring, twin)]
+    for at in range(len(arcs)):
+        chosen.links[arcs[at]] = chosen.links[others[at]]
+        chosen.weight[arcs[at]] = chosen.weight[others[at]]
+    return True
+
+
+@compiled
+def _select(
+    wiring: _Wiring,
+    ranks: Ints,
+    values: Floats,
+    by_arc: bool,
+    rules: Ints,
+    each_bytes: float,
+    chosen: _Chosen,
+    heard: Records,
+    last_to_hear: Ints,
+) -> None:
+    for switch in range(len(chosen.rank)):
+        arcs = wiring.order[_own(wiring, switch)]
+        # Most switches have a twin, such as another of their plane, that has chosen already.
+        if len(arcs) > 1 and not by_arc:
+            sender = wiring.sender[arcs[0]]
+            twin, last_to_hear[sender] = last_to_hear[sender], switch
+            if _copies_twin(wiring, rules, chosen, switch, twin):
+                continue
+        for at in range(len(arcs)):
+            heard[at].weight = values[arcs[at]] if by_arc else values[wiring.sender[arcs[at]]]
+        rule = rules[min(switch, len(rules) - 1)]
+        rank, total, paths, best, weights = _choose_at(wiring, arcs, heard, ranks, rule, each_bytes)
+        chosen.rank[switch], chosen.paths[switch], chosen.weight_sum[switch] = rank, paths, weights
+        chosen.total[switch] = total * each_bytes if each_bytes else total
+        chosen.best_sender[switch] = heard[best].sender if best >= 0 else len(ranks) - 1
+        for at in range(len(arcs)):
+            arc, own = arcs[at], heard[at]
+            chosen.links[arc], chosen.weight[arc] = own.links, own.weight if own.links else 0
 
 
 @cached_jit
@@ -130,37 +245,22 @@ def select_paths(
     sender: Ints,
     live: Ints,
     undrained: Ints,
-    offered_rank: Ints,
-    heard_value: Floats,
+    ranks: Ints,
+    values: Floats,
     by_arc: bool,
     rules: Ints,
     each_bytes: float,
 ) -> tuple[Ints, Floats, Ints, Ints, Ints, Floats, Floats]:
-    """The fields of a `Choice`. `heard_value` is by sender, or else `by_arc`."""
+    """The fields of a `Choice`. `values` are by sender, as `ranks` are, or else `by_arc`."""
     first, order = group_by(receiver, receivers)
+    wiring = _Wiring(first, order, sender.view(np.uint64), live, undrained)
     rank, paths = np.empty(receivers, np.int64), np.empty(receivers, np.int64)
     total, weight_sum = np.empty(receivers), np.empty(receivers)
     best_sender = np.empty(receivers, np.int64)
     links, weight = np.empty(len(order), np.int64), np.empty(len(order))
+    chosen = _Chosen(rank, total, paths, best_sender, links, weight, weight_sum)
     heard = np.empty((first[1:] - first[:-1]).max(), HEARD)
-    for switch in range(receivers):
-        start, count = first[switch], first[switch + 1] - first[switch]
-        for at in range(count):
-            arc, own = order[start + at], heard[at]
-            own.sender, own.rank = sender[arc], offered_rank[sender[arc]]
-            own.live, own.undrained = live[arc], undrained[arc]
-            own.weight = 1 if each_bytes else heard_value[arc if by_arc else sender[arc]]
-
-        row = min(switch, len(rules) - 1)
-        most_paths = rules[row, MAX_PATHS]
-        rank[switch], summed, paths[switch], best = choose_group(heard, count, most_paths)
-        rounding = EXACT if each_bytes else rules[row, ROUNDING]
-        weight_sum[switch] = round_group(heard, count, summed, rounding, rules[row, STEPS])
-        total[switch] = summed * each_bytes if each_bytes else summed
-        best_sender[switch] = heard[best].sender if best >= 0 else len(offered_rank) - 1
-        for at in range(count):
-            arc, own = order[start + at], heard[at]
-            links[arc], weight[arc] = own.links, own.weight if own.links else 0
+    _select(wiring, ranks, values, by_arc, rules, each_bytes, chosen, heard, np.full(len(ranks), -1))
     return rank, total, paths, best_sender, links, weight, weight_sum
 
 
@@ -176,13 +276,76 @@ def split_flow(
     senders: int,
 ) -> tuple[Floats, Floats]:
     """Traffic runs against the routes: the flow on each link, and what reaches each sender."""
-    on_link = np.zeros(len(receiver))
-    arrived = np.zeros(senders)
+    on_link, arrived = np.zeros(len(receiver)), np.zeros(senders)
+    per_weight = flow / weight_sum
     for arc in range(len(receiver)):
         if links[arc] > 0:
-            on_link[arc] = flow[receiver[arc]] * weight[arc] / weight_sum[receiver[arc]]
-            arrived[sender[arc]] += on_link[arc] * links[arc] * copies[arc]
+            on_link[arc] = own = per_weight[np.uint64(receiver[arc])] * weight[arc]
+            arrived[np.uint64(sender[arc])] += own * (links[arc] * copies[arc])
     return on_link, arrived
+
+
+@compiled
+def _follow(
+    wiring: _Wiring,
+    ranks: Ints,
+    values: Floats,
+    shares: Floats,
+    flow: Floats,
+    rule: Ints,
+    each_bytes: float,
+    results: tuple[Floats, Floats, Bools],
+    heard: Records,
+    link_share: Floats,
+) -> None:
+    (on_link, arrived, stuck), stop = results, 0
+    while stop < len(flow):
+        # Switches `start:stop` all make one choice.
+        start, arcs, together, stop = stop, wiring.order[_own(wiring, stop)], flow[stop], stop + 1
+        while stop < len(flow) and _are_twins(wiring, start, stop):
+            stop, together = stop + 1, together + flow[stop]
+
+        for at in range(len(arcs)):
+            link_share[at] = 0
+        for prefix in range(len(ranks)):
+            for at in range(len(arcs)):
+                heard[at].weight = values[prefix, wiring.sender[arcs[at]]]
+            _, _, paths, _, weights = _choose_at(wiring, arcs, heard, ranks[prefix], rule, each_bytes)
+            for at in range(len(arcs)):
+                own = heard[at]
+                if own.links:
+                    link_share[at] += shares[prefix] * (own.weight / weights)
+                    arrived[prefix, own.sender] += together * own.links * (own.weight / weights)
+            for switch in range(start, start if paths else stop):
+                stuck[prefix, switch] = flow[switch] > 0
+        for switch in range(start, stop):
+            arcs = wiring.order[_own(wiring, switch)]
+            for at in range(len(arcs)):
+                on_link[arcs[at]] = flow[switch] * link_share[at]
+
+
+@cached_jit
+def follow_prefixes(
+    receiver: Ints,
+    receivers: int,
+    sender: Ints,
+    live: Ints,
+    undrained: Ints,
+    ranks: Ints,
+    values: Floats,
+    shares: Floats,
+    flow: Floats,
+    rule: Ints,
+    each_bytes: float,
+) -> tuple[Floats, Floats, Bools]:
+    """The results of `Hearing.follow`. `ranks` and `values` have a row for each prefix."""
+    first, order = group_by(receiver, receivers)
+    wiring = _Wiring(first, order, sender.view(np.uint64), live, undrained)
+    stuck = np.zeros((len(ranks), receivers), np.bool_)
+    results = np.empty(len(order)), np.zeros(ranks.shape), stuck
+    heard = np.empty((first[1:] - first[:-1]).max(), HEARD)
+    _follow(wiring, ranks, values, shares, flow, rule, each_bytes, results, heard, np.empty(len(heard)))
+    return results
 
 
 @cached_jit

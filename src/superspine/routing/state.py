@@ -24,7 +24,7 @@ class Links:
 
     live: Ints
     undrained: Ints
-    """Live and not drained."""
+    """Live and not drained. It is often the same array."""
     slowest: Floats | None = None
     """The share of its speed that the slowest link in use has; None if no link is slow."""
     missing: Floats | float = 0
@@ -37,6 +37,8 @@ class Links:
     @property
     def look(self) -> Ints:
         """Equal for bundles that are in the same state."""
+        if self.undrained is self.live and self.slowest is None:
+            return self.live
         look: Ints = self.live << 16 | self.undrained
         if self.slowest is None:
             return look
@@ -55,7 +57,8 @@ class State:
     @classmethod
     def healthy(cls, network: Network) -> "State":
         links = network.bundles.links.astype(np.int64)
-        return cls(network, {t: Links(links[t.bundles], links[t.bundles]) for t in network.trunks})
+        whole = {trunk: links[trunk.bundles] for trunk in network.trunks}
+        return cls(network, {trunk: Links(own, own) for trunk, own in whole.items()})
 
     @cached_property
     def failed(self) -> Ints:
@@ -77,10 +80,13 @@ class State:
         unusable = unusable[~contains(self.drained, unusable)]
 
         links = dict(self.links)
-        for trunk, counts in self._by_trunk(lost):
-            links[trunk] = Links(links[trunk].live - counts, links[trunk].undrained)
-        for trunk, counts in self._by_trunk(unusable):
-            links[trunk] = Links(links[trunk].live, links[trunk].undrained - counts)
+        dead, idle = dict(self._by_trunk(lost)), dict(self._by_trunk(unusable))
+        for trunk in dead | idle:
+            before, own_dead, own_idle = links[trunk], dead.get(trunk, NONE), idle.get(trunk, NONE)
+            live = undrained = _without(before.live, own_dead)
+            if before.undrained is not before.live or len(own_dead) != len(own_idle):
+                undrained = _without(before.undrained, own_idle)
+            links[trunk] = Links(live, undrained)
         changes = (*self.failures, lost), (*self.drains, drained), (*self.slowed, *slowed)
         state = State(self.network, links, *changes)
         for trunk in {trunk for cables, _ in state.slowed for trunk, _ in self._by_trunk(cables)}:
@@ -103,10 +109,18 @@ class State:
         return replace(links, slowest=slowest, missing=missing)
 
     def _by_trunk(self, cables: Ints) -> Iterator[tuple[Trunk, Ints]]:
+        """The bundle of each cable, counted from its trunk's first."""
         start = 0
         while start < len(cables):
             trunk = self.network.trunk_of(cables[start])
             stop = int(cables.searchsorted(trunk.cables.stop))
             bundles = self.network.cables.bundle[cables[start:stop]] - trunk.bundles.start
-            yield trunk, np.bincount(bundles, minlength=trunk.bundles.stop - trunk.bundles.start)
+            yield trunk, bundles
             start = stop
+
+
+def _without(links: Ints, bundles: Ints) -> Ints:
+    """One link fewer for each time that a bundle is named."""
+    left = links.copy()
+    np.subtract.at(left, bundles, 1)
+    return left

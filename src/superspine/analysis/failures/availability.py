@@ -134,7 +134,8 @@ class AvailabilityStudy:
     def _start_samples(self, strata: Strata, count: int, seed: int) -> Callable[[], list[Sample]]:
         families, random, sampled = strata.families, np.random.default_rng(seed), strata.sampled()
         # A rare stratum still needs enough samples to show how much margin it leaves.
-        weights = np.array([stratum.share for stratum in sampled]) ** 0.25
+        # One that starts with less margin needs more.
+        weights = np.array([own.share**0.25 * (1 + 3 * own.strain) for own in sampled])
         counts = np.maximum(np.round(count * weights / weights.sum()), LEAST_IN_STRATUM).astype(int)
         drawn = [
             [strata.draw(own, random) for _ in range(n)]

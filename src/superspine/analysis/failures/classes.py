@@ -91,7 +91,9 @@ class Classifier:
     ) -> Classes:
         """Every single failure after `base`; or only those that touch no fabric's inside."""
         state = self.state(base)
-        parts = [merged.kept for merged in self._merged_parts(state, bag_only)]
+        parts = []
+        if min(kinds) < PLANE:
+            parts = [merged.kept for merged in self._merged_parts(state, bag_only)]
         if max(kinds) >= DEVICE:
             parts += [self._bag, self._named(base, with_wide=max(kinds) >= PLANE)]
         scenarios = concatenate(parts)

@@ -37,6 +37,7 @@ class Families:
         self.network = network = singles.classifier.network
         self.all = list(_families(singles))
         self.is_wide = np.array([family.kind > CARD for family in self.all])
+        self._columns = np.array([(f.kind, f.members.start, f.members.stop) for f in self.all])
 
         scenarios = singles.classes.scenarios
         repair_s = [rates[kind].repair_s if kind in rates else 0 for kind in FAILURE_KINDS]
@@ -82,27 +83,29 @@ class Families:
 
     def draw(self, families: Sequence[int], random: np.random.Generator) -> Ints:
         """The cables that are down with one fault of each family."""
-        small, wide = [], []
-        for family in (self.all[at] for at in families):
-            if family.kind > CARD:
-                wide.append(self.classifier.selections[family.members.start])
-            else:
-                small.append(self._member(family, random))
-        return union(self.network, [*wide, Selection(sorted_once(joined(small)))]).cables
+        network, chosen = self.network, np.array(families, np.int64)
+        kind, start, stop = self._columns[chosen].T
+        number = random.integers(start, stop)
+        small = [number[kind == CABLE], self._cages(start[kind == CAGE], stop[kind == CAGE], random)]
+        small.append(network.cables_at(number[kind == DEVICE]))
+        for switch in number[kind == CARD].tolist():
+            card = int(random.integers(network.devices.cards[switch]))
+            small.append(card_cables(network, switch, card))
+        wide = [self.classifier.selections[at] for at in start[kind > CARD]]
+        return union(network, [*wide, Selection(sorted_once(joined(small)))]).cables
 
-    def _member(self, family: Family, random: np.random.Generator) -> Ints:
-        network = self.network
-        number = int(random.integers(family.members.start, family.members.stop))
-        if family.kind == CABLE:
-            return np.array([number])
-        if family.kind == DEVICE:
-            return network.cables_at(np.array([number]))
-        if family.kind == CARD:
-            return card_cables(network, number, int(random.integers(network.devices.cards[number])))
-        end = int(random.integers(2))
-        cables: Ints = self._in_cage[network.cage_ids(slice(number, number + 1), end)[0]]
-        # A cage must not be likelier for holding two cables.
-        return cables[cables >= 0] if cables.max() == number else self._member(family, random)
+    def _cages(self, start: Ints, stop: Ints, random: np.random.Generator) -> Ints:
+        """The cables of one cage for each range of cables."""
+        found = []
+        while len(start):
+            cable, end = random.integers(start, stop), random.integers(2, size=len(start))
+            cages = np.choose(end, [self.network.cage_ids(cable, own) for own in (0, 1)])
+            cables = self._in_cage[cages]
+            # A cage must not be likelier for holding two cables.
+            is_kept = cables.max(axis=1) == cable
+            found.append(cables[is_kept[:, None] & (cables >= 0)])
+            start, stop = start[~is_kept], stop[~is_kept]
+        return joined(found)
 
     @cached_property
     def _in_cage(self) -> Ints:

@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 
 from superspine.analysis.checks.fibre import check_pairs
 from superspine.analysis.failures.classes import Base, Classifier
-from superspine.analysis.failures.runner import Runner
+from superspine.analysis.failures.runner import MOST_WORK_IN_A_TASK, Runner
 from superspine.analysis.failures.singles import KindResult
 from superspine.base import progress
 from superspine.base.findings import InputError
+from superspine.base.workers import Workers
 from superspine.design.design import Design, design_region
 from superspine.design.wiring import unit_of
 from superspine.network.network import Network
@@ -78,8 +79,10 @@ def _holds(healthy: Routed, selector: str, traffic: Traffic) -> bool:
 
 def _confirmed(design: Design, kind: FailureKind, earlier: Runner) -> bool:
     network = design.network
-    runner = Runner(design.inputs, Engine(network).healthy, earlier.workers, earlier.traffic)
     classes = Classifier(network).classes(Base(), [FAILURE_KINDS.index(kind)])
+    # A worker would first have to build this network.
+    workers = earlier.workers if classes.count > MOST_WORK_IN_A_TASK else Workers()
+    runner = Runner(design.inputs, Engine(network).healthy, workers, earlier.traffic)
     (outcomes,) = runner.run_classes(f"Confirming a fix for {kind}", [classes])
     return bool(outcomes.holds.all())
 

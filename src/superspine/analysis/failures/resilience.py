@@ -52,7 +52,7 @@ def _effort(cables: int, exhaustive: bool) -> Effort:
         planes=8,
         doubles=max(cables // 3000, 200),
         wide_pairs=min(1_500_000_000 // cables, 2000),
-        samples=min(max(200_000_000 // cables, 40), 450),
+        samples=min(max(300_000_000 // cables, 40), 450),
     )
 
 

@@ -79,6 +79,8 @@ class Router:
         return self.healthy.engine.exact.healthy if exact else self.healthy
 
     def at_base(self, base: Base, exact: bool = False) -> Routed:
+        if base == Base():
+            return self._healthy(exact)
         if exact not in self._latest or self._latest[exact][0] != base:
             self._latest[exact] = base, self._healthy(exact).after(*self._cables_of(base))
         return self._latest[exact][1]

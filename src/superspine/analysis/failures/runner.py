@@ -19,6 +19,7 @@ from superspine.base import progress
 from superspine.base.arrays import Floats
 from superspine.base.workers import TaskGroup, Workers
 from superspine.design.build import build_network
+from superspine.design.design import Design
 from superspine.network.traffic import Traffic
 from superspine.routing.engine import Engine, Routed
 from superspine.spec.inputs import Inputs
@@ -69,6 +70,16 @@ def _get_ready(inputs: bytes) -> None:
     _router(inputs)
 
 
+def _packed(inputs: Inputs) -> bytes:
+    return zlib.compress(pickle.dumps(inputs), 1)
+
+
+def warm_up(workers: Workers, design: Design) -> None:
+    """Have the workers build a large network while this process does something else."""
+    if len(design.network.cables.bundle) > LARGE_CABLES:
+        TaskGroup(workers, _get_ready, [_packed(design.inputs)] * (os.cpu_count() or 1))
+
+
 class Runner:
     def __init__(
         self, inputs: Inputs, healthy: Routed, workers: Workers, traffic: Traffic | None = None
@@ -77,13 +88,10 @@ class Runner:
         self.healthy, self.workers, self.router = healthy, workers, Router(healthy)
         network = healthy.network
         self.traffic = traffic or network.traffic
-        self.inputs = zlib.compress(pickle.dumps(inputs), 1)
+        self.inputs = _packed(inputs)
         self.work_to_come = 0.0
         """A guess at what is still to be started, so that progress is that of the whole study."""
         self._planned = self._done = 0.0
-        if len(network.cables.bundle) > LARGE_CABLES and not workers.ready:
-            # Workers build the network while this process sorts the scenarios into classes.
-            TaskGroup(workers, _get_ready, [self.inputs] * (os.cpu_count() or 1))
 
     def start_jobs(self, title: str, jobs: Sequence[Job]) -> Callable[[], list[Floats]]:
         """Set the workers going. The function returned waits for each job's result."""
@@ -98,11 +106,18 @@ class Runner:
             progress.report_share(title, self._done / (self._planned + self.work_to_come))
 
         def run_here(task: tuple[bytes, Job]) -> Floats:
-            result = task[1].run(self.router)
-            count(task)
-            return result
+            return task[1].run(self.router)
 
-        return lambda: group.results(count) if group else [run_here(task) for task in tasks]
+        def finish() -> list[Floats]:
+            if group:
+                return group.results(count, run_here)
+            results = []
+            for task in tasks:
+                results.append(run_here(task))
+                count(task)
+            return results
+
+        return finish
 
     def start(
         self, title: str, batches: Batches, question: Question | None = None

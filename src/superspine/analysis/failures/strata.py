@@ -44,6 +44,8 @@ class Stratum:
     odds: Floats
     """Of each core. With no cores, it has every core of two or more that is not listed."""
     least_light: int
+    strain: float = 0
+    """The least that any of its cores causes."""
 
 
 class Sample(NamedTuple):
@@ -100,10 +102,10 @@ class Strata:
         odds = np.append(self.heavy * ~is_sure, self._pair_odds * ~self._pair_is_sure)
         band = np.searchsorted(BANDS, np.append(families.strains, self.of_pairs.strain), "right")
         some_light = -math.expm1(-self.light.sum())
-        for number in range(len(BANDS) + 1):
+        for number, least in enumerate((0, *BANDS)):
             own = np.flatnonzero((band == number) & (odds > 0))
             share = self._no_heavy * float(odds[own].sum()) * some_light
-            yield Stratum(share, [cores[at] for at in own], odds[own], 1)
+            yield Stratum(share, [cores[at] for at in own], odds[own], 1, least)
 
     @property
     def _first_odds(self) -> Floats:

@@ -135,7 +135,8 @@ def _entries() -> tuple[Callable[[Graph], bool], Callable[[Graph, Failures, Floa
             results[at, 0], results[at, 1] = _try(graph, failures, at)
         return stamp
 
-    return cached_jit(settle, **NO_COUNTS), cached_jit(try_each, **NO_COUNTS)
+    # Meanwhile, another thread must be able to hand tasks to the workers.
+    return cached_jit(settle, **NO_COUNTS), cached_jit(try_each, nogil=True, **NO_COUNTS)
 
 
 settle, try_each = _entries()
