@@ -8,7 +8,7 @@ from typing import Any, Protocol, TypeVar, cast
 
 from numba import njit
 from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
+from numba.core.runtime.nrt import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -20,8 +20,11 @@ _CALLED: dict[str, Any] = NO_COUNTS | {"no_cpython_wrapper": True, "no_cfunc_wra
 class _Cache(FunctionCache):
     """Numba's own loads the whole compiler first, which takes longer than most of our commands."""
 
+    counts_references = True
+
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        rtsys.initialize(target_context)
+        if self.counts_references:
+            rtsys.initialize(target_context)
         with self._guard_against_spurious_io_errors():
             return self._load_overload(sig, target_context)
 
@@ -31,6 +34,7 @@ def cached_jit(function: Function, **options: Any) -> Function:
     # This fails if neither the install nor the user's home can be written to.
     with suppress(RuntimeError):
         dispatcher._cache = _Cache(function)
+        dispatcher._cache.counts_references = options.get("_nrt", True)
     return cast(Function, dispatcher)
 
 

@@ -25,6 +25,7 @@ BALANCING = {
 }
 FLOWLET_ENTRIES = 1 << 20
 FIRST_PACKETS = 1 << 16
+PACKETS_SET_ASIDE = 1 << 21
 MOST_FIFOS = 250
 MOST_VOQS = 20_000_000
 # Retransmission may multiply the work by this much before a run is given up.
@@ -244,9 +245,17 @@ def assemble(setup: Setup) -> Sim:
 def with_room(sim: Sim, more: int) -> Sim:
     """The same simulation with that many more packets on its free list."""
     first, state = len(sim.packets), sim.state[0]
-    packets, heap = np.zeros(first + more, c.PACKET), np.zeros(first + more, c.TIMER)
-    packets[:first], heap[: state["timers"]] = sim.packets, sim.heap[: state["timers"]]
+    packets, heap = _longer(sim.packets, first + more), _longer(sim.heap, first + more)
     packets["next"][first:] = np.arange(first + 1, first + more + 1)
     packets["next"][-1] = state["free"]
     state["free"], state["spare"] = first, state["spare"] + more
     return sim._replace(packets=packets, heap=heap)
+
+
+def _longer(table: NDArray[Any], size: int) -> NDArray[Any]:
+    """Rows that are set aside cost nothing until they are used, so they are seldom copied."""
+    whole = table.base
+    if whole is None or len(whole) < size:
+        whole = np.zeros(max(2 * size, PACKETS_SET_ASIDE), table.dtype)
+        whole[: len(table)] = table
+    return whole[:size]

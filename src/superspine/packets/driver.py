@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from superspine.base import progress
-from superspine.packets.assemble import assemble, with_room
+from superspine.packets.assemble import FIRST_PACKETS, assemble, with_room
 from superspine.packets.core import layout as c
 from superspine.packets.core.layout import NEVER, Sim
 from superspine.packets.core.loop import run
@@ -62,7 +62,7 @@ def drive(setup: Setup) -> Ending:
                 ending.gave_up = "weeks of simulated time"
                 break
         elif status == c.NEEDS_ROOM and len(ending.sim.packets) < MOST_PACKETS:
-            ending.sim = with_room(ending.sim, len(ending.sim.packets))
+            ending.sim = with_room(ending.sim, FIRST_PACKETS)
         elif status == c.STALLED:
             ending.deadlock = _cycle(ending.sim)
             if state["watchdog_ps"] == NEVER:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from superspine.base.arrays import alike
 from superspine.design.profiles import Profile
 
 MOST_LINKS = 1_000_000
@@ -103,10 +104,7 @@ class Wiring:
         switches, firsts = np.unique(source, return_index=True)
         for switch, own in zip(switches, np.split(np.arange(len(order)), firsts[1:]), strict=True):
             closer = (hops[target[own]] == hops[switch] - 1).T.copy()
-            alike = defaultdict(list)
-            for at, row in enumerate(closer):
-                alike[row.tobytes()].append(at)
-            for members in alike.values():
+            for members in alike(closer):
                 chosen = [order[at] for at in own[closer[members[0]]].tolist()]
                 if chosen:
                     next_hops = tuple((link, self.links[link].gbps) for link in chosen)

@@ -157,7 +157,6 @@ class Hearing(NamedTuple):
         """
         ranks = np.array([offer.rank for offer in offers])
         values = np.array([offer.value for offer in offers])
-        return follow_prefixes(
-            *(arcs.receiver, arcs.receivers, arcs.sender, arcs.live, arcs.undrained),
-            *(ranks, values, shares, flow, self.rules[0], float(self.each_bytes)),
-        )
+        wiring = arcs.receiver, arcs.receivers, arcs.sender, arcs.live, arcs.undrained
+        rule, each_bytes = self.rules[0], float(self.each_bytes)
+        return follow_prefixes(*wiring, ranks, values, shares, flow, rule, each_bytes)

@@ -87,7 +87,8 @@ class Clos:
     def _rise(self) -> None:
         """The route to one leaf of each class, on a copy of each switch above that leaf."""
         classes = len(self.classes)
-        routes, switches = self.bgp.origin(self.id, classes, slice(None)), np.arange(classes)
+        routes = self.bgp.origin(self.id, classes, slice(None))
+        switches: Ints = np.arange(classes)
         self._descents: list[tuple[Choice, Ints]] = []
         """For each tier, with the arc that each copy hears its route on."""
         for tier, up in enumerate(self.up):
@@ -187,7 +188,9 @@ def _sort_leaves(lower: Ints, upper: Ints) -> tuple[Ints, Ints, int]:
     pod_classes = leaf_classes = 0
     for pod in range(pods):
         at, kept_pods[pod_classes] = 0, pod
-        while _differ(whole[kept_pods[at]], whole[pod]) or _differ(upper[kept_pods[at]], upper[pod]):
+        while _differ(whole[kept_pods[at]], whole[pod]) or _differ(
+            upper[kept_pods[at]], upper[pod]
+        ):
             at += 1
         pod_class[pod] = at
         if at < pod_classes:

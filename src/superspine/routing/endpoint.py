@@ -9,7 +9,6 @@ import numpy as np
 from superspine.base.arrays import Floats
 from superspine.routing.bgp import Arcs, Choice, Routes
 from superspine.routing.interior import Drop, EdgeLoads, Interior
-from superspine.routing.kernels import NO_ROUTE
 from superspine.routing.tiers import TierPolicy
 
 
@@ -85,11 +84,10 @@ class Endpoint:
         shares = self.shares[classes] / announcement.share
         offers: dict[Routes, int] = {}
         offer = [offers.setdefault(self.interior.specifics[at], len(offers)) for at in classes]
-        on_link, arrived, stuck = self.bgp.from_tops(self.id).follow(
-            self.down, list(offers), np.bincount(offer, shares), at_bag
-        )
+        hearing, by_offer = self.bgp.from_tops(self.id), np.bincount(offer, shares).astype(float)
+        on_link, arrived, stuck = hearing.follow(self.down, list(offers), by_offer, at_bag)
         tally.add(self.down, on_link / self.fabric.uplinks.gbps)
-        for at in np.flatnonzero(stuck.any(axis=1)[offer]):
+        for at in np.flatnonzero(stuck[offer].any(axis=1)):
             lost = at_bag * shares[at] * stuck[offer[at]]
             tally.drops.append(self._follow_aggregate(classes[at], lost, tally))
         at_tops = np.zeros((len(self.shares), self.up.receivers))

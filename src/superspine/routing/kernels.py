@@ -260,7 +260,9 @@ def select_paths(
     links, weight = np.empty(len(order), np.int64), np.empty(len(order))
     chosen = _Chosen(rank, total, paths, best_sender, links, weight, weight_sum)
     heard = np.empty((first[1:] - first[:-1]).max(), HEARD)
-    _select(wiring, ranks, values, by_arc, rules, each_bytes, chosen, heard, np.full(len(ranks), -1))
+    _select(
+        wiring, ranks, values, by_arc, rules, each_bytes, chosen, heard, np.full(len(ranks), -1)
+    )
     return rank, total, paths, best_sender, links, weight, weight_sum
 
 
@@ -310,7 +312,9 @@ def _follow(
         for prefix in range(len(ranks)):
             for at in range(len(arcs)):
                 heard[at].weight = values[prefix, wiring.sender[arcs[at]]]
-            _, _, paths, _, weights = _choose_at(wiring, arcs, heard, ranks[prefix], rule, each_bytes)
+            _, _, paths, _, weights = _choose_at(
+                wiring, arcs, heard, ranks[prefix], rule, each_bytes
+            )
             for at in range(len(arcs)):
                 own = heard[at]
                 if own.links:
@@ -344,7 +348,9 @@ def follow_prefixes(
     stuck = np.zeros((len(ranks), receivers), np.bool_)
     results = np.empty(len(order)), np.zeros(ranks.shape), stuck
     heard = np.empty((first[1:] - first[:-1]).max(), HEARD)
-    _follow(wiring, ranks, values, shares, flow, rule, each_bytes, results, heard, np.empty(len(heard)))
+    _follow(
+        wiring, ranks, values, shares, flow, rule, each_bytes, results, heard, np.empty(len(heard))
+    )
     return results
 
 

@@ -6,9 +6,8 @@ from typing import Any
 
 from superspine.base import units
 from superspine.base.findings import Finding, InputError, listed
-from superspine.spec.document import Document
+from superspine.spec.document import Document, section
 from superspine.spec.origin import KeyPath
-from superspine.spec.references import section
 from superspine.spec.sheets import NumberCell, SheetRow, read_sheet
 
 COLUMNS = {

@@ -36,6 +36,13 @@ class Document(Origin):
         return InputError(sorted(dict.fromkeys(self.problems), key=lambda found: found.line or 0))
 
 
+def section(data: Any, *keys: str) -> dict[str, Any]:
+    """The mapping under `keys`; empty if there is something else, which validation reports."""
+    for key in keys:
+        data = data.get(key) if isinstance(data, dict) else None
+    return data if isinstance(data, dict) else {}
+
+
 def read_document(path: Path) -> Document:
     return parse_document(read_text(path, MAX_FILE_BYTES), str(path))
 

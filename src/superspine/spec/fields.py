@@ -103,7 +103,10 @@ Selectors = Annotated[tuple[Text, ...], BeforeValidator(_rejoined)]
 
 
 class Model(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
+    # A command uses few of the models, so each is built on first use.
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", use_attribute_docstrings=True, defer_build=True
+    )
 
     @model_validator(mode="before")
     @classmethod

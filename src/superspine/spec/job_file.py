@@ -8,11 +8,10 @@ from pathlib import Path
 
 from superspine.spec.catalog.accelerators import Efficiency, Figures, Hardware, accelerators
 from superspine.spec.catalog.load import built_in
-from superspine.spec.document import Document
+from superspine.spec.document import Document, section
 from superspine.spec.fields import Model, validate
 from superspine.spec.job import Job, Section
 from superspine.spec.overrides import changed_copy, read_changed
-from superspine.spec.references import section
 from superspine.spec.region import Region
 
 

@@ -6,19 +6,11 @@ They read the raw data, so that they are reported in the same run as mistakes in
 from collections import Counter
 from collections.abc import Iterator
 from itertools import combinations
-from typing import Any
 
 from superspine.base.findings import Finding, listed, suggest
-from superspine.spec.document import Document
+from superspine.spec.document import Document, section
 from superspine.spec.origin import KeyPath
 from superspine.spec.region import MAX_FABRICS, MAX_SITES
-
-
-def section(data: Any, *keys: str) -> dict[str, Any]:
-    """The mapping under `keys`; empty if there is something else, which validation reports."""
-    for key in keys:
-        data = data.get(key) if isinstance(data, dict) else None
-    return data if isinstance(data, dict) else {}
 
 
 def topology_of(document: Document) -> str:

@@ -5,8 +5,8 @@ from typing import Any
 
 from superspine.base.findings import listed
 from superspine.base.units import parse_length_m
-from superspine.spec.document import Document
-from superspine.spec.references import section, topology_of
+from superspine.spec.document import Document, section
+from superspine.spec.references import topology_of
 from superspine.spec.region import MAX_SITES
 
 Known = dict[frozenset[str], tuple[float, dict[str, Any]]]

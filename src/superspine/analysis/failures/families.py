@@ -85,8 +85,11 @@ class Families:
         """The cables that are down with one fault of each family."""
         network, chosen = self.network, np.array(families, np.int64)
         kind, start, stop = self._columns[chosen].T
-        number = random.integers(start, stop)
-        small = [number[kind == CABLE], self._cages(start[kind == CAGE], stop[kind == CAGE], random)]
+        number = random.integers(start, stop, len(chosen))
+        small = [
+            number[kind == CABLE],
+            self._cages(start[kind == CAGE], stop[kind == CAGE], random),
+        ]
         small.append(network.cables_at(number[kind == DEVICE]))
         for switch in number[kind == CARD].tolist():
             card = int(random.integers(network.devices.cards[switch]))

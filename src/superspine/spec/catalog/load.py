@@ -7,10 +7,9 @@ from typing import Any
 
 from superspine.base.findings import Finding, listed, suggest
 from superspine.spec.catalog.hardware import Catalog, Chip, Switch
-from superspine.spec.document import Document, read_document
+from superspine.spec.document import Document, read_document, section
 from superspine.spec.fields import Model, validate
 from superspine.spec.origin import KeyPath
-from superspine.spec.references import section
 
 USER_SOURCE = "the region file"
 # The rest of a built-in platform's abilities are fixed by what its exporter writes.
