@@ -19,6 +19,7 @@ from superspine.routing.engine import Engine
 from superspine.workload.demand import load_inputs
 
 MILLION = EXAMPLES / "million.yaml"
+LOPSIDED = EXAMPLES / "lopsided/million-lopsided.yaml"
 # Each lies on the ring edge that NetGraph is asked about. A hub switch is our slowest case.
 EDGE = ("s2f", "s3a")
 DEVICES = ("s1-bag-7-3", "s2-bag-7-3", "s3a-stsw-2-7", "s2f-ftsw-5-2")
@@ -37,8 +38,10 @@ def main(peer_python: str, folder: Path) -> None:
     board.show(f"NetGraph: load {len(gbps):,} bundles", peer["load_s"], "s")
     board.show("NetGraph: memory", usage.peak_gb, "GB")
     measure([*SUPERSPINE, "check", str(EXAMPLES / "tiny.yaml")])
-    ours = measure([*SUPERSPINE, "check", str(MILLION)])
-    board.show("Superspine: the whole analysis", ours.wall_s, "s", peer["load_s"])
+    for region, share in ((MILLION, 0.25), (LOPSIDED, 1)):
+        ours = measure([*SUPERSPINE, "check", str(region)])
+        board.show(f"Superspine: check on {region.stem}", ours.wall_s, "s", share * peer["load_s"])
+        board.show("Superspine: memory", ours.peak_gb, "GB", 3)
 
     healthy = Engine(network).healthy
     for device, theirs in zip(DEVICES, peer["scenarios"], strict=True):

@@ -79,7 +79,7 @@ def main(folder: Path, htsim: Path, scenario: Path) -> None:
     board = Scoreboard()
     board.show("htsim: CPU time", theirs[0], "s")
     board.show("htsim: memory", theirs[1], "MB")
-    board.show("superspine: CPU time", ours[0], "s", theirs[0] / 5)
+    board.show("superspine: CPU time", ours[0], "s", theirs[0] / 8)
     board.show("superspine: memory", ours[1], "MB", 500)
     for name, times in (("htsim", their_us), ("superspine", our_us)):
         board.show(f"{name}: median flow", statistics.median(times), "us")

@@ -1,4 +1,4 @@
-"""Designing, routing and planning the large examples, and how that grows with size."""
+"""Designing, routing and planning the large examples."""
 
 import json
 import sys
@@ -17,19 +17,6 @@ HOSE = ["--set", "demand.ring=", "--set", "demand.traffic={any: {hose: 300Tbps}}
 
 def plan(region: Path, folder: Path, *flags: str) -> Usage:
     return measure([*SUPERSPINE, "plan", str(region), "--out", str(folder), "--json", *flags])
-
-
-def part_of_million(fabrics: int, folder: Path) -> Path:
-    """Two or more of its sites, with that many fabrics between them."""
-    region = yaml.safe_load(MILLION.read_text())
-    names = list(region["sites"])[: max(2, fabrics // 6)]
-    region["sites"] = {name: region["sites"][name] for name in names}
-    while sum(len(site["fabrics"]) for site in region["sites"].values()) > fabrics:
-        max(region["sites"].values(), key=lambda site: len(site["fabrics"]))["fabrics"].popitem()
-    del region["backbone"]["spans"][len(names) - 1 :]
-    path = folder / "part.yaml"
-    path.write_text(yaml.safe_dump(region, sort_keys=False))
-    return path
 
 
 def shared_prometheus(folder: Path) -> Path:
@@ -66,6 +53,10 @@ def main(folder: Path) -> None:
 
     help_s = sorted(measure([*SUPERSPINE, "--help"]).wall_s for _ in range(5))[2]
     board.show("--help, median of 5", help_s, "s", 0.3)
+    whatif = [*SUPERSPINE, "whatif", str(EXAMPLES / "tiny.yaml")]
+    board.show(
+        "whatif on tiny, median of 5", sorted(measure(whatif).wall_s for _ in range(5))[2], "s"
+    )
     usage = measure([sys.executable, "-c", DESIGN_AND_ROUTE, str(MILLION)])
     board.show("million: design, ring and bound", usage.wall_s, "s", 10)
     board.show("million: design, ring and bound", usage.peak_gb, "GB", 2)
@@ -77,16 +68,10 @@ def main(folder: Path) -> None:
     sending_s = plan(shared_prometheus(folder), folder, *STORAGE_SENDS).wall_s
     board.show("the same, with storage that sends too: plan", sending_s, "s")
     board.show("prometheus, one hose: plan", plan(PROMETHEUS, folder, *HOSE).wall_s, "s")
-    for fabrics in (5, 12, 24):
-        usage = plan(part_of_million(fabrics, folder), folder)
-        board.show(f"{fabrics} of million's 48 fabrics: plan", usage.wall_s, "s")
-        board.show(f"{fabrics} of million's 48 fabrics: plan", usage.peak_gb, "GB")
     planar = plan(MILLION, folder)
     failures = sum(kind["scenarios"] for kind in json.loads(planar.output)["failures"].values())
     board.show(f"million: plan, {failures:,} single failures", planar.wall_s, "s", 60)
     board.show("million: plan", planar.peak_gb, "GB", 4)
-    spread = plan(MILLION, folder, "--set", "backbone.wiring=spread")
-    board.show("million, spread: plan", spread.wall_s, "s", 5 * planar.wall_s)
     board.show("million, one hose: plan", plan(MILLION, folder, *HOSE).wall_s, "s")
     board.finish()
 

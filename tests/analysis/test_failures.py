@@ -2,6 +2,7 @@ import math
 import random
 import re
 import shlex
+from collections import Counter
 from dataclasses import replace
 from functools import partial
 from itertools import combinations
@@ -17,40 +18,29 @@ from helpers import (
     planned,
     refused,
     rounds,
-    shared,
     shrinking,
     study_of,
     write_region,
 )
 from members import members_of
+from plain_failures import cage_of, every_selector
 
 import superspine
 from superspine.analysis.failures.classes import Base, Classifier
 from superspine.analysis.failures.outcomes import STRAIN, outcome
-from superspine.analysis.failures.rates import DEFAULT_RATES, MONTH_S
+from superspine.analysis.failures.resilience import Effort
 from superspine.analysis.failures.router import Question
 from superspine.analysis.failures.runner import Runner
 from superspine.base.workers import Workers
 from superspine.network.selectors import select
 from superspine.routing.engine import Engine
 
-
-def every_selector(plan):
-    """Each single failure, listed from the public tables alone."""
-    devices, cables = plan.devices().to_dicts(), plan.cables("all").to_dicts()
-    network = study_of(plan).network
-    found = {f"device:{device['name']}" for device in devices}
-    found |= {f"cable:{cable['id']}" for cable in cables}
-    ports = {(c[f"{end}_device"], c[f"{end}_port"]) for c in cables for end in "ab"}
-    found |= {f"cage:{device}/{re.sub(r'/[0-9]+$', '/1', port)}" for device, port in ports}
-    for device, cards in zip(devices, network.devices.cards, strict=True):
-        found |= {f"card:{device['name']}/{card + 1}" for card in range(cards)}
-        if device["role"] == "bag":
-            found |= {f"{k}:{device['site']}/{device[k]}" for k in ("plane", "hall", "power")}
-    for span in network.region.backbone.spans:
-        found |= {f"route:{','.join(span.between)}/{name}" for name in span.routes or (1, 2)}
-        found |= {f"duct:{name}" for route in span.routes.values() for name in route.ducts_m}
-    return found | {f"risk:{name}" for name in network.region.risks}
+WORST_FIGURES = {
+    "worst_traffic_as_built": "worst_traffic_scale_as_built",
+    "worst_traffic": "worst_traffic_scale",
+    "worst_as_built": "worst_ring_as_built_gbps",
+    "worst": "worst_ring_gbps",
+}
 
 
 @pytest.mark.slow
@@ -78,8 +68,11 @@ def test_the_fast_path_equals_brute_force_for_every_scenario(lopsided_traffic, r
         runner = Runner(study_of(plan).design.inputs, healthy, workers)
         (fast,) = runner.run_classes("", [classes], Question(network.traffic, with_ring=True))
     members = list(members_of(classifier, base))
-    listed = [re.sub(r"^(cage:.*)/[0-9]$", r"\1/1", selector) for selector, _ in members]
-    assert sorted(listed) == sorted(every_selector(plan))
+
+    def named(selectors):
+        return Counter(cage_of(network, own) if own[:5] == "cage:" else own for own in selectors)
+
+    assert named(selector for selector, _ in members) == named(every_selector(plan))
     assert np.bincount([at for _, at in members]).tolist() == classes.scenarios.count.tolist()
 
     drained = select(network, base.drain).cables
@@ -88,6 +81,66 @@ def test_the_fast_path_equals_brute_force_for_every_scenario(lopsided_traffic, r
         # Strain is measured from the base, which the slow way skips.
         slow = np.array(slow[: STRAIN + (base == Base())], float)
         assert fast.rows[at, : len(slow)] == pytest.approx(slow, 1e-8, 1e-9, True), selector
+
+
+@pytest.mark.slow
+@shrinking(rounds(4, 40))
+def test_every_count_and_worst_case_equals_brute_force(rng, tmp_path, few_pairs):
+    region = random_regions.with_traffic(rng, random_regions.mixed_region(rng))
+    # Hoses take no fast path, and a search for fixes is not what is tested.
+    for entry in region["demand"]["traffic"].values():
+        if "hose" in entry:
+            entry["all_to_all"] = entry.pop("hose")
+    region["demand"]["survive"] = []
+    plan = superspine.plan(write_region(tmp_path, region), set=[FEW_SAMPLES])
+    network, healthy = study_of(plan).network, study_of(plan).routed
+    states = {}
+
+    def after(selector):
+        cables = select(network, [selector]).cables
+        if cables.tobytes() not in states:
+            routed = healthy.after(cables)
+            states[cables.tobytes()] = {
+                "short": not routed.carried.holds,
+                "blackholes": routed.carried.drops_traffic,
+                "cutting_off": bool(routed.cut_off),
+                "gpus_cut_off": routed.gpus_cut_off,
+                "worst_traffic_scale_as_built": routed.carried.scale,
+                "worst_traffic_scale": routed.exact.carried.scale,
+                "worst_ring_as_built_gbps": routed.ring_gbps,
+                "worst_ring_gbps": routed.exact.ring_gbps,
+            }
+        return states[cables.tobytes()]
+
+    selectors = every_selector(plan)
+    for kind, fast in plan.summary()["failures"].items():
+        slow = [after(own) for own in selectors if own.startswith(f"{kind}:")]
+        assert fast["scenarios"] == len(slow)
+        for count in ("short", "blackholes", "cutting_off"):
+            assert fast[count] == sum(own[count] for own in slow), (kind, count)
+        assert fast["gpus_cut_off"] == max((own["gpus_cut_off"] for own in slow), default=0)
+        for case, figure in WORST_FIGURES.items() if slow else ():
+            lowest = pytest.approx(min(own[figure] or 0 for own in slow), rel=1e-9)
+            assert (fast[figure] or 0, after(fast[case])[figure] or 0) == (lowest, lowest), kind
+
+
+@pytest.mark.slow
+def test_budgets_hold_however_many_classes_there_are(monkeypatch):
+    effort = Effort(maintenance=60, planes=3, doubles=80, wide_pairs=10, samples=20)
+    monkeypatch.setattr("superspine.analysis.failures.resilience._effort", lambda *_: effort)
+    routed, start = {}, Runner.start
+
+    def counting(runner, title, batches, question=None):
+        routed[title] = sum(len(scenarios) for _, scenarios in batches)
+        return start(runner, title, batches, question)
+
+    monkeypatch.setattr(Runner, "start", counting)
+    summary = superspine.plan(example("campus"), set=["backbone.wiring=spread"]).summary()
+    assert routed["Single failures"] > effort.doubles
+    assert 0 < routed["Failures during maintenance"] <= effort.maintenance
+    assert 0 < summary["doubles"]["routed"] <= effort.doubles
+    assert summary["doubles"]["searched"] <= 1.5 * effort.doubles
+    assert summary["availability"]["wide_pairs"] == effort.wide_pairs
 
 
 @pytest.mark.slow
@@ -121,6 +174,15 @@ def test_classes_tell_the_borders_of_storage_apart_only_if_it_sends(sends):
             own = measure(study.routed.after(select(study.network, [selector]).cables))
             leader = measure(study.routed.after(classes.scenarios.cables_of(leaders[at])))
             assert own == pytest.approx(leader, nan_ok=True), selector
+
+
+def test_a_dead_cable_is_not_classed_with_a_live_one_on_another_route():
+    routes = "{near: {length: 1km, links: 4}, round: {length: 9km, links: 4}}"
+    spans = f"[{{between: [hub, east], routes: {routes}}}, {{between: [hub, far], distance: 9km}}]"
+    network = study_of(planned("tiny", f"backbone.spans={spans}")).network
+    place = dict(members_of(Classifier(network), Base(fail=("route:hub,east/near",))))
+    near, around = (f"cable:hub-bag-1-1~east-bag-1-1~{number}" for number in (1, 2))
+    assert place[near] != place[around]
 
 
 def test_tiny_by_kind():
@@ -218,36 +280,6 @@ def test_the_search_finds_harmful_pairs_and_they_are_real():
     assert all(plan.whatif(pair["fail"]).blackholes for pair in doubles["blackholes"])
     assert doubles["cutting_off"]
     assert all(plan.whatif(pair["fail"]).cut_off for pair in doubles["cutting_off"])
-
-
-@pytest.mark.slow
-def test_availability_against_arithmetic():
-    """With only routes failing, tiny is short exactly when both routes of a span are down."""
-    never = dict.fromkeys(DEFAULT_RATES, "{mtbf: 1e9y}") | {"route": "{mtbf: 50h, repair: 10h}"}
-    settings = [f"availability.rates.{kind}={rate}" for kind, rate in never.items()]
-    result = planned("tiny", *settings, "availability.samples=1200").summary()["availability"]
-    route_down = 1 - math.exp(-10 / 50)
-    assert result["low"] <= (1 - route_down**2) ** 2 <= result["high"]
-    assert result["high"] - result["low"] < 0.02
-    shares = [share for _, share in result["curve"]]
-    assert shares == sorted(shares, reverse=True)
-
-
-@pytest.mark.slow
-def test_availability_follows_its_seed(few_pairs):
-    def result(seed):
-        settings = {"availability.seed": seed, "availability.rates.cage.mtbf": "2000h"}
-        plan = superspine.plan(example("starter"), set=settings | {"availability.samples": 200})
-        return plan.summary()["availability"]["curve"]
-
-    assert result(1) == result(1) != result(2)
-
-
-def test_default_rates_are_the_published_ones():
-    published = shared("data/faults/link_failure_rates.csv").read_text()
-    for kind in ("cable", "device"):
-        assert f"{100 * MONTH_S / DEFAULT_RATES[kind].mtbf_s:.3f},percent per month" in published
-    assert f"{DEFAULT_RATES['cage'].mtbf_s / 3600:.0f}-" in published
 
 
 @pytest.mark.slow

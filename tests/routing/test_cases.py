@@ -90,6 +90,7 @@ def test_prometheus_by_the_commands_of_the_readme(tmp_path):
     screen = run_page(ROOT / "README.md", tmp_path).removeprefix(example("prometheus").read_text())
     assert sum(len(line) // 80 + 1 for line in screen.splitlines()) <= 24
     summary = sound(json.loads((out / "summary.json").read_text()), out)
+    assert summary["availability"]["downtime_high_s_per_year"] < 300
     dsf = summary["fabrics"]["dsf1"]
     assert (dsf["gpus"], dsf["uplinks"], dsf["oversubscription"]) == (18_432, 2048, 4.5)
     assert [per_pair(plan, site) for site in ("sr2", "sr3", "sr4")] == [{116}, {40}, {8}]

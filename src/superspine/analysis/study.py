@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from superspine.analysis.checks.platforms import check_rules
 from superspine.analysis.whatif import Case, WhatIf, explain
 from superspine.base.findings import Finding, by_severity
+from superspine.base.workers import Workers
 from superspine.design.design import Design
 from superspine.routing.bound import Bound, find_bound
 from superspine.routing.engine import Engine, Routed
@@ -21,6 +22,7 @@ class Study:
     ) -> None:
         self.design, self.scheduler, self.exhaustive = design, scheduler, exhaustive
         self.network = design.network
+        self._workers = Workers(scheduler, joined_in=True)
 
     @cached_property
     def routed(self) -> Routed:
@@ -47,9 +49,8 @@ class Study:
         # These wait, as do the checks below, so that one what-if need not load them.
         from superspine.analysis.failures.resilience import study_resilience
         from superspine.analysis.failures.runner import warm_up
-        from superspine.base.workers import Workers
 
-        with Workers(self.scheduler, joined_in=True) as workers:
+        with self._workers as workers:
             warm_up(workers, self.design)
             if self.routed.carried.scale_left is None:
                 return None
@@ -62,11 +63,14 @@ class Study:
         from superspine.analysis.checks.striping import check_striping
         from superspine.analysis.checks.table_sizes import check_tables
         from superspine.analysis.failures.resilience import resilience_findings
+        from superspine.analysis.failures.runner import warm_up
 
-        # It goes first, so that its workers start at once.
-        resilience = self.resilience
-        found = [*self.healthy.findings, *check_design(self.design), *check_tables(self.network)]
-        found += [*check_cuts(self.routed), *check_striping(self.design, self.routed)]
-        if resilience:
-            found += resilience_findings(self.routed, resilience)
+        with self._workers:
+            if "resilience" not in vars(self):
+                warm_up(self._workers, self.design)
+            found = [*self.healthy.findings, *check_design(self.design)]
+            found += [*check_tables(self.network), *check_cuts(self.routed)]
+            found += check_striping(self.design, self.routed)
+            if self.resilience:
+                found += resilience_findings(self.routed, self.resilience)
         return by_severity(found)

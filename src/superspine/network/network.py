@@ -386,6 +386,12 @@ class Network:
             inside[trunk.cables] = trunk.kind == "inside"
         return inside
 
+    @cached_property
+    def whole_links(self) -> dict[Trunk, Ints]:
+        """Each trunk's part of `bundles.links`, in the type that routing counts in."""
+        links = self.bundles.links.astype(np.int64)
+        return {trunk: links[trunk.bundles] for trunk in self.trunks}
+
     def links_per_cage(self, trunk: Trunk, end: int) -> int:
         optic = self.catalog.optics[trunk.optic]
         return links_per_cage(self.switch(trunk.devices[end].start), optic, trunk.gbps)

@@ -41,7 +41,6 @@ class Clos:
         for tier, trunk in enumerate(self.fabric.tiers):
             scale = bgp.down_scale(fabric, tier + 1)
             self.steps.insert(0, Step(bgp.in_fabric(fabric, tier), self.up[tier], scale, trunk))
-        self.component = components(*self._graph(), joined([arcs.live for arcs in self.up]))
 
     def _fold(self, links: list[Links]) -> tuple[list[Arcs], list[Ints]]:
         shape = self.fabric.shape
@@ -51,7 +50,8 @@ class Clos:
         lower, upper = links[0].look.reshape(pods, leaves, fan), links[-1].look.reshape(pods, -1)
         pod_class, leaf_class, count = _sort_leaves(lower, upper)
         first, members = group_by(leaf_class, count)
-        devices = self.fabric.devices.start + members.astype(np.int64)
+        first, members = first.astype(np.int64), members.astype(np.int64)
+        devices = self.fabric.devices.start + members
         classes = [devices[start:stop] for start, stop in pairwise(first.tolist())]
 
         kept, pod_sizes = members[first[:-1]], np.bincount(pod_class)
@@ -110,6 +110,7 @@ class Clos:
             routes, switches = choice.advertise(), up.sender[own]
         routes = self.bgp.top_to_bag(self.id, choice, aggregate=False)
         ranks, values = routes.rank.reshape(classes, -1), routes.value.reshape(classes, -1)
+        self._reached = ranks < NO_ROUTE
         self.specifics = list(map(Routes, ranks, values))
 
     def _graph(self) -> tuple[int, Ints, Ints]:
@@ -121,11 +122,16 @@ class Clos:
         return size + self.up[-1].senders, joined(a), joined(b)
 
     def attached(self, has_uplink: Bools) -> tuple[Bools, Bools]:
-        tops = self.component[-len(has_uplink) :]
-        uplinked = np.zeros(len(self.component), bool)
+        reached = self._reached
+        if (reached & has_uplink).any(axis=1).all() and reached.max(axis=0).all():
+            return np.ones(len(reached), bool), np.ones(len(has_uplink), bool)
+        # Links can join what routes do not, as those never go down and up again.
+        component = components(*self._graph(), joined([arcs.live for arcs in self.up]))
+        tops = component[-len(has_uplink) :]
+        uplinked = np.zeros(len(component), bool)
         uplinked[tops[has_uplink]] = True
         # A component is named by its lowest node, and leaves come first.
-        return uplinked[self.component[: len(self.classes)]], tops < len(self.classes)
+        return uplinked[component[: len(self.classes)]], tops < len(self.classes)
 
     def send(self, at_tops: Choice, shares: Floats, tally: EdgeLoads) -> Floats:
         choices: list[Choice] = []
@@ -165,9 +171,14 @@ class Clos:
         return FlowGraph(size, len(self.classes), a, b, np.concatenate(gbps))
 
 
+@cached_jit
 def _fanned(groups: Ints, fan: int) -> Ints:
     """The members of each group, where all have `fan`."""
-    return np.arange(len(groups) * fan) + ((groups - np.arange(len(groups))) * fan).repeat(fan)
+    members = np.empty((len(groups), fan), np.int64)
+    for at, group in enumerate(groups):
+        for member in range(fan):
+            members[at, member] = group * fan + member
+    return members.ravel()
 
 
 @inlined

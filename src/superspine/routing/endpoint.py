@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from superspine.base.arrays import Floats
+from superspine.base.arrays import Floats, joined
 from superspine.routing.bgp import Arcs, Choice, Routes
 from superspine.routing.interior import Drop, EdgeLoads, Interior
 from superspine.routing.tiers import TierPolicy
@@ -44,8 +44,8 @@ class Endpoint:
         has_uplink = np.bincount(uplinks.receiver, uplinks.live, uplinks.receivers) > 0
         self.live_classes, self.live_tops = interior.attached(has_uplink)
         leaves = np.array([len(members) for members in interior.classes]) * self.live_classes
-        gpus = bgp.network.devices.gpus
-        self.live_gpus = sum(int(gpus[interior.classes[c]].sum()) for c in np.flatnonzero(leaves))
+        lost = joined([interior.classes[at] for at in np.flatnonzero(leaves == 0)])
+        self.live_gpus = self.fabric.shape.gpus - int(bgp.network.devices.gpus[lost].sum())
         if self.fabric.shape.opaque:
             # Its classes are prefixes, and any of its GPUs may be behind any of them.
             leaves = np.minimum(leaves, 1)

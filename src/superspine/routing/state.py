@@ -56,9 +56,7 @@ class State:
 
     @classmethod
     def healthy(cls, network: Network) -> "State":
-        links = network.bundles.links.astype(np.int64)
-        whole = {trunk: links[trunk.bundles] for trunk in network.trunks}
-        return cls(network, {trunk: Links(own, own) for trunk, own in whole.items()})
+        return cls(network, {trunk: Links(own, own) for trunk, own in network.whole_links.items()})
 
     @cached_property
     def failed(self) -> Ints:

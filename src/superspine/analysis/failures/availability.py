@@ -6,6 +6,7 @@ Moments with one fault, or with two wide ones, are routed in full. The others ar
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from itertools import combinations
 
 import numpy as np
@@ -22,7 +23,6 @@ from superspine.analysis.failures.scenarios import CARD, scenarios_of
 from superspine.analysis.failures.singles import Sweep
 from superspine.analysis.failures.strata import Known, Sample, Strata
 from superspine.base.arrays import Floats, Ints
-from superspine.network.network import Network
 from superspine.routing.carried import rounded
 from superspine.routing.sharing import SAME_LOAD
 from superspine.spec.region import FAILURE_KINDS
@@ -32,7 +32,7 @@ MOST_OPEN_FAULTS = 100_000
 LEAST_IN_STRATUM = 5
 # Against one scenario that needs the whole engine.
 PAIR_WORK = 0.5
-WORK_PER_FAULT = 0.2
+WORK_PER_FAULT = 0.1
 
 
 @dataclass(frozen=True)
@@ -111,9 +111,9 @@ class AvailabilityStudy:
             _Pairs(self.question, first, selectors[at + 1 :])
             for at, first in enumerate(selectors[:-1])
         ]
-        self._of_pairs = runner.start_jobs("Pairs of wide faults", jobs)
+        self._of_pairs = cache(runner.start_jobs("Pairs of wide faults", jobs))
 
-    def start(self, singles: Sweep, default_samples: int) -> Callable[[], Availability]:
+    def start(self, singles: Sweep, count: int, seed: int) -> Callable[[], Availability]:
         families = Families(singles, self.rates)
         if families.means.sum() > MOST_OPEN_FAULTS:
             message = f"these rates keep {families.means.sum():,.0f} things down at once"
@@ -125,11 +125,8 @@ class AvailabilityStudy:
         strata = Strata(families, pairs.reshape(-1, 2), Outcomes(rows))
         healthy = Outcomes(np.array([self.question.answer(self.runner.healthy)], np.float64))
 
-        settings = self.network.region.availability
-        samples = self._start_samples(strata, settings.samples or default_samples, settings.seed)
-        return lambda: _summarise(
-            self.network, self.rates, strata, strata.known(healthy), samples()
-        )
+        samples = self._start_samples(strata, count, seed)
+        return lambda: _summarise(self.rates, strata, strata.known(healthy), samples(), seed)
 
     def _start_samples(self, strata: Strata, count: int, seed: int) -> Callable[[], list[Sample]]:
         families, random, sampled = strata.families, np.random.default_rng(seed), strata.sampled()
@@ -169,11 +166,7 @@ def moment_work(open_faults: float) -> float:
 
 
 def _summarise(
-    network: Network,
-    rates: dict[str, KindRate],
-    strata: Strata,
-    known: Known,
-    samples: list[Sample],
+    rates: dict[str, KindRate], strata: Strata, known: Known, samples: list[Sample], seed: int
 ) -> Availability:
     lost, tail_assumed = np.full(3, known.shares[~known.outcomes.holds].sum()), False
     shares, scales = [known.shares], [known.outcomes.scale]
@@ -194,7 +187,7 @@ def _summarise(
         (step, _share(share[scale < step * SAME_LOAD].sum()))
         for step in sorted({1.0, *map(rounded, steps)})
     ]
-    ring_gbps, families = network.traffic.ring_gbps, strata.families
+    ring_gbps, families = strata.families.network.traffic.ring_gbps, strata.families
     by_rate = [(rounded(step * ring_gbps), share) for step, share in curve if ring_gbps]
     present = sorted({families.all[at].kind for at in np.flatnonzero(families.means)})
     return Availability(
@@ -208,7 +201,7 @@ def _summarise(
         causes=find_causes(families, known, samples),
         samples=sum(len(sample.cores) for sample in samples),
         wide_pairs=len(strata.pairs),
-        seed=network.region.availability.seed,
+        seed=seed,
         open_faults=round(float(families.means.sum()), 4),
         rates={FAILURE_KINDS[kind]: rates[FAILURE_KINDS[kind]] for kind in present},
         scale_curve=tuple(curve),

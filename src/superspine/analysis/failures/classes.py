@@ -129,7 +129,10 @@ class Classifier:
         for at in range(len(self.network.fabrics)):
             yield self._fabric(state, at, bag_only)
         for span in self.network.spans:
-            marked = self._partly_down(state, span.cables)
+            marked = _within(state.failed, span.cables), _within(state.drained, span.cables)
+            # With several trunks, a bundle that is wholly down may lie beside one that is not.
+            if len(span.trunks) == 1:
+                marked = self._partly_down(state, span.cables)
             key = (span, *(cables.tobytes() for cables in marked))
             if key not in self._merged:
                 self._merged[key] = self._merge(span_scenarios(self.network, span), marked, [])

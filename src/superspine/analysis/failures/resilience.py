@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from superspine.analysis.failures.availability import Availability, AvailabilityStudy
+from superspine.analysis.failures.availability import Availability, AvailabilityStudy, moment_work
 from superspine.analysis.failures.classes import Base, Classifier
 from superspine.analysis.failures.doubles import Doubles, start_doubles
 from superspine.analysis.failures.fixes import Fix, find_fix
@@ -22,8 +22,8 @@ from superspine.design.design import Design
 from superspine.routing.bound import Bound
 from superspine.routing.engine import Routed
 
-# A guess at the work of a sampled moment, for the time left.
-WORK_PER_CABLE = 2e-5
+# At the default rates. It serves only to guess the time left.
+OPEN_FAULTS_PER_CABLE = 1e-4
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def _effort(cables: int, exhaustive: bool) -> Effort:
         planes=8,
         doubles=max(cables // 3000, 200),
         wide_pairs=min(1_500_000_000 // cables, 2000),
-        samples=min(max(300_000_000 // cables, 40), 450),
+        samples=min(max(round(360 * (1e6 / cables) ** 1.5), 40), 360),
     )
 
 
@@ -77,7 +77,10 @@ def study_resilience(
     effort = _effort(cables, exhaustive)
     classifier = Classifier(network)
     classes = classifier.classes(Base())
-    runner.work_to_come = (effort.maintenance or 0) / 2 + effort.samples * cables * WORK_PER_CABLE
+    settings = network.region.availability
+    samples = settings.samples or effort.samples
+    sampling_work = samples * moment_work(cables * OPEN_FAULTS_PER_CABLE)
+    runner.work_to_come = (effort.maintenance or 0) / 2 + sampling_work
     question = Question(runner.traffic, with_ring=True)
     as_built = runner.start_classes("Single failures", [classes], question)
     moments = AvailabilityStudy(classifier, runner, effort.wide_pairs)
@@ -86,8 +89,8 @@ def study_resilience(
 
     # The workers go on with those while this process chooses what to route next.
     singles = Sweep(classifier, classes, *as_built())
+    availability = moments.start(singles, samples, settings.seed)
     runner.work_to_come = 0
-    availability = moments.start(singles, effort.samples)
     maintenance = start_maintenance(singles, runner, effort.maintenance, effort.planes)
     doubles = start_doubles(singles, runner, effort.doubles)
     failures = singles.by_kind(bound, *exact())

@@ -76,7 +76,7 @@ def _packed(inputs: Inputs) -> bytes:
 
 def warm_up(workers: Workers, design: Design) -> None:
     """Have the workers build a large network while this process does something else."""
-    if len(design.network.cables.bundle) > LARGE_CABLES:
+    if len(design.network.cables.bundle) > LARGE_CABLES and not workers.ready:
         TaskGroup(workers, _get_ready, [_packed(design.inputs)] * (os.cpu_count() or 1))
 
 

@@ -64,11 +64,10 @@ class Ripples:
             return
         self._failed, self._drained = failed, drained
         unusable = sorted_once(joined([failed, drained]))
-        dead, idle = (
-            np.bincount(self._links_of(cables).ravel(), minlength=len(self._whole))
-            for cables in (failed, unusable)
-        )
-        self.graph.links["state"] = self._whole - dead * LIVE - idle
+        state = self._whole.copy()
+        np.subtract.at(state, self._links_of(failed).ravel(), np.int32(LIVE))
+        np.subtract.at(state, self._links_of(unusable).ravel(), np.int32(1))
+        self.graph.links["state"] = state
         self._is_sure = settle(self.graph)
 
     def after_each(self, start: Ints, cables: Ints) -> tuple[Floats, Floats]:
