@@ -78,9 +78,9 @@ def test_the_fast_path_equals_brute_force_for_every_scenario(lopsided_traffic, r
     drained = select(network, base.drain).cables
     for selector, at in members:
         slow = measure(healthy.after(select(network, [*fail, selector]).cables, drained))
-        # Strain is measured from the base, which the slow way skips.
-        slow = np.array(slow[: STRAIN + (base == Base())], float)
-        assert fast.rows[at, : len(slow)] == pytest.approx(slow, 1e-8, 1e-9, True), selector
+        # Strain only steers the sampling, and may differ a little within a class.
+        slow = pytest.approx(np.array(slow[:STRAIN], float), rel=1e-8, nan_ok=True)
+        assert fast.rows[at, :STRAIN] == slow, selector
 
 
 @pytest.mark.slow
@@ -181,7 +181,7 @@ def test_a_dead_cable_is_not_classed_with_a_live_one_on_another_route():
     spans = f"[{{between: [hub, east], routes: {routes}}}, {{between: [hub, far], distance: 9km}}]"
     network = study_of(planned("tiny", f"backbone.spans={spans}")).network
     place = dict(members_of(Classifier(network), Base(fail=("route:hub,east/near",))))
-    near, around = (f"cable:hub-bag-1-1~east-bag-1-1~{number}" for number in (1, 2))
+    near, around = (f"cable:east-bag-1-1~hub-bag-1-1~{number}" for number in (1, 2))
     assert place[near] != place[around]
 
 

@@ -60,9 +60,11 @@ class Clos:
         arcs = [self._arcs(0, links[0], kept, homes, per_pod, len(pod_sizes) * fan)]
         if len(links) == 2:
             kept_pods = kept[homes.searchsorted(np.arange(len(pod_sizes)))] // leaves
-            kept = _fanned(kept_pods, fan)
+            middle = _fanned(kept_pods, fan)
             arcs.append(
-                self._arcs(1, links[1], kept, kept % fan, pod_sizes.repeat(fan), shape.tops.count)
+                self._arcs(
+                    1, links[1], middle, middle % fan, pod_sizes.repeat(fan), shape.tops.count
+                )
             )
         return arcs, classes
 

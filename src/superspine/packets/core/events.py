@@ -10,8 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from superspine.base.jit import JitRow, compiled, inlined
-from superspine.packets.core.layout import NEVER, SENT, START, Sim
+from superspine.packets.core.layout import ARRIVE, CELL, NEVER, SENT, START, Sim
 from superspine.packets.core.prefetch import prefetch
+
+# Places in a FIFO between two stages of fetching.
+LOOK_AHEAD = 4
 
 
 @inlined
@@ -56,6 +59,10 @@ def schedule(sim: Sim, at: int, event: int, fifo: int, delay_ps: int) -> None:
         sim.due[fifo] = packet.time
     own.head = append(sim, own.head, own.tail, at)
     own.tail = at
+    own.size += 1
+    if own.size > LOOK_AHEAD:
+        earlier = sim.packets[own.head if own.size == LOOK_AHEAD + 1 else own.behind]
+        earlier.later, own.behind = at, earlier.next
 
 
 @inlined
@@ -75,19 +82,31 @@ def take(sim: Sim, fifo: int) -> int:
     own = sim.fifos[fifo]
     at = int(own.head)
     own.head = sim.packets[at].next
-    if own.head < 0:
-        sim.due[fifo] = NEVER
-        return at
-    following = sim.packets[own.head]
-    sim.due[fifo] = following.time
-    prefetch(sim.packets, following.next)
-    prefetch(sim.links, following.link)
-    if following.event == SENT:
-        prefetch(sim.queues, 2 * following.link)
-        prefetch(sim.links, following.ingress)
-    else:
-        prefetch(sim.flows, following.flow)
+    own.size -= 1
+    sim.due[fifo] = sim.packets[own.head].time if own.size else NEVER
+    if own.size > 3 * LOOK_AHEAD:
+        _fetch_ahead(sim, sim.packets[sim.packets[at].later])
     return at
+
+
+@inlined
+def _fetch_ahead(sim: Sim, soon: JitRow) -> None:
+    """Waiting for memory is most of the work, so each of three stages asks for the next one's."""
+    later = sim.packets[soon.later]
+    prefetch(sim.packets, later.later)
+    prefetch(sim.links, later.link)
+    if later.event == SENT:
+        prefetch(sim.queues, 2 * later.link)
+        prefetch(sim.links, later.ingress)
+    else:
+        prefetch(sim.flows, later.flow)
+    if soon.event == SENT:
+        head = sim.queues[2 * soon.link].head
+        if head >= 0:
+            prefetch(sim.packets, head)
+    elif soon.event == ARRIVE and soon.kind != CELL:
+        column = sim.nodes[sim.hosts[soon.dst].leaf].column
+        prefetch(sim.routes, sim.links[soon.link].target * sim.state[0].columns + column)
 
 
 @inlined

@@ -33,8 +33,12 @@ def _record(**fields: str) -> np.dtype[Any]:
 
 
 # `dst` is a host, or a cell's column of the routes. `ingress` is the link it is counted against.
+# In a FIFO, `later` is a packet a few places on.
 PACKET = _record(
-    i8="time", i4="next flow seq dst link ingress", u2="size cells", u1="kind event lossy marked"
+    i8="time",
+    i4="next later flow seq dst link ingress",
+    u2="size cells",
+    u1="kind event lossy marked",
 )
 # One direction of a cable, with the PFC state of the port at its far end.
 LINK = _record(
@@ -44,10 +48,11 @@ LINK = _record(
     u1="wire_fifo pause_fifo data_fifo ack_fifo busy turn pausing from_host to_host",
 )
 # Two for each link, lossless and lossy. `waiting` lists a host's flows, or a DSF port's VOQs.
+# What every packet needs comes first, to share a cache line.
 QUEUE = _record(
-    i8="bytes peak promised asked paused_at paused_ps flush_until",
     i4="head tail waiting_head waiting_tail",
     u1="paused watched",
+    i8="bytes peak asked flush_until promised paused_at paused_ps",
 )
 # `dsf` is the scheduled fabric that a switch is an edge of, and `edge` its number among all edges.
 NODE = _record(
@@ -71,7 +76,8 @@ FLOW = _record(
     " after_sent after_received retries stage",
     u1="lossy listed timed nacked done",
 )
-FIFO = _record(i4="head tail")
+# `behind` is the first of its packets that has no `later` yet.
+FIFO = _record(i4="head tail behind size")
 TIMER = _record(i8="time order", i4="packet")
 # The run's result reports these under the same names.
 COUNTERS = (

@@ -9,6 +9,7 @@ from superspine.packets.core import layout as c
 from superspine.packets.core.balancing import choose
 from superspine.packets.core.events import release, schedule, set_timer, take
 from superspine.packets.core.layout import Sim
+from superspine.packets.core.prefetch import prefetch
 from superspine.packets.core.transmit import transmit
 
 # More than any one event can allocate.
@@ -53,7 +54,9 @@ def _arrive(sim: Sim, at: int) -> int:
         ports.drop(sim, at, c.NO_ROUTE)
         return -1
     queue = sim.queues[2 * link + packet.lossy]
-    if state.now < queue.flush_until:
+    prefetch(sim.queues, 2 * link + packet.lossy)
+    prefetch(sim.links, link)
+    if state.watchdog_trips and state.now < queue.flush_until:
         ports.drop(sim, at, c.FLUSHED)
         return -1
     if not ports.admit(sim, packet.link, at, queue.bytes + queue.asked):

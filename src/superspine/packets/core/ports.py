@@ -4,7 +4,6 @@ from superspine.base.jit import JitRow, compiled, inlined
 from superspine.packets.core import layout as c
 from superspine.packets.core.events import allocate, append, chance, release, schedule, set_timer
 from superspine.packets.core.layout import Sim
-from superspine.packets.core.prefetch import prefetch
 
 # Under a dynamic threshold, a port resumes this far below it.
 RESUME_GAP_BYTES = 18_432
@@ -24,7 +23,6 @@ def enqueue(sim: Sim, link: int, at: int) -> None:
 def dequeue(sim: Sim, queue: JitRow) -> int:
     at = int(queue.head)
     queue.head = sim.packets[at].next
-    prefetch(sim.packets, queue.head)
     queue.bytes -= sim.packets[at].size
     return at
 
