@@ -10,6 +10,8 @@ from numba import njit
 from numba.core.caching import FunctionCache
 from numba.core.runtime.nrt import rtsys
 
+from superspine.base import progress
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # For code that allocates nothing, where reference counts would cost more than the work.
@@ -26,7 +28,10 @@ class _Cache(FunctionCache):
         if self.counts_references:
             rtsys.initialize(target_context)
         with self._guard_against_spurious_io_errors():
-            return self._load_overload(sig, target_context)
+            if loaded := self._load_overload(sig, target_context):
+                return loaded
+        progress.report("Compiling, which is needed only on first use")
+        return None
 
 
 def cached_jit(function: Function, **options: Any) -> Function:

@@ -43,8 +43,6 @@ def _sample(sim: Sim, time_ps: int) -> Sample:
 
 
 def drive(setup: Setup) -> Ending:
-    if not getattr(run, "signatures", True):
-        progress.report("Loading the simulator, which is compiled on its first use")
     ending = Ending(assemble(setup))
     state, total_bytes = ending.sim.state[0], int(ending.sim.flows["bytes"].sum())
     ending.samples.append(_sample(ending.sim, 0))
