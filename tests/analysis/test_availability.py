@@ -66,5 +66,5 @@ def test_the_screen_gives_downtime_and_its_main_cause(few_pairs):
     settings = rate_settings({"hall": 0.001})
     shown = run("check", example("tiny"), *(f"--set={own}" for own in settings)).stdout
     # Each of the three sites has one hall.
-    assert "Below its demand 26.3 h a year (95%: 26.3 h to 26.3 h)" in shown
+    assert "Falls short 26.3 h a year (95%: 26.3 h to 26.3 h)" in shown
     assert "h of that is from a hall at" in shown

@@ -82,7 +82,8 @@ def _show_availability(found: "Availability") -> None:
         found.downtime_high_s_per_year,
     )
     downtime, low, high = map(show_downtime, times_s)
-    say(f"Below its demand {downtime} a year (95%: {low} to {high}), on part-assumed rates")
+    assumed = "rates and tails" if found.tail_assumed else "rates"
+    say(f"Falls short {downtime} a year (95%: {low} to {high}), on part-assumed {assumed}")
     for cause in found.causes[:1]:
         say(f"{show_downtime(cause.downtime_s_per_year)} of that is from {cause.faults}")
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from superspine.analysis.failures.families import Families
+from superspine.analysis.failures.families import Families, Family, wide_title
 from superspine.analysis.failures.rates import YEAR_S
+from superspine.analysis.failures.scenarios import HALL, PLANE, POWER
 from superspine.analysis.failures.strata import Known, Sample
 
 MOST_CAUSES = 5
@@ -37,28 +38,36 @@ def find_causes(families: Families, known: Known, samples: list[Sample]) -> tupl
         core = [family for family in known.cores[at].tolist() if family >= 0]
         # In a pair, a fault that is short alone takes all the blame.
         core = [own for own in core if families.strains[own] >= 1][:1] or core
-        title = _title(families, core)
+        title = _title([families.all[family].title for family in core])
         shares[title] += known.shares[at]
         if title not in examples:
             examples[title] = _selectors(families, core, at - 1)
 
     for stratum, cores, outcomes in samples:
         for at in np.flatnonzero(~outcomes.holds):
-            heaviest = sorted(cores[at], key=lambda family: -families.strains[family])[:1]
-            title = _title(families, heaviest)
+            heaviest = sorted(cores[at], key=lambda family: -families.strains[family])[:2]
+            title = _title([families.all[family].title for family in heaviest[:1]])
             if heaviest and not (title in examples and families.is_wide[heaviest[0]]):
-                title += ", with other faults"
+                kept = [heaviest[0], *(own for own in heaviest[1:] if families.is_wide[own])]
+                title = (
+                    _title([_anywhere(families.all[own]) for own in kept]) + ", with other faults"
+                )
             shares[title] += stratum.share / len(cores)
 
     largest = sorted(shares, key=lambda title: -shares[title])[:MOST_CAUSES]
     return tuple(Cause(own, downtime_s(shares[own]), examples.get(own, ())) for own in largest)
 
 
-def _title(families: Families, core: list[int]) -> str:
-    titles = sorted(families.all[family].title for family in core)
-    if len(set(titles)) < len(titles):
-        return f"{titles[0]}, and another"
-    return " and ".join(titles) or "many small faults at once"
+def _title(faults: list[str]) -> str:
+    if len(set(faults)) < len(faults):
+        return f"{faults[0]} and another"
+    return " and ".join(sorted(faults)) or "many small faults at once"
+
+
+def _anywhere(family: Family) -> str:
+    """A sample is too small to tell one site's halls from another's."""
+    is_at_a_site = family.kind in (PLANE, HALL, POWER)
+    return wide_title(family.kind) if is_at_a_site else family.title
 
 
 def _selectors(families: Families, core: list[int], single: int) -> tuple[str, ...]:

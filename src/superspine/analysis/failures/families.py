@@ -8,7 +8,16 @@ import numpy as np
 
 from superspine.analysis.failures.doubles import can_hide_leaf
 from superspine.analysis.failures.rates import KindRate, failures_per_s
-from superspine.analysis.failures.scenarios import CABLE, CAGE, CARD, DEVICE, DUCT, RISK, ROUTE
+from superspine.analysis.failures.scenarios import (
+    CABLE,
+    CAGE,
+    CARD,
+    DEVICE,
+    DUCT,
+    POWER,
+    RISK,
+    ROUTE,
+)
 from superspine.analysis.failures.singles import Sweep
 from superspine.base.arrays import Floats, Ints, joined, sorted_once
 from superspine.network.network import Network
@@ -137,12 +146,17 @@ def _families(singles: Sweep) -> Iterator[Family]:
         yield Family(DEVICE, f"a switch of {name}", switches, is_fragile)
         yield Family(CARD, f"a card of {name}", switches, is_fragile)
     for at, fault in enumerate(singles.classifier.named):
-        kind = FAILURE_KINDS[fault.kind].replace("power", "power feed")
         if fault.kind in (RISK, DUCT):
-            yield Family(fault.kind, f"the {kind} {fault.place}", range(at, at + 1))
+            yield Family(
+                fault.kind, f"the {FAILURE_KINDS[fault.kind]} {fault.place}", range(at, at + 1)
+            )
         elif fault.kind > CARD:
             place = f"of span {fault.place}" if fault.kind == ROUTE else f"at {fault.place}"
-            yield Family(fault.kind, f"a {kind} {place}", range(at, at + 1))
+            yield Family(fault.kind, f"{wide_title(fault.kind)} {place}", range(at, at + 1))
+
+
+def wide_title(kind: int) -> str:
+    return "a power feed" if kind == POWER else f"a {FAILURE_KINDS[kind]}"
 
 
 def _of_cables(name: str, cables: slice, has_holes: bool) -> Iterator[Family]:
