@@ -19,11 +19,14 @@ from superspine.base.findings import Finding, listed
 from superspine.base.results import NOT_IN_JSON
 from superspine.base.workers import Workers
 from superspine.design.design import Design
+from superspine.network.network import Network
 from superspine.routing.bound import Bound
 from superspine.routing.engine import Routed
 
 # At the default rates. It serves only to guess the time left.
 OPEN_FAULTS_PER_CABLE = 1e-4
+USUAL_PAIRS_PER_FABRIC = 2
+LEAST_SAMPLES = 40
 
 
 @dataclass(frozen=True)
@@ -52,8 +55,15 @@ def _effort(cables: int, exhaustive: bool) -> Effort:
         planes=8,
         doubles=max(cables // 3000, 200),
         wide_pairs=min(1_500_000_000 // cables, 2000),
-        samples=min(max(round(360 * (1e6 / cables) ** 1.5), 40), 360),
+        samples=min(max(round(360 * (1e6 / cables) ** 1.5), LEAST_SAMPLES), 360),
     )
+
+
+def _for_traffic(effort: Effort, network: Network) -> Effort:
+    """A wide fault, or a moment with many, touches every pair of fabrics that has traffic."""
+    share = min(USUAL_PAIRS_PER_FABRIC * len(network.fabrics) / len(network.traffic.pairs()), 1)
+    samples = max(round(effort.samples * share), LEAST_SAMPLES)
+    return replace(effort, wide_pairs=round(effort.wide_pairs * share), samples=samples)
 
 
 @dataclass(frozen=True)
@@ -75,6 +85,8 @@ def study_resilience(
     runner = Runner(design.inputs, healthy, workers, studied(network.traffic, exhaustive))
     cables = len(network.cables.bundle)
     effort = _effort(cables, exhaustive)
+    if cables > LARGE_CABLES and not exhaustive:
+        effort = _for_traffic(effort, network)
     classifier = Classifier(network)
     classes = classifier.classes(Base())
     settings = network.region.availability
