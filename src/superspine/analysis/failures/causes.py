@@ -1,6 +1,7 @@
 """Which faults the downtime comes from."""
 
 from collections import defaultdict
+from collections.abc import Container
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from superspine.analysis.failures.families import Families, Family, wide_title
 from superspine.analysis.failures.rates import YEAR_S
 from superspine.analysis.failures.scenarios import HALL, PLANE, POWER
-from superspine.analysis.failures.strata import Known, Sample
+from superspine.analysis.failures.strata import Core, Known, Sample
 
 MOST_CAUSES = 5
 
@@ -45,17 +46,21 @@ def find_causes(families: Families, known: Known, samples: list[Sample]) -> tupl
 
     for stratum, cores, outcomes in samples:
         for at in np.flatnonzero(~outcomes.holds):
-            heaviest = sorted(cores[at], key=lambda family: -families.strains[family])[:2]
-            title = _title([families.all[family].title for family in heaviest[:1]])
-            if heaviest and not (title in examples and families.is_wide[heaviest[0]]):
-                kept = [heaviest[0], *(own for own in heaviest[1:] if families.is_wide[own])]
-                title = (
-                    _title([_anywhere(families.all[own]) for own in kept]) + ", with other faults"
-                )
-            shares[title] += stratum.share / len(cores)
+            shares[_blamed(families, cores[at], examples)] += stratum.share / len(cores)
 
     largest = sorted(shares, key=lambda title: -shares[title])[:MOST_CAUSES]
     return tuple(Cause(own, downtime_s(shares[own]), examples.get(own, ())) for own in largest)
+
+
+def _blamed(families: Families, core: Core, short_alone: Container[str]) -> str:
+    """For a sampled moment, its heaviest fault, and the next if that is wide."""
+    if not core:
+        return _title([])
+    first, *others = sorted(core, key=lambda family: -families.strains[family])
+    if families.is_wide[first] and families.all[first].title in short_alone:
+        return families.all[first].title
+    kept = [first, *(own for own in others[:1] if families.is_wide[own])]
+    return _title([_anywhere(families.all[own]) for own in kept]) + ", with other faults"
 
 
 def _title(faults: list[str]) -> str:
