@@ -256,6 +256,14 @@ def show_share(share: float) -> str:
     return f"{math.floor(round(share * 10 ** (decimals + 2), 6)) / 10**decimals:.{decimals}f}%"
 
 
+def show_cost(cost: float | None, partial: bool = False) -> str:
+    """In the user's own currency, which has no name here."""
+    if cost is None:
+        return ""
+    digits = 2 if abs(cost) < 100 and cost % 1 else 0
+    return f"{cost:,.{digits}f}{' (partial)' * partial}"
+
+
 def plural(count: int, noun: str) -> str:
     if count == 1:
         return f"1 {noun}"

@@ -11,6 +11,7 @@ from superspine.analysis.whatif import WhatIf
 from superspine.base.findings import Finding, listed
 from superspine.base.units import (
     plural,
+    show_cost,
     show_downtime,
     show_gbps,
     show_power,
@@ -19,6 +20,7 @@ from superspine.base.units import (
     show_time,
 )
 from superspine.cli.terminal import STYLES, say, show_findings, show_table
+from superspine.design.costs import WholeCost
 from superspine.network.traffic import Traffic
 from superspine.workload.demand import with_step_times
 
@@ -29,7 +31,7 @@ if TYPE_CHECKING:
     from superspine.analysis.failures.singles import KindResult
     from superspine.analysis.study import Study
     from superspine.packets.profiles import ProfileTrial
-    from superspine.report.comparison import Compared
+    from superspine.report.comparison import Compared, Unbuilt
 
 MOST_FINDINGS = 2
 
@@ -44,6 +46,8 @@ def show_summary(
     size = f"{network.gpus:,} GPUs, {plural(len(network.sites), 'site')}, {network.size:,} switches"
     say(f"{region.name}: {size}, {show_power(study.design.power_w)}", "bold")
     say(_rates(study.healthy, network.traffic))
+    if study.design.cost.total is not None:
+        say(cost_line(study.design.cost))
     if not network.traffic.is_ring:
         say()
         _show_fates(with_step_times(study.design, study.healthy).traffic)
@@ -75,6 +79,13 @@ def show_summary(
     say(Text.assemble((verdict, STYLES["error"] if errors else "bold"), where))
 
 
+def cost_line(cost: WholeCost) -> str:
+    sums = {"parts": cost.parts, "energy": cost.energy, "leases": cost.leases}
+    each = ", ".join(f"{name} {show_cost(own)}" for name, own in sums.items() if own is not None)
+    years = f" over {cost.years:g} year{'s' * (cost.years != 1)}" if cost.years else ""
+    return f"total cost {show_cost(cost.total, cost.partial)}{years}: {each}"
+
+
 def _show_availability(found: "Availability") -> None:
     times_s = (
         found.downtime_s_per_year,
@@ -103,10 +114,13 @@ def _failure_row(kind: str, result: "KindResult", traffic: Traffic, required: bo
     return [kind, f"{result.scenarios:,}", left, verdict, worst or ""]
 
 
-def show_comparison(designs: list["Compared"]) -> None:
+def show_comparison(designs: list["Compared | Unbuilt"]) -> None:
+    from superspine.report.comparison import Compared
+
     def counted(number: float | None) -> str:
         return "" if number is None else f"{number:,.0f}"
 
+    built = [design for design in designs if isinstance(design, Compared)]
     by_ring: dict[str, Callable[[Compared], str]] = {
         "ring": lambda design: show_gbps(design.ring_gbps),
         "ring as built": lambda design: show_gbps(design.ring_as_built_gbps),
@@ -124,8 +138,11 @@ def show_comparison(designs: list["Compared"]) -> None:
         "optics": lambda design: counted(design.parts["optic"]),
         "span links": lambda design: counted(design.span_links),
         "power": lambda design: show_power(design.power_w),
-        "cost": lambda design: counted(design.cost),
-        **(by_ring if all(design.is_ring for design in designs) else by_scale),
+        "cost": lambda design: show_cost(design.cost),
+        "energy": lambda design: show_cost(design.costs.energy),
+        "leases": lambda design: show_cost(design.costs.leases),
+        "total cost": lambda design: show_cost(design.total_cost, design.costs.partial),
+        **(by_ring if all(design.is_ring for design in built) else by_scale),
         "availability": lambda own: show_share(own.availability.share) if own.availability else "",
         "  at least (95%)": lambda own: (
             show_share(own.availability.low) if own.availability else ""
@@ -133,7 +150,13 @@ def show_comparison(designs: list["Compared"]) -> None:
         "sites a new one touches": lambda design: counted(design.sites_touched_by_new_site),
         "errors": lambda design: counted(design.errors),
     }
-    rows = [[title, *map(line, designs)] for title, line in lines.items()]
+    rows = [
+        [title, *(line(own) if isinstance(own, Compared) else "" for own in designs)]
+        for title, line in lines.items()
+    ]
+    rows.append(
+        ["cannot be built", *("" if own.built else own.findings[0].message for own in designs)]
+    )
     headings = [">" + design.label.replace(" ", "\n") for design in designs]
     show_table(["", *headings], [row for row in rows if any(row[1:])])
     for design in designs:
@@ -162,18 +185,27 @@ def show_change(change: "Change") -> None:
     if rows := [[p.site, p.name, f"{n:,}"] for p, n in difference.parts.items() if n > 0]:
         say()
         show_table(["site", "to buy", ">quantity"], rows, 20)
+    before, to_buy, after = difference.costs
+    if after.total is not None:
+        say(f"\nBefore: {cost_line(before)}\nAfter: {cost_line(after)}")
+    if to_buy.parts is not None:
+        unpriced = {part.name for part in difference.parts} & set(to_buy.left_out)
+        say(f"Parts to buy: {show_cost(to_buy.parts, bool(unpriced))}")
     if change.steps:
         say()
+        priced = after.total is not None
         rows = [
             [
                 f"{n}. {step.action}",
                 listed((step.selector or "").split(","), 2),
                 traffic.headline(step.ring_as_built_gbps, step.traffic_scale_as_built),
+                *((show_cost(step.cost), show_cost(step.total_cost)) if priced else ()),
                 _verdict(step),
             ]
             for n, step in enumerate(change.steps, 1)
         ]
-        show_table(["step", "", f">{traffic.measure} as built", ""], rows, 20)
+        money = [">new parts", ">total cost"] * priced
+        show_table(["step", "", f">{traffic.measure} as built", *money, ""], rows, 20)
     if change.findings:
         say()
         show_findings(change.findings)

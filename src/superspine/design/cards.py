@@ -33,17 +33,22 @@ def _card_types(switch: Switch, model: str) -> dict[str, LineCard]:
     return cards
 
 
+def choose_card(switch: Switch, model: str, wanted: str | None, macsec: bool) -> LineCard | None:
+    """The one that is named, or else the first that can do what is needed."""
+    cards = _card_types(switch, model).values()
+    if wanted is None:
+        able = [card for card in cards if card.macsec and macsec]
+        return [*able, *cards][0]
+    return next((card for card in cards if card.name.casefold() == wanted.casefold()), None)
+
+
 def card_of(network: Network, device: int) -> LineCard:
     """A span's links are dealt over all the cards, so all are alike. A fixed switch is one card."""
     model, site = network.devices.model[device], network.sites[network.devices.site[device]]
-    cards = _card_types(network.switch(device), model)
     wanted = site.spec.card_type if network.devices.role[device] == "bag" else None
-    if wanted is None:
-        able = [card for card in cards.values() if card.macsec and encrypts(network, device)]
-        return [*able, *cards.values()][0]
-    for name, card in cards.items():
-        if name.casefold() == wanted.casefold():
-            return card
+    if card := choose_card(network.switch(device), model, wanted, encrypts(network, device)):
+        return card
     path = network.region.bag_key_path(site.name, "card_type")
     message = f"{model} takes no line card {wanted!r}"
-    raise network.origin.refusal(path, "unknown-name", message, suggest(wanted, cards))
+    hint = suggest(wanted or "", _card_types(network.switch(device), model))
+    raise network.origin.refusal(path, "unknown-name", message, hint)

@@ -8,6 +8,7 @@ from superspine.design.addresses import AddressPlan, plan_addresses
 from superspine.design.buffers import BufferPlan, plan_buffers
 from superspine.design.build import build_network
 from superspine.design.channels import Channels, plan_channels
+from superspine.design.costs import Tariff, WholeCost
 from superspine.design.line_systems import Line, line_of
 from superspine.design.lock.allocator import Allocator
 from superspine.design.parts import Part, count_parts
@@ -47,12 +48,12 @@ class Design:
         return sum(part.power_w * count for part, count in self.parts.items())
 
     @property
-    def cost(self) -> float | None:
-        """Of the parts that have a price."""
-        prices = self.network.region.prices
-        priced = [(part.price(prices), count) for part, count in self.parts.items()]
-        costs = [price * count for price, count in priced if price is not None]
-        return round(sum(costs), 2) if costs else None
+    def tariff(self) -> Tariff:
+        return Tariff.of(self.network.region)
+
+    @cached_property
+    def cost(self) -> WholeCost:
+        return self.tariff.whole(self.parts)
 
 
 def design_region(inputs: Inputs) -> Design:

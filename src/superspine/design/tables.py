@@ -198,9 +198,9 @@ def buffer_frames(design: Design, scope: Scope) -> Iterator[pl.DataFrame]:
 
 
 def bom_table(design: Design) -> pl.DataFrame:
-    prices = design.network.region.prices
+    tariff = design.tariff
     rows = [
-        (part.site, part.kind, part.name, count, part.power_w * count, part.price(prices))
+        (part.site, part.kind, part.name, count, part.power_w * count, tariff.price(part))
         for part, count in design.parts.items()
     ]
     schema = {

@@ -9,16 +9,18 @@ from superspine.analysis.change.study import Change
 from superspine.base.findings import listed
 from superspine.base.outputs import write_files
 from superspine.base.results import json_text, to_json
+from superspine.base.units import show_cost
 
 MOST_MOVES = 1000
 
 
 def summarise_change(change: Change) -> dict[str, Any]:
-    difference, prices = change.difference, change.difference.new.network.region.prices
+    difference, tariff = change.difference, change.difference.new.tariff
+    before, to_buy, after = difference.costs
 
     def parts(sign: int) -> list[object]:
         return [
-            {"site": p.site, "part": p.name, "quantity": abs(n), "unit_price": p.price(prices)}
+            {"site": p.site, "part": p.name, "quantity": abs(n), "unit_price": tariff.price(p)}
             for p, n in difference.parts.items()
             if n * sign > 0
         ]
@@ -27,6 +29,7 @@ def summarise_change(change: Change) -> dict[str, Any]:
         "version": 1,
         "parts_to_buy": parts(1),
         "parts_freed": parts(-1),
+        "costs": {"before": before, "to_buy": to_buy, "after": after},
         "cables_added": len(difference.cables_added),
         "cables_removed": len(difference.cables_removed),
         "devices_added": difference.devices_added,
@@ -55,6 +58,9 @@ def write_change(change: Change, folder: Path) -> None:
         left = traffic.headline(step.ring_as_built_gbps, step.traffic_scale_as_built)
         proof = f"{traffic.measure.title()} {left}.{verdict}"
         lines.append(f"{number}. **{step.action}**{subject}: {step.text}. {proof}")
+        if step.cost:
+            total = show_cost(step.total_cost, difference.new.cost.partial)
+            lines.append(f"   New parts: {show_cost(step.cost)}. Total cost so far: {total}.")
         if step.configure:
             lines.append(f"   Switches: {', '.join(f'`{name}`' for name in step.configure)}")
     files = {"diff.json": json_text(summarise_change(change))}

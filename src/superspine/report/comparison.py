@@ -8,11 +8,12 @@ from pathlib import Path
 
 from superspine.analysis.study import Study
 from superspine.base import progress
-from superspine.base.findings import Finding, for_each, refusal
+from superspine.base.findings import Finding, InputError, for_each
 from superspine.base.results import NOT_IN_JSON
+from superspine.design.costs import WholeCost
 from superspine.design.design import design_region
-from superspine.spec.variants import alternatives
-from superspine.workload.demand import load_inputs
+from superspine.spec.variants import combinations_of
+from superspine.workload.demand import load_variant
 
 MOST_DESIGNS = 64
 
@@ -34,6 +35,8 @@ class Compared:
     cables: int
     power_w: float
     cost: float | None
+    total_cost: float | None
+    costs: WholeCost
     is_ring: bool = field(metadata=NOT_IN_JSON)
     traffic_scale: float | None
     traffic_scale_as_built: float | None
@@ -52,26 +55,45 @@ class Compared:
     availability: Uptime | None
     sites_touched_by_new_site: int
     errors: int
+    built: bool = True
+
+
+@dataclass(frozen=True)
+class Unbuilt:
+    """A variant that cannot be built. Its findings say why."""
+
+    label: str
+    file: str
+    set: tuple[str, ...]
+    findings: tuple[Finding, ...]
+    errors: int
+    built: bool = False
 
 
 def compare_designs(
     regions: Sequence[Path], vary: Sequence[str], settings: Sequence[str], scheduler: str | None
-) -> list[Compared]:
-    variants = list(product(regions, product(*map(alternatives, vary))))
-    if len(variants) > MOST_DESIGNS:
-        message = f"that is {len(variants):,} designs, and the limit is {MOST_DESIGNS}"
-        raise refusal("limit", message, "Vary fewer values.")
+) -> list[Compared | Unbuilt]:
+    variants = list(product(regions, combinations_of(vary, MOST_DESIGNS, len(regions))))
     # Every file is read before any is designed, so that a mistake shows at once.
-    inputs = for_each(lambda variant: load_inputs(variant[0], [*settings, *variant[1]]), variants)
+    inputs = for_each(lambda variant: load_variant(variant[0], [*settings, *variant[1]]), variants)
     distinct_stems = len({region.stem for region in regions}) == len(regions)
-    designs: list[Compared] = []
+    designs: list[Compared | Unbuilt] = []
     for (region, changes), own in zip(variants, inputs, strict=True):
         progress.report("Comparing", len(designs), len(variants))
         words = [re.sub(r"^[^=]*\.", "", change) for change in changes]
         if len(regions) > 1 or not changes:
             words.insert(0, region.stem if distinct_stems else str(region))
-        study = Study(design_region(own), scheduler)
-        designs.append(_compared(" ".join(words), region, changes, study))
+        label = " ".join(words)
+        try:
+            if isinstance(own, InputError):
+                raise own
+            designs.append(_compared(label, region, changes, Study(design_region(own), scheduler)))
+        except InputError as error:
+            designs.append(
+                Unbuilt(label, str(region), changes, error.findings, len(error.findings))
+            )
+    if not any(design.built for design in designs):
+        raise InputError(dict.fromkeys(found for own in designs for found in own.findings))
     return designs
 
 
@@ -88,7 +110,12 @@ def _compared(label: str, file: Path, changes: tuple[str, ...], study: Study) ->
         worst = min(required, key=lambda result: result.worst_ring_gbps or 0, default=None)
         built = min(required, key=lambda result: result.worst_ring_as_built_gbps or 0, default=None)
         uptime = Uptime(found.share, found.low, found.high)
-    touched = {"hub-spoke": 1, "ring": min(len(region.sites), 2), "mesh": len(region.sites)}
+    touched = {
+        "hub-spoke": 1,
+        "custom": 1,
+        "ring": min(len(region.sites), 2),
+        "mesh": len(region.sites),
+    }
     return Compared(
         label=label,
         file=str(file),
@@ -97,7 +124,9 @@ def _compared(label: str, file: Path, changes: tuple[str, ...], study: Study) ->
         switches=network.size,
         cables=len(network.cables.bundle),
         power_w=design.power_w,
-        cost=design.cost,
+        cost=design.cost.parts,
+        total_cost=design.cost.total,
+        costs=design.cost,
         is_ring=network.traffic.is_ring,
         traffic_scale=study.healthy.traffic_scale,
         traffic_scale_as_built=study.healthy.traffic_scale_as_built,

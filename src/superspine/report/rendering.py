@@ -30,6 +30,7 @@ def _templates() -> Environment:
         us=units.show_us,
         time=units.show_time,
         downtime=units.show_downtime,
+        cost=units.show_cost,
         count=units.show_count,
         plural=units.plural,
         listed=listed,

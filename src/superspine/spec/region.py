@@ -198,9 +198,13 @@ class Racks(Model):
 
 class Costs(Model):
     years: Number | None = None
+    """Over which energy, leases and GPUs are paid for."""
     kwh: Number | None = None
+    """The price of one kWh that the network draws."""
     fibre_km_month: Number | None = None
+    """The lease of one km of one pair between sites, for a month."""
     gpu_hour: Number | None = None
+    """The price of one GPU for an hour. It says what bandwidth is worth, and is in no total."""
 
 
 class Region(Model):
@@ -224,9 +228,9 @@ class Region(Model):
     catalog: dict[str, Any] = {}
     """Hardware to add, and figures to override."""
     prices: dict[Text, Number] = {}
-    """The price of one of each part, named as in bom.csv, in any one currency."""
+    """In any one currency: one of each part, named as in bom.csv, or one `fibre pair km`."""
     costs: Costs | None = None
-    """Running costs, in the currency of `prices`. They are read, but no figure uses them."""
+    """Running costs, in the currency of `prices`."""
 
     @property
     def has_gpus(self) -> dict[str, bool]:

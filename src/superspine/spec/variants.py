@@ -21,7 +21,25 @@ def alternatives(text: str) -> list[str]:
     if not equals or not values.strip():
         hint = "Write PATH=A,B, such as backbone.wiring=planar,spread."
         raise refusal("bad-set", "this is not a path and its values", hint, f"--vary {text}")
-    return [f"{path}={value.strip()}" for value in values.split(",")]
+    # A comma inside a list or a mapping, as in demand.survive=[cable,device],[cable], is its own.
+    items = [""]
+    for piece in values.split(","):
+        items[-1] += piece
+        is_open = sum(map(items[-1].count, "[{")) > sum(map(items[-1].count, "]}"))
+        if is_open:
+            items[-1] += ","
+        else:
+            items.append("")
+    return [f"{path}={value.strip()}" for value in (items if items[-1] else items[:-1])]
+
+
+def combinations_of(vary: Sequence[str], most: int, times: int = 1) -> list[tuple[str, ...]]:
+    """The settings of each design that the `--vary` flags ask for, of `times` region files."""
+    choices = [list(dict.fromkeys(alternatives(text))) for text in vary]
+    if (count := times * math.prod(map(len, choices))) > most:
+        message = f"that is {count:,} designs, and the limit is {most:,}"
+        raise refusal("limit", message, "Vary fewer values.")
+    return list(product(*choices))
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from superspine.design import tables
+from superspine.design.costs import WholeCost
 from superspine.design.design import Design, design_region
 from superspine.design.kinds import EXISTING_SWITCH
 from superspine.design.lock.writing import lock_of
@@ -75,6 +76,19 @@ class Difference:
     @property
     def moved(self) -> int:
         return len({move.name for move in self.moves})
+
+    @property
+    def parts_before(self) -> Counter[Part]:
+        """Under the new design's names."""
+        parts = Counter(self.new.parts)
+        parts.subtract(self.parts)
+        return +parts
+
+    @property
+    def costs(self) -> tuple[WholeCost, WholeCost, WholeCost]:
+        """At the new file's prices: before, of the parts to buy, and after."""
+        whole = self.new.tariff.whole
+        return whole(self.parts_before), whole(+Counter(self.parts)), self.new.cost
 
 
 def _new_names(old: Network, new: Network) -> dict[str, str]:

@@ -41,6 +41,10 @@ class Step:
     configure: tuple[str, ...] = field(default=(), metadata=NOT_IN_JSON)
     connect: tuple[str, ...] = field(default=(), metadata=NOT_IN_JSON)
     disconnect: tuple[str, ...] = field(default=(), metadata=NOT_IN_JSON)
+    cost: float | None = None
+    """The price of the new parts that go in."""
+    total_cost: float | None = None
+    """Of the whole network as it then stands."""
 
 
 def _cards(network: Network, names: Sequence[str]) -> int:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from superspine.analysis.change.difference import Difference, compare, design_over
 from superspine.analysis.change.hazards import check_diversity, check_gates
 from superspine.analysis.change.procedure import Step, plan_procedure
+from superspine.analysis.change.spending import with_costs
 from superspine.analysis.checks.healthy import check_design
 from superspine.base.findings import Finding, by_severity, listed
 from superspine.design.design import Design
@@ -20,7 +21,7 @@ class Change:
 
 def study_change(old: Design, new: Inputs) -> Change:
     difference = compare(old, design_over(old, new))
-    steps = plan_procedure(difference)
+    steps = with_costs(difference, plan_procedure(difference))
     return Change(difference, tuple(steps), _findings(difference, steps))
 
 

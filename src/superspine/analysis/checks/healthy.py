@@ -10,7 +10,8 @@ from superspine.analysis.checks.fibre import check_fibre
 from superspine.analysis.checks.latency import round_trips
 from superspine.analysis.checks.optics import check_optics
 from superspine.analysis.checks.platforms import check_platforms
-from superspine.base.findings import Finding, listed, suggest
+from superspine.analysis.checks.spending import check_spending
+from superspine.base.findings import Finding, listed
 from superspine.base.units import MAX_ASN, plural, show_gbps, show_length, show_power, show_us
 from superspine.design.design import Design
 from superspine.network.network import Network
@@ -33,7 +34,7 @@ def check_design(design: Design) -> list[Finding]:
         *check_platforms(network, make_policy(network)),
         *_check_choices(network),
         *_check_racks(design),
-        *_check_prices(design),
+        *check_spending(design),
         *check_existing(design),
         *design.lock_findings,
         *design.inputs.notes,
@@ -116,9 +117,6 @@ def _check_choices(network: Network) -> Iterator[Finding]:
     if "duct" in region.demand.survive and not network.ducts:
         message, hint = "'survive' has duct, and no route lies in one", "Give the routes 'ducts'."
         yield origin.finding(("demand", "survive"), "no-risks", message, hint, "warning")
-    if region.costs:
-        message, hint = "'costs' is in no figure", "The cost is that of the parts alone."
-        yield origin.finding(("costs",), "unpriced", message, hint, "note")
     first, last = region.addressing.asn
     if not any(low <= first and last <= high for low, high in PRIVATE_ASNS):
         message = f"the AS numbers {first} to {last} are not all private"
@@ -142,17 +140,3 @@ def _check_racks(design: Design) -> Iterator[Finding]:
         if len(worst.switches) > 1:
             hint = "The lock keeps each switch in its rack. To move one, delete its line there."
         yield network.origin.finding(("racks", "power"), "rack-power", message, hint)
-
-
-def _check_prices(design: Design) -> Iterator[Finding]:
-    origin, prices = design.network.origin, design.network.region.prices
-    parts = sorted({part.name for part in design.parts})
-    for name in prices:
-        if name not in parts and all(name != part.plain_name for part in design.parts):
-            message = f"the design has no part called {name!r}"
-            hint = suggest(name, parts)
-            yield origin.finding(("prices", name), "unused-price", message, hint, "warning")
-    unpriced = sorted({part.name for part in design.parts if part.price(prices) is None})
-    if prices and unpriced:
-        message = f"the cost leaves out {listed(unpriced)}"
-        yield origin.finding(("prices",), "unpriced", message, "Add their prices.", "note")
