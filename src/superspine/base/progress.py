@@ -1,6 +1,7 @@
 """Progress of long work, for whoever is listening."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import NamedTuple
 
@@ -15,6 +16,16 @@ Listener = Callable[[Step], None]
 
 listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 announcer: ContextVar[Callable[[str], None] | None] = ContextVar("announcer", default=None)
+
+
+@contextmanager
+def hushed() -> Iterator[None]:
+    """For a piece of a larger work, whose progress must not be taken for the whole's."""
+    token = listener.set(None)
+    try:
+        yield
+    finally:
+        listener.reset(token)
 
 
 def announce(event: str) -> None:

@@ -18,6 +18,7 @@ from superspine.cli import (
     inspecting,
     lab,
     operating,
+    optimising,
     planning,
     serving,
     simulating,
@@ -38,8 +39,11 @@ for command in (
     planning.check,
     planning.whatif,
     planning.compare,
+    optimising.optimise,
+    optimising.worth,
 ):
     app.command()(command)
+app.command("optimize", hidden=True)(optimising.optimise)
 app.command()(exporting.export)
 app.command()(changing.diff)
 app.command()(simulating.simulate)

@@ -81,17 +81,24 @@ def count_parts(network: Network, lines: Mapping[FibreRoute, Line]) -> dict[Part
             parts[card] += count * cards
 
     for trunk in network.trunks:
-        for end in (0, 1):
-            parts[module_of(network, trunk, end)] += _cages_lit(network, trunk, end)
         if trunk.kind != "span":
+            parts.update(_modules(network, trunk))
             pairs = fibre_pairs(network.catalog.optics[trunk.optic], trunk.links, trunk.gbps)
             site = network.sites[network.site_at(trunk, 0)].name
             parts[fibre_part(site, trunk.length_m)] += pairs
+    parts.update(count_span_parts(network, lines))
+    return dict(sorted(parts.items()))
 
+
+def count_span_parts(network: Network, lines: Mapping[FibreRoute, Line]) -> Counter[Part]:
+    """Their optics, fibre and line systems."""
+    parts: Counter[Part] = Counter()
     for span in network.spans:
+        for trunk in span.trunks:
+            parts.update(_modules(network, trunk))
         for route in span.routes:
             parts.update(_line_parts(network, span, route, lines[route]))
-    return dict(sorted(parts.items()))
+    return parts
 
 
 def _line_parts(network: Network, span: Span, route: FibreRoute, line: Line) -> Counter[Part]:
@@ -126,6 +133,11 @@ def module_gbps(network: Network, trunk: Trunk, end: int) -> int:
     return network.links_per_cage(trunk, end) * trunk.gbps
 
 
-def _cages_lit(network: Network, trunk: Trunk, end: int) -> int:
-    cages = network.cage_ids(trunk.cables, end)
-    return int(np.count_nonzero(np.bincount(cages - cages.min())))
+def _modules(network: Network, trunk: Trunk) -> Counter[Part]:
+    """One for each cage that is lit."""
+    modules: Counter[Part] = Counter()
+    for end in (0, 1):
+        cages = network.cage_ids(trunk.cables, end)
+        lit = np.count_nonzero(np.bincount(cages - cages.min()))
+        modules[module_of(network, trunk, end)] += int(lit)
+    return modules

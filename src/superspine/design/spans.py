@@ -11,10 +11,10 @@ from superspine.design.optics import choose_optic
 from superspine.design.sized import SizedSpan, SizedTrunk
 from superspine.design.sizing import MAX_CABLES, Sizer
 from superspine.design.wiring import Wires, span_unit, wire_span
-from superspine.network.backbone import Hop
-from superspine.network.traffic import Traffic, buffered, crossings
+from superspine.network.traffic import SpanNeeds, Traffic, crossings
 from superspine.spec.backbone import SPAN_GBPS, Span
 from superspine.spec.fabric_types import LINK_SPEEDS_GBPS
+from superspine.spec.inputs import Inputs
 from superspine.spec.lock import LockedRoute, LockedTrunk
 from superspine.spec.origin import KeyPath
 
@@ -58,10 +58,9 @@ def route_numbers(locked: LockedTrunk, spec: Span) -> dict[int, int]:
     return numbers
 
 
-def _route_links(spec: Span, traffic_gbps: float, unit: int, ducts_too: bool) -> dict[str, int]:
+def route_links(spec: Span, traffic_gbps: float, unit: int, ducts_too: bool) -> dict[str, int]:
     """Routes that give no `links` get the least equal capacity with which any one can be cut."""
-    routes = spec.all_routes
-    lit = list(routes)[: 1 if spec.protected else None]
+    routes, lit = spec.all_routes, spec.lit
     speeds = {name: spec.gbps_of(routes[name]) for name in lit}
     cuts = [{name} for name in lit] if len(lit) > 1 else [set()]
     for duct in {duct.lower() for route in routes.values() for duct in route.ducts_m if ducts_too}:
@@ -88,11 +87,21 @@ def _route_links(spec: Span, traffic_gbps: float, unit: int, ducts_too: bool) ->
     return dict.fromkeys(routes, 0) | links_at(steps)
 
 
+def reach_of(inputs: Inputs, spec: Span, path: KeyPath, name: str) -> tuple[float, KeyPath, str]:
+    """The length that a route's links must cover, where the file sets it, and their optic."""
+    route = spec.all_routes[name]
+    length_m, at = route.length_m, (*path, "routes", name, "length")
+    if not spec.routes:
+        length_m = spec.longest_m
+        at = (*path, "distance" if length_m == spec.distance_m else "backup_distance")
+    return length_m, at, choose_optic(inputs, length_m, at, route.loss_db or 0)
+
+
 class SpanSizer:
     def __init__(self, sizer: Sizer, site_numbers: dict[str, int]) -> None:
         self.sizer, self.site_numbers = sizer, site_numbers
         self.region, self.allocator = sizer.region, sizer.allocator
-        self.crossings = {entry: crossings(self.region, entry) for entry in sizer.inputs.traffic}
+        self.needs = SpanNeeds(self.region, sizer.inputs.traffic)
         ring = Traffic.ring_of(self.region.ring_fabrics)
         self.ring_crossings = crossings(self.region, ring.entries[0])
 
@@ -101,14 +110,11 @@ class SpanSizer:
         a, b = sorted(spec.between, key=self.site_numbers.__getitem__)
         wiring, hops = spec.wiring or self.region.backbone.wiring, ((a, b), (b, a))
         edges = max(self.ring_crossings[hop] for hop in hops)
-        entries = tuple(entry.name for entry, on in self.crossings.items() if on[a, b] or on[b, a])
-        # A span that no traffic crosses stands by for one pair of the fastest entry.
-        standby_gbps = buffered(self.region, max(entry.gbps for entry in self.crossings))
-        traffic_gbps = max(map(self._hop_gbps, hops)) or standby_gbps
+        entries, traffic_gbps = self.needs.entries(a, b), self.needs.gbps(a, b)
 
         grids = (self.sizer.grids[a], self.sizer.grids[b])
         ducts_too = "duct" in self.region.demand.survive
-        asked = _route_links(spec, round(traffic_gbps, 6), span_unit(*grids, wiring), ducts_too)
+        asked = route_links(spec, round(traffic_gbps, 6), span_unit(*grids, wiring), ducts_too)
         self.sizer.reserve(path, 0, sum(asked.values()))
         lit = [(asked[n], spec.gbps_of(own)) for n, own in spec.all_routes.items() if asked[n]]
         layout = "protected" if spec.protected else "routes" if spec.routes else "two routes"
@@ -118,19 +124,11 @@ class SpanSizer:
         trunks = self._trunks(spec, path, wires)
         return SizedSpan(spec, path, (a, b), wiring, *need, trunks, form, asked)
 
-    def _hop_gbps(self, hop: Hop) -> float:
-        counts = self.crossings.items()
-        return sum(buffered(self.region, entry.gbps) * on[hop] for entry, on in counts)
-
     def _trunks(self, spec: Span, path: KeyPath, wires: Wires) -> list[SizedTrunk]:
         alike: dict[tuple[int, float, str], dict[str, int]] = {}
         paths: dict[tuple[int, float, str], KeyPath] = {}
         for number, (name, route) in enumerate(spec.all_routes.items(), 1):
-            length_m, at = route.length_m, (*path, "routes", name, "length")
-            if not spec.routes:
-                length_m = spec.longest_m
-                at = (*path, "distance" if length_m == spec.distance_m else "backup_distance")
-            optic = choose_optic(self.sizer.inputs, length_m, at, route.loss_db or 0)
+            length_m, at, optic = reach_of(self.sizer.inputs, spec, path, name)
             kind = (spec.gbps_of(route), length_m, optic)
             alike.setdefault(kind, {})[name] = number
             paths.setdefault(kind, at)

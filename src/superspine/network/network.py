@@ -20,6 +20,7 @@ from superspine.spec.backbone import Route as RouteSpec
 from superspine.spec.backbone import Span as SpanSpec
 from superspine.spec.catalog.hardware import Catalog, Switch
 from superspine.spec.catalog.platforms import Platform
+from superspine.spec.fabric_types import uplink_settings
 from superspine.spec.origin import KeyPath, Origin
 from superspine.spec.region import Bag, Region
 
@@ -159,10 +160,7 @@ class Fabric:
         return self.uplinks.links * self.uplinks.gbps
 
     def uplink_settings(self, uplinks: int) -> list[str]:
-        """For `--set`, to give the fabric's type that many uplinks."""
-        path, key = f"fabric_types.{self.type}", self.shape.spec.uplinks_key
-        unset = [] if key in (None, "uplinks") else [f"{path}.{key}="]
-        return [*unset, f"{path}.uplinks={uplinks}"]
+        return uplink_settings(self.type, self.shape.spec, uplinks)
 
     @property
     def oversubscription(self) -> float:
@@ -241,10 +239,7 @@ class Span:
 
     def link_edits(self, links: dict[FibreRoute, int]) -> dict[KeyPath, str]:
         """What to put in the region file, to give each route that many links."""
-        if self.spec.routes:
-            return {(*route.path, "links"): str(count) for route, count in links.items()}
-        gbps = sum(count * route.trunk.gbps for route, count in links.items() if route.asked)
-        return {(*self.path, "capacity"): f"{gbps}G"}
+        return self.spec.link_edits(self.path, {route.name: n for route, n in links.items()})
 
     def title(self, route: FibreRoute) -> str:
         return f"route {self.name}/{route.name}"

@@ -123,6 +123,26 @@ def crossings(region: Region, entry: Entry) -> Counter[Hop]:
     return Counter({hop: count(pairs) for hop, pairs in on_hop.items()})
 
 
+class SpanNeeds:
+    def __init__(self, region: Region, entries: Iterable[Entry]) -> None:
+        self.region = region
+        self._crossings = {entry: crossings(region, entry) for entry in entries}
+
+    def entries(self, a: str, b: str) -> tuple[str, ...]:
+        """Those that cross the span between these sites."""
+        return tuple(entry.name for entry, on in self._crossings.items() if on[a, b] or on[b, a])
+
+    def gbps(self, a: str, b: str) -> float:
+        """In the busier direction, with the maintenance buffer."""
+        # A span that no traffic crosses stands by for one pair of the fastest entry.
+        standby_gbps = buffered(self.region, max(entry.gbps for entry in self._crossings))
+        return max(self._hop_gbps((a, b)), self._hop_gbps((b, a))) or standby_gbps
+
+    def _hop_gbps(self, hop: Hop) -> float:
+        counts = self._crossings.items()
+        return sum(buffered(self.region, entry.gbps) * on[hop] for entry, on in counts)
+
+
 def _largest_matching(pairs: Sequence[Edge]) -> int:
     return len(heaviest_matching(dict.fromkeys(pairs, 1.0)))
 

@@ -21,6 +21,8 @@ class Chart:
     y_ticks: list[tuple[float, str]]
     limits: list[tuple[float, str]]
     """Levels to draw across it."""
+    dots: Sequence[tuple[float, float, str, bool]] = ()
+    """Each one's place and label, and whether it stands out."""
 
 
 def _round_ticks(low: float, high: float) -> list[float]:
@@ -61,3 +63,21 @@ def line_chart(
     y_labels = [(down(y), labels[1](y)) for y in y_ticks]
     levels = [(down(level), name) for name, level in (limits or {}).items()]
     return Chart(title, x_title, lines, x_labels, y_labels, levels)
+
+
+def dot_chart(
+    title: str, x_title: str, points: Points, marked: int, labels: tuple[Label, Label]
+) -> Chart:
+    """The dots are numbered from 1. The axes span only them, as they differ by little."""
+    x_ticks, y_ticks = (_round_ticks(min(own), max(own)) for own in zip(*points, strict=True))
+
+    def place(value: float, ticks: list[float], first: int, last: int) -> float:
+        return round(first + (last - first) * (value - ticks[0]) / (ticks[-1] - ticks[0]), 1)
+
+    dots = [
+        (place(x, x_ticks, LEFT, RIGHT), place(y, y_ticks, BOTTOM, TOP), str(at + 1), at == marked)
+        for at, (x, y) in enumerate(points)
+    ]
+    x_labels = [(place(x, x_ticks, LEFT, RIGHT), labels[0](x)) for x in x_ticks]
+    y_labels = [(place(y, y_ticks, BOTTOM, TOP), labels[1](y)) for y in y_ticks]
+    return Chart(title, x_title, [], x_labels, y_labels, [], dots)

@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 from superspine.base.units import UnitError, show_length
 from superspine.spec.fabric_types import LinkGbps
 from superspine.spec.fields import Folded, Model, Name, WithoutEmpty
+from superspine.spec.origin import KeyPath
 from superspine.spec.quantities import Count, Decibels, Gbps, Metres
 
 SPAN_GBPS = 800
@@ -103,6 +104,18 @@ class Span(Model):
 
     def gbps_of(self, route: Route) -> int:
         return int(route.speed_gbps or self.speed_gbps or SPAN_GBPS)
+
+    @property
+    def lit(self) -> list[str]:
+        """The routes that have links of their own."""
+        return list(self.all_routes)[: 1 if self.protected else None]
+
+    def link_edits(self, path: KeyPath, links: dict[str, int]) -> dict[KeyPath, str]:
+        """What to put in the region file, to give each route that many links."""
+        if self.routes:
+            return {(*path, "routes", name, "links"): str(count) for name, count in links.items()}
+        gbps = sum(links[name] * self.gbps_of(self.all_routes[name]) for name in self.lit)
+        return {(*path, "capacity"): f"{gbps}G"}
 
 
 def _check_case(names: list[str], what: str) -> None:

@@ -18,7 +18,7 @@ MAX_NODES = 200_000
 
 
 _TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels"
-_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def read_document(path: Path) -> Document:
 
 
 def parse_document(text: str, file: str) -> Document:
-    text = _plain_typing(text)
+    text = plain_typing(text)
     try:
         return _Composer(text, file).document()
     except yaml.MarkedYAMLError as error:
@@ -59,7 +59,7 @@ def parse_document(text: str, file: str) -> Document:
         raise refusal("syntax", message, "Remove it.", file, line) from None
 
 
-def _plain_typing(text: str) -> str:
+def plain_typing(text: str) -> str:
     """Undo what pasting from a web page or a word processor does to the text."""
     text = re.sub("[\u00a0\u2007\u2009\u202f\u3000]", " ", text)
     text = re.sub("[\u200b\ufeff]", "", text)
@@ -85,7 +85,7 @@ class _Composer:
     """Builds data from parser events, so that limits apply before anything has grown large."""
 
     def __init__(self, text: str, file: str) -> None:
-        self.events: Iterator[yaml.Event] = yaml.parse(text, Loader=_LOADER)
+        self.events: Iterator[yaml.Event] = yaml.parse(text, Loader=LOADER)
         self.file = file
         self.lines: dict[KeyPath, int] = {}
         self.problems: list[Finding] = []

@@ -272,3 +272,22 @@ def _known_kind(data: Any) -> Any:
 FabricType = Annotated[
     Nsf | Dsf | LeafSpine | Existing, Field(discriminator="kind"), BeforeValidator(_known_kind)
 ]
+
+
+def uplink_settings(name: str, spec: FabricType, uplinks: int) -> list[str]:
+    """For `--set`, to give the type that many uplinks."""
+    path, key = f"fabric_types.{name}", spec.uplinks_key
+    unset = [] if key in (None, "uplinks") else [f"{path}.{key}="]
+    return [*unset, f"{path}.uplinks={uplinks}"]
+
+
+def with_uplinks(spec: FabricType, uplinks: int) -> FabricType:
+    """What those settings make of it."""
+    changes: dict[str, object] = {"uplinks": uplinks}
+    if not isinstance(spec, Existing):
+        changes["oversubscription"] = None
+    if isinstance(spec, Dsf):
+        changes["edge_pod"] = spec.edge_pod.model_copy(update={"uplinks_per_edsw": None})
+    if isinstance(spec, Nsf | LeafSpine):
+        changes["uplinks_per_spine"] = None
+    return spec.model_copy(update=changes)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import yaml
 
-from superspine.base.findings import Finding, InputError
+from superspine.base.findings import Finding
 from superspine.spec.borders import read_border_sheets
 from superspine.spec.catalog.hardware import Catalog
 from superspine.spec.catalog.load import load_catalog
@@ -16,11 +16,12 @@ from superspine.spec.document import Document, read_document
 from superspine.spec.fields import Edit, validate
 from superspine.spec.lock import Lock, read_lock
 from superspine.spec.origin import KeyPath, Origin
-from superspine.spec.overrides import apply_override
-from superspine.spec.references import check_references, topology_of
+from superspine.spec.references import check_references
 from superspine.spec.region import Region
-from superspine.spec.reshape import reshape_backbone
+from superspine.spec.reshape import apply_settings
 from superspine.spec.traffic import RING, Entry, read_entries
+
+SHAPE_KEYS = ("spans", "topology", "hub")
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,12 @@ class Inputs:
     @property
     def origin(self) -> Origin:
         return self._document.origin
+
+    @property
+    def is_reshaped(self) -> bool:
+        """Whether its spans were derived for another topology or hub than the file's."""
+        spans, *causes = (self.origin.overrides.get(("backbone", key)) for key in SHAPE_KEYS)
+        return spans is not None and spans in causes
 
     def changed(self, settings: Iterable[str]) -> "Inputs":
         new = _checked(copy.deepcopy(self._document), settings)
@@ -83,14 +90,7 @@ def _checked(document: Document, settings: Iterable[str]) -> Inputs:
     if not isinstance(document.data, dict):
         hint = "`superspine init` prints one to start from."
         raise document.refusal((), "bad-value", "this is not a region file", hint)
-    written_topology = topology_of(document)
-    for setting in settings:
-        try:
-            apply_override(document, setting)
-        except InputError as error:
-            document.problems.extend(error.findings)
-    if topology_of(document) != written_topology:
-        reshape_backbone(document)
+    apply_settings(document, settings)
     read_border_sheets(document)
     catalog = load_catalog(document)
     region = validate(Region, document.data, document)

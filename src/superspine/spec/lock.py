@@ -48,6 +48,12 @@ class LockedSite(_Part):
     racks: dict[str, tuple[Positive, Positive]] = Field(default={}, exclude_if=_empty)
     """Each switch's rack, and its lowest unit."""
 
+    @property
+    def shape(self) -> tuple[int, int]:
+        """Its planes, and the switches in each. Names end in the plane and the place in it."""
+        planes = len({name.rpartition("-")[0] for name in self.switches}) or 1
+        return planes, max(len(self.switches) // planes, 1)
+
 
 class LockedFabric(_Part):
     site: str

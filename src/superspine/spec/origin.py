@@ -10,6 +10,11 @@ from superspine.base.findings import Finding, InputError, Severity
 KeyPath = tuple[str | int, ...]
 
 
+def setting(path: KeyPath, value: object) -> str:
+    """For `--set`."""
+    return f"{'.'.join(map(str, path))}={value}"
+
+
 @dataclass(frozen=True)
 class Origin:
     file: str

@@ -1,11 +1,13 @@
-"""Spans for a topology that was set on the command line, derived from those in the file."""
+"""`--set` on a region. Another topology or hub gets spans that are derived from the file's."""
 
+from collections.abc import Iterable
 from itertools import combinations, product
 from typing import Any
 
-from superspine.base.findings import listed
+from superspine.base.findings import InputError, listed
 from superspine.base.units import parse_length_m
 from superspine.spec.document import Document, section
+from superspine.spec.overrides import apply_override
 from superspine.spec.references import topology_of
 from superspine.spec.region import MAX_SITES
 
@@ -13,7 +15,29 @@ Known = dict[frozenset[str], tuple[float, dict[str, Any]]]
 OF_ITS_FIBRE = ("routes", "capacity", "backup_distance")
 
 
-def reshape_backbone(document: Document) -> None:
+def apply_settings(document: Document, settings: Iterable[str]) -> None:
+    """To a region. What goes wrong is added to the document's problems."""
+    topology, hub = topology_of(document), section(document.data, "backbone").get("hub")
+    for setting in settings:
+        try:
+            apply_override(document, setting)
+        except InputError as error:
+            document.problems.extend(error.findings)
+    if topology_of(document) != topology:
+        _reshape(document, "topology")
+    elif topology == "hub-spoke" and _has_moved(section(document.data, "backbone"), hub):
+        _reshape(document, "hub")
+
+
+def _has_moved(backbone: dict[str, Any], written_hub: object) -> bool:
+    hub, spans = backbone.get("hub"), backbone.get("spans")
+    if hub in (None, written_hub) or not isinstance(spans, list):
+        return False
+    ends = [section(span).get("between") for span in spans]
+    return any(isinstance(own, list) and hub not in own for own in ends)
+
+
+def _reshape(document: Document, cause: str) -> None:
     """A new span is assumed to follow the shortest chain of written ones."""
     backbone, sites = section(document.data, "backbone"), list(section(document.data, "sites"))
     if ("backbone", "spans") in document.overrides or not 1 < len(sites) <= MAX_SITES:
@@ -43,7 +67,7 @@ def reshape_backbone(document: Document) -> None:
             span = alike | {"between": list(pair), "distance": f"{length_m:.2f}m"}
             assumed.append(",".join(pair))
         backbone["spans"].append(span)
-    origin = document.overrides.get(("backbone", "topology"), document.file)
+    origin = document.overrides.get(("backbone", cause), document.file)
     document.overrides["backbone", "spans"] = origin
     if assumed:
         message = f"the spans {listed(assumed)} are assumed to follow the fibre of written ones"

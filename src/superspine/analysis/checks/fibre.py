@@ -68,10 +68,14 @@ def _check_typing(network: Network) -> Iterator[Finding]:
                 yield origin.finding((*route.path, "loss"), "doubtful", message, hint, "warning")
 
 
-def _check_capacity(network: Network, span: Span) -> Iterator[Finding]:
-    # Routes that are written out need room for a cut only if the region is to survive one.
+def required_gbps(network: Network, span: Span) -> float:
+    """Routes that are written out need room for a cut only if the region is to survive one."""
     spare = not span.spec.routes or "route" in network.region.demand.survive
-    needed_gbps = span.needed_gbps if spare else span.traffic_gbps
+    return span.needed_gbps if spare else span.traffic_gbps
+
+
+def _check_capacity(network: Network, span: Span) -> Iterator[Finding]:
+    needed_gbps = required_gbps(network, span)
     if not span.entries or span.gbps >= round(needed_gbps, 6):
         return
     is_ring = network.traffic.is_ring

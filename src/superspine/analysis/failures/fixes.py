@@ -5,19 +5,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from superspine.analysis.checks.fibre import check_pairs
-from superspine.analysis.failures.classes import Base, Classifier
-from superspine.analysis.failures.runner import MOST_WORK_IN_A_TASK, Runner
+from superspine.analysis.failures.classes import Classifier
+from superspine.analysis.failures.required import worst_of
+from superspine.analysis.failures.runner import Runner
 from superspine.analysis.failures.singles import KindResult
 from superspine.base import progress
 from superspine.base.findings import InputError
-from superspine.base.workers import Workers
 from superspine.design.design import Design, design_region
 from superspine.design.wiring import unit_of
 from superspine.network.network import Network
 from superspine.network.selectors import select
 from superspine.network.traffic import Traffic
 from superspine.routing.engine import Engine, Routed
-from superspine.spec.region import FAILURE_KINDS, FailureKind
+from superspine.spec.origin import setting
+from superspine.spec.region import FailureKind
 
 Settings = tuple[str, ...]
 MOST_CONFIRMED = 4
@@ -78,13 +79,10 @@ def _holds(healthy: Routed, selector: str, traffic: Traffic) -> bool:
 
 
 def _confirmed(design: Design, kind: FailureKind, earlier: Runner) -> bool:
-    network = design.network
-    classes = Classifier(network).classes(Base(), [FAILURE_KINDS.index(kind)])
-    # A worker would first have to build this network.
-    workers = earlier.workers if classes.count > MOST_WORK_IN_A_TASK else Workers()
-    runner = Runner(design.inputs, Engine(network).healthy, workers, earlier.traffic)
-    (outcomes,) = runner.run_classes(f"Confirming a fix for {kind}", [classes])
-    return bool(outcomes.holds.all())
+    healthy, classifier = Engine(design.network).healthy, Classifier(design.network)
+    title, traffic = f"Confirming a fix for {kind}", earlier.traffic
+    worst = worst_of([kind], design, healthy, classifier, earlier.workers, traffic, title)
+    return worst is None or worst.scale >= 1
 
 
 def _candidates(network: Network, kind: FailureKind, result: KindResult) -> Iterator[Settings]:
@@ -153,6 +151,5 @@ def _larger_spans(network: Network, factor: float) -> Settings:
             route: math.ceil(round(route.links * wanted_gbps / span.gbps / unit, 9)) * unit
             for route in span.routes
         }
-        for path, value in span.link_edits(links).items():
-            settings.append(f"{'.'.join(map(str, path))}={value}")
+        settings += [setting(path, value) for path, value in span.link_edits(links).items()]
     return tuple(settings)

@@ -1,0 +1,62 @@
+"""What the search minimises, as a vector that adds up."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from superspine.base.arrays import Floats
+from superspine.design.costs import Tariff
+from superspine.design.parts import Part
+from superspine.spec.inputs import Inputs
+
+AMOUNT, POWER, FIRST_PRICE = range(3)
+LEASE = "costs.fibre_km_month"
+
+
+class Pricer:
+    """A *bill* has the amount, the power, and what the amount gains as each watched price gains 1.
+
+    The amount is the total cost, or the power if the region has no prices.
+    """
+
+    def __init__(self, inputs: Inputs) -> None:
+        self.tariff = tariff = Tariff.of(inputs.region)
+        self.watched: dict[str, float] = {}
+        """The prices of optics and of fibre, by their paths in the file."""
+        self._raised: list[Tariff] = []
+        for name, price in tariff.prices.items():
+            if kind_of_price(name, inputs) in ("optic", "fibre"):
+                self.watched[f"prices.{name}"] = price
+                self._raised.append(replace(tariff, prices={**tariff.prices, name: price + 1}))
+        if (lease := tariff.costs.fibre_km_month) is not None:
+            self.watched[LEASE] = lease
+            costs = tariff.costs.model_copy(update={"fibre_km_month": lease + 1})
+            self._raised.append(replace(tariff, costs=costs))
+        self._priced_kinds = {kind_of_price(name, inputs) for name in tariff.prices}
+        self._each: dict[Part, Floats] = {}
+
+    def bill(self, parts: Mapping[Part, int]) -> Floats:
+        bill = np.zeros(FIRST_PRICE + len(self.watched))
+        for part, count in parts.items():
+            if part not in self._each:
+                each = self.tariff.each(part)
+                gains = [round(raised.each(part) - each, 6) for raised in self._raised]
+                amount = part.power_w if self.tariff.is_empty else each
+                self._each[part] = np.array([amount, part.power_w, *gains])
+            bill += count * self._each[part]
+        return bill
+
+    def looks_free(self, part: Part) -> bool:
+        """Whether it has no price, though others of its kind have."""
+        kind = "switch" if part.kind == "chassis" else part.kind
+        return kind in self._priced_kinds and self.tariff.lacks(part)
+
+
+def kind_of_price(name: str, inputs: Inputs) -> str | None:
+    """The kind of part that a key of `prices` is for. Line systems are no choice of the search."""
+    if name in inputs.catalog.switches:
+        return "switch"
+    if name.startswith("fibre pair "):
+        return "fibre"
+    return {"card": "card", "optic": "optic"}.get(name.rpartition(" ")[2])
