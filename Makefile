@@ -65,6 +65,7 @@ benchmark: $(VENV)/.dev programs
 	$(BIN)/python benchmarks/planning.py
 	$(BIN)/python benchmarks/lopsided.py
 	$(BIN)/python benchmarks/availability.py
+	$(BIN)/python benchmarks/search.py
 	$(BIN)/python benchmarks/configs.py
 	$(BIN)/python benchmarks/training.py
 	$(BIN)/python benchmarks/explorer.py

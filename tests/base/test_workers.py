@@ -8,7 +8,7 @@ from contextlib import ExitStack, suppress
 import psutil
 import pytest
 from distributed import Client
-from helpers import example, rounds, run, run_json
+from helpers import FEW_SAMPLES, example, rounds, run, run_json
 
 pytestmark = pytest.mark.slow
 CHECK = ["check", example(rounds("tiny", "nsf-pair")), "--set", "availability.samples=500"]
@@ -66,6 +66,9 @@ def test_dask_gives_the_same_results_and_survives_a_killed_worker(undisturbed, t
             stack.callback(process.kill)
             return process
 
+        def task_names(dask_scheduler):
+            return list(dask_scheduler.task_prefixes)
+
         launch("scheduler", "--port", "0")
         workers = [launch("worker", "--no-nanny", "--nthreads", "1", "--name", n) for n in "ab"]
         client = stack.enter_context(Client(scheduler_file=local[-1], timeout=60))
@@ -79,6 +82,11 @@ def test_dask_gives_the_same_results_and_survives_a_killed_worker(undisturbed, t
         wait_for(busy_on_a, process)
         workers[0].kill()
         assert json.loads(process.communicate(timeout=300)[0]) == undisturbed
+
+        search = ["optimise", example("tiny"), "--top=1", "--set", FEW_SAMPLES]
+        remote = run_json(*search, "--scheduler", client.scheduler.address)
+        assert any("screen" in name for name in client.run_on_scheduler(task_names))
+        assert remote == run_json(*search)
 
 
 def test_a_scheduler_that_does_not_answer_exits_3(monkeypatch):

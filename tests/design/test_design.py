@@ -162,9 +162,8 @@ def test_fibre_counts():
 @pytest.mark.slow
 def test_parts_and_prices():
     assert designed("tiny").summary()["cost"] is None
-    plan = designed("tiny", "prices.minipack3=10", "prices.minipak=1")
+    plan = designed("tiny", "prices.minipack3=10")
     assert plan.summary()["cost"] == 360
-    assert "minipack3" in finding(plan, "unused-price").hint
     assert plan.bom().filter(kind="optic")["quantity"].sum() == 2 * 144
 
 

@@ -29,3 +29,29 @@ def test_a_bad_value_is_refused_before_any_work():
     result = run("compare", example("million"), "--vary", "backbone.wiring=planar,sprad")
     assert result.returncode == 2
     assert "Did you mean 'spread'" in result.stderr
+
+
+@pytest.mark.slow
+def test_a_variant_that_cannot_be_built_has_a_column_that_says_why():
+    arguments = ["compare", example("metro/metro"), "--set", FEW_SAMPLES, "--vary"]
+    chassis = "bag.chassis=minipack2,7800r4,sn6600"
+    slow, built, unknown = run_json(*arguments, chassis, code=1)["designs"]
+    assert [own["built"] for own in (slow, built, unknown)] == [False, True, False]
+    assert [own["findings"][0]["code"] for own in (slow, unknown)] == [
+        "port-too-slow",
+        "missing-figure",
+    ]
+    assert built["total_cost"] > built["cost"]
+    assert "cannot be built" in run(*arguments, "bag.chassis=minipack2,7800r4").stdout
+    assert run(*arguments, "bag.chassis=minipack2").returncode == 2
+
+
+@pytest.mark.slow
+def test_lists_can_be_varied_and_any_topology_compared():
+    flags = ["--set", FEW_SAMPLES, "--set=backbone.topology=custom"]
+    vary = "demand.survive=[cable,route],[device]"
+    designs = run_json("compare", example("tiny"), *flags, "--vary", vary)["designs"]
+    assert [own["set"] for own in designs] == [
+        ["demand.survive=[cable,route]"],
+        ["demand.survive=[device]"],
+    ]

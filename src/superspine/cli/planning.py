@@ -31,7 +31,7 @@ EXAMPLES = Path(__file__).parent.parent / "examples"
 
 
 def examples() -> dict[str, Path]:
-    folders = ("", "shared", "operations", "jobs", "packets")
+    folders = ("", "search", "shared", "operations", "jobs", "packets")
     return {
         path.stem: path for name in folders for path in sorted((EXAMPLES / name).glob("*.yaml"))
     }

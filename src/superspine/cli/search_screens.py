@@ -52,6 +52,8 @@ def _show_designs(designs: Sequence[Chosen], priced: bool) -> None:
     for number, own in enumerate(designs, 1):
         say(f"\n{number}: limited by {own.limited_by}", "bold" if number == 1 else "")
         say(flags(own.set))
+        if own.does_not_survive:
+            say(f"It need not, and does not, survive: {', '.join(own.does_not_survive)}")
         if number == 1:
             show_findings(
                 f for f in own.findings if f.severity == "warning" or f.code == "assumed-spans"

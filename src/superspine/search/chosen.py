@@ -34,6 +34,8 @@ class Chosen:
     sites: dict[str, BagChoice]
     uplinks: int
     span_links: int
+    does_not_survive: tuple[str, ...]
+    """Kinds of single failure, none of which `demand.survive` asks for."""
     downtime_s_per_year: float | None
     findings: tuple[Finding, ...]
     """Those of `check`."""
@@ -53,6 +55,7 @@ def describe(settings: Settings, study: Study, worst: Worst | None) -> Chosen:
         for site in network.sites
     }
     resilience = study.resilience
+    failures = resilience.failures if resilience else {}
     return Chosen(
         set=settings,
         total_cost=design.cost.total,
@@ -63,6 +66,7 @@ def describe(settings: Settings, study: Study, worst: Worst | None) -> Chosen:
         sites=sites,
         uplinks=sum(fabric.uplinks.links for fabric in network.fabrics),
         span_links=sum(span.links for span in network.spans),
+        does_not_survive=tuple(kind for kind, own in failures.items() if own.short),
         downtime_s_per_year=resilience.availability.downtime_s_per_year if resilience else None,
         findings=study.findings,
     )

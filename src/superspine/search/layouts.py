@@ -17,6 +17,7 @@ PLANES = (2, 3, 4, 5, 6, 8, 12, 16, 24, 32, 48, 64)
 PER_PLANE = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 20, 24, 32, 48, 64)
 FEWEST_LINKS_ON_A_SWITCH = 16
 ALWAYS_UP_TO_SWITCHES = 8
+ENOUGH_PLANES = 4
 MORE_THAN_BUILT = (0, 1, 2)
 
 Grids = Mapping[str, Grid]
@@ -181,9 +182,9 @@ def _grids(region: Region, most_switches: int) -> list[Grid]:
     grids = [Grid(*shape) for shape in product(allowed or [1], PER_PLANE)]
     grids = [grid for grid in grids if grid.count <= most_switches]
     widest = {grid.count: grid for grid in grids}
-    return list(
-        dict.fromkeys([*(grid for grid in grids if grid.planes == written), *widest.values()])
-    )
+    kept = dict.fromkeys([*(grid for grid in grids if grid.planes == written), *widest.values()])
+    # The first of equal cost wins, and with very few planes a drain takes too much.
+    return sorted(kept, key=lambda grid: -min(grid.planes, ENOUGH_PLANES))
 
 
 def _grown(inputs: Inputs) -> Iterator[tuple[None, Grids]]:

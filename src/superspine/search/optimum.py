@@ -78,14 +78,22 @@ class _Run:
                 break
         built = self.searcher.built
         relax = None if best else self._relaxation()
+        designs = tuple(chosen for own in best if (chosen := checked[own]))
         findings = [*self._verdict(best, proved, relax), *self._unpriced(best)]
+        if designs and "plane" in designs[0].does_not_survive:
+            message = (
+                "design 1 falls short without one of its planes, so it cannot be drained by planes"
+            )
+            hint = "Add plane to demand.survive, and search again."
+            path = ("demand", "survive")
+            findings.append(self.origin.finding(path, "maintenance-risk", message, hint, "warning"))
         return Optimum(
             version=VERSION,
             objective="power_w" if self.searcher.pricer.tariff.is_empty else "total_cost",
             proved=proved,
             candidates=len(self.candidates),
             built=min(built, len(self.candidates)),
-            designs=tuple(chosen for own in best if (chosen := checked[own])),
+            designs=designs,
             written=self._written(),
             relax=relax,
             price_ranges=tuple(self._price_ranges(best[0]) if best and proved else ()),
@@ -98,8 +106,8 @@ class _Run:
         searcher = self.searcher
         found = searcher.first("Searching", self.candidates, self.count, self.tries)
         proved, best = bool(found.best) or found.unsettled is None, found.best
-        if not best:
-            best = searcher.first("Searching more widely", searcher.space.roomy, 1, self.tries).best
+        if not best and not proved:
+            best = searcher.any_that_passes(self.candidates, self.tries)
         best = sorted(map(self._trimmed, best), key=searcher.rank)
         return [own for own in best if searcher.gaps(own) == searcher.gaps(best[0])], proved
 
@@ -175,12 +183,14 @@ class _Run:
             if relax.requirements:
                 message += f"; relax {' and '.join(relax.requirements)}"
             flags = " ".join(f"--set {shlex.quote(text)}" for text in relax.set)
-            hint = f"One passes with {flags}" if flags else "The nearest fails as follows."
+            hint = f"One passes with {flags}" if flags else ""
             yield self.origin.finding(("demand",), "no-design", message, hint)
-            yield from (replace(found, severity="error") for found in relax.causes)
+            for found in relax.causes:
+                message = f"in the candidate that came nearest, {found.message}"
+                yield replace(found, severity="error", message=message)
         if not proved:
             message = (
-                f"the search ended after its {self.tries:,} tries, and cheaper candidates are open"
+                f"the search ended after {self.tries:,} tries, with some candidates still open"
             )
             yield self.origin.finding((), "not-proved", message, "Raise --tries.", "warning")
         if best and self._has_jobs and not self._can_weigh_tokens:

@@ -39,28 +39,30 @@ def find_relaxation(
     """`again` gives the same search with more settings."""
     waivers: list[Waiver] = []
     first = miss = _nearest(searcher)
+    if first is None or miss is None:
+        return Relaxation((), (), ())
     for _ in range(MOST_ROUNDS):
         waiver = _waiver(miss, demand)
         if waiver is None or waiver in waivers:
             break
         waivers.append(waiver)
         searcher = again(_settings(waivers, demand))
-        if found := searcher.first("Relaxing", searcher.space.roomy, 1, tries).best:
+        if found := searcher.any_that_passes([], tries):
             needed = _needed(waivers, found[0], demand, again)
             names = [f"{value} in {key}" if key == SURVIVE else key for key, value in needed]
             return Relaxation(tuple(names), _settings(needed, demand), first.findings)
-        miss = _nearest(searcher)
+        miss = _nearest(searcher) or miss
     is_traffic = miss.findings[0].code in (*TOO_SMALL, "traffic-short")
     traffic = "demand.traffic" if demand.traffic else "demand.ring"
     return Relaxation((traffic,) if is_traffic else (), (), miss.findings)
 
 
-def _nearest(searcher: Searcher) -> Miss:
+def _nearest(searcher: Searcher) -> Miss | None:
     """Of equals, the later has more links."""
     searcher.screen(searcher.space.roomy[:1])
     own = {candidate.settings for candidate in (*searcher.space.candidates, *searcher.space.roomy)}
     misses = [miss for settings, miss in searcher.missed.items() if settings in own]
-    return max(reversed(misses), key=lambda miss: miss.nearness)
+    return max(reversed(misses), key=lambda miss: miss.nearness, default=None)
 
 
 def _waiver(miss: Miss, demand: Demand) -> Waiver | None:

@@ -23,6 +23,7 @@ from superspine.spec.lock import Lock
 # Fixed, so that what is tried does not depend on how many workers there are.
 BATCH = 32
 TRIES_IN_A_PROOF = 5
+FEWEST_TRIES = 4 * BATCH
 MOST_SUSPECTS = 12
 # About what it takes to start workers.
 WORTH_WORKERS_S = 2
@@ -148,6 +149,16 @@ class Searcher:
             for at in batch:
                 heapq.heappush(queue, (self.rank(candidates[at], ranking), at))
         return Found(list(best.values()), None)
+
+    def any_that_passes(self, candidates: Sequence[Candidate], tries: float) -> list[Candidate]:
+        """The best of those that are built already, or else of the space's roomy ones."""
+        built = [own for own in candidates if own.settings in self.hopeful]
+        tries = max(tries, FEWEST_TRIES)
+        title = "Looking for any that passes"
+        return (
+            self.first(title, built, 1, tries).best
+            or self.first(title, self.space.roomy, 1, tries).best
+        )
 
     def _tell(self, title: str, to_build: int) -> None:
         """How many will have to be built is known only where there are no floors."""

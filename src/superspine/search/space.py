@@ -56,7 +56,7 @@ class VariedSpace:
 
     def gaps(self, design: Hopeful) -> list[str]:
         """BAG's hardware counts again, as the fabrics of every design may have the same model."""
-        names = []
+        names: list[str] = []
         for parts in (design.parts, design.bag_hardware):
             names += {part.name for part in parts if self.pricer.looks_free(part)}
         return names

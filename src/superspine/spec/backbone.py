@@ -115,7 +115,7 @@ class Span(Model):
         if self.routes:
             return {(*path, "routes", name, "links"): str(count) for name, count in links.items()}
         gbps = sum(links[name] * self.gbps_of(self.all_routes[name]) for name in self.lit)
-        return {(*path, "capacity"): f"{gbps}G"}
+        return {(*path, "capacity"): f"{gbps / 1000:.12g}T" if gbps >= 1000 else f"{gbps}G"}
 
 
 def _check_case(names: list[str], what: str) -> None:

@@ -64,7 +64,8 @@ def _check_bags(document: Document) -> Iterator[Finding]:
         without = [site for site in sites if section(sites, site, "bag").get(key) is None]
         if without:
             message = f"'bag.{key}' is missing for {listed(without)}"
-            yield document.finding(("bag",), "missing-key", message, "Set it here or in the site.")
+            hint = "Set it here or in the site, or let `superspine optimise` choose it."
+            yield document.finding(("bag",), "missing-key", message, hint)
 
 
 def _check_spans(document: Document) -> Iterator[Finding]:

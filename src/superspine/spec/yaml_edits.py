@@ -124,7 +124,8 @@ class YamlText:
         if isinstance(key, int):
             start, entry = self.text.rindex("-", 0, start), f"- {entry}"
         end, indent = self._line_end(last.end), " " * (start - self._line_start(start))
-        return f"{self.text[:end]}\n{indent}{entry}{self.text[end:]}"
+        gap = "\n" if path else "\n\n"
+        return f"{self.text[:end]}{gap}{indent}{entry}{self.text[end:]}"
 
     def removed(self, path: KeyPath) -> str:
         """An item of a block list becomes a comment, as it may be wanted again."""
