@@ -50,3 +50,4 @@ routing:
 # addressing: {ipv6: "fd00::/32", asn: 4200000000-4294967294}
 # prices:                   # of one part, named as in bom.csv
 #   minipack3: 1
+# costs: {years: 5, kwh: 1, fibre_km_month: 1, gpu_hour: 1}

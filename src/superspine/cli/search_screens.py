@@ -53,7 +53,7 @@ def _show_designs(designs: Sequence[Chosen], priced: bool) -> None:
         say(f"\n{number}: limited by {own.limited_by}", "bold" if number == 1 else "")
         say(flags(own.set))
         if own.does_not_survive:
-            say(f"It need not, and does not, survive: {', '.join(own.does_not_survive)}")
+            say(f"Not asked for, and not survived: {', '.join(own.does_not_survive)}")
         if number == 1:
             show_findings(
                 f for f in own.findings if f.severity == "warning" or f.code == "assumed-spans"
@@ -67,8 +67,8 @@ def _show_yields(yields: Sequence[Yield]) -> None:
             f"{own.uplinks:,}",
             f"{own.span_links:,}",
             show_cost(own.total_cost),
-            f"{own.tokens / first.tokens - 1:+.2%}",
-            f"{own.tokens_per_cost / first.tokens_per_cost - 1:+.2%}",
+            f"{own.tokens / first.tokens - 1:+.3%}",
+            f"{own.tokens_per_cost / first.tokens_per_cost - 1:+.3%}",
             "the most" if own.best else "",
         ]
         for own in yields

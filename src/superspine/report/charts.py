@@ -65,17 +65,21 @@ def line_chart(
     return Chart(title, x_title, lines, x_labels, y_labels, levels)
 
 
+def letter(at: int) -> str:
+    return chr(ord("A") + at % 26) + "'" * (at // 26)
+
+
 def dot_chart(
     title: str, x_title: str, points: Points, marked: int, labels: tuple[Label, Label]
 ) -> Chart:
-    """The dots are numbered from 1. The axes span only them, as they differ by little."""
+    """The dots are lettered from A. The axes span only them, as they differ by little."""
     x_ticks, y_ticks = (_round_ticks(min(own), max(own)) for own in zip(*points, strict=True))
 
     def place(value: float, ticks: list[float], first: int, last: int) -> float:
         return round(first + (last - first) * (value - ticks[0]) / (ticks[-1] - ticks[0]), 1)
 
     dots = [
-        (place(x, x_ticks, LEFT, RIGHT), place(y, y_ticks, BOTTOM, TOP), str(at + 1), at == marked)
+        (place(x, x_ticks, LEFT, RIGHT), place(y, y_ticks, BOTTOM, TOP), letter(at), at == marked)
         for at, (x, y) in enumerate(points)
     ]
     x_labels = [(place(x, x_ticks, LEFT, RIGHT), labels[0](x)) for x in x_ticks]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from superspine.base.units import plural, show_cost, show_count, show_power
-from superspine.report.charts import dot_chart
+from superspine.report.charts import dot_chart, letter
 from superspine.report.rendering import write_page
 from superspine.search.break_even import PriceRange
 from superspine.search.chosen import Chosen
@@ -71,7 +71,7 @@ def write_search(name: str, found: Optimum, folder: Path) -> None:
         title = f"Tokens delivered, beyond the {show_count(cheapest.tokens)} of the cheapest"
         labels = (_short_money, lambda gain: f"{100 * gain:+.3g}%")
         charts = [dot_chart(title, "total cost of the network", points, marked, labels)]
-    words = {"flags": flags, "bag_layers": bag_layers, "price_lines": price_lines}
+    words = {"flags": flags, "bag_layers": bag_layers, "price_lines": price_lines, "letter": letter}
     headline = f"{verdict(found)} {saving(found)}" if found.designs else "No design passes."
     write_page(folder, "search", name, found, charts=charts, headline=headline, **words)
 

@@ -19,6 +19,7 @@ MARGINS = (1, 1.1, 1.25, 1.5, 2)
 # None is the file's own count. The last is the likeliest to pass.
 SPAN_LEVELS = (None, *map(Level, MARGINS))
 UPLINK_LEVELS = (*SPAN_LEVELS, *(Level(margin, even_on_tops=True) for margin in (1, 1.5, 2)))
+RICH_LEVELS = tuple(Level(margin, even_on_tops=True) for margin in (3, 4, 6, 8))
 # With these warnings the model's figures may not be the hardware's.
 DOUBTS = frozenset(("table-size", "wrong-hardware", "not-checked"))
 
@@ -110,11 +111,11 @@ class OwnSpace:
         floor = sum((rung.floor for rung in rungs), self.pricer.bill({}))
         return _Rungs(tuple(rungs), settings, floor, ends)
 
-    def _of_layout(self, layout: Layout) -> Iterator[Candidate]:
+    def _of_layout(self, layout: Layout, more: Sequence[Level] = ()) -> Iterator[Candidate]:
         choices = []
         spans = self._span_ladders(layout.topology)
         for ladders, levels in ((self.uplinks, UPLINK_LEVELS), (spans, SPAN_LEVELS)):
-            rows = [[ladder.at(layout, level) for ladder in ladders] for level in levels]
+            rows = [[ladder.at(layout, level) for ladder in ladders] for level in (*levels, *more)]
             distinct = {tuple(rung.settings for rung in row): row for row in rows}
             choices.append([self._added(row) for row in distinct.values()])
         layers = self._bag_layers(layout)
@@ -175,4 +176,4 @@ class OwnSpace:
 
     def kindred(self, candidate: Candidate) -> Sequence[Candidate]:
         made = self._made.get(candidate.settings)
-        return list(self._of_layout(made[1])) if made else []
+        return list(self._of_layout(made[1], RICH_LEVELS)) if made else []

@@ -1,15 +1,17 @@
 """Cost against the tokens that the jobs get, over designs with less and more bandwidth."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-
-import numpy as np
+from functools import partial
 
 from superspine.base import progress
+from superspine.base.arrays import ceil_div
 from superspine.design.costs import HOURS_A_YEAR
 from superspine.design.design import design_region
 from superspine.search.searcher import Searcher
 from superspine.search.space import Candidate, Settings
+from superspine.workload.on_region import Jobs, PlacedJob
+from superspine.workload.worth import healthy_tokens_per_s, tokens_per_s
 
 MOST_KINDRED = 9
 SECONDS_AN_HOUR = 3600
@@ -30,36 +32,46 @@ class Yield:
 
 
 def yields(searcher: Searcher, best: Sequence[Candidate], scheduler: str | None) -> list[Yield]:
-    """Of the best designs, and of a spread of dearer ones that pass. The cheapest is first."""
+    """Of the best designs, and of dearer ones that pass. The cheapest is first."""
     kindred = searcher.space.kindred(best[0])
     searcher.screen(kindred)
-    gaps = searcher.gaps(best[0])
     hopeful = [own for own in kindred if own.settings in searcher.hopeful]
-    hopeful = sorted((own for own in hopeful if searcher.gaps(own) == gaps), key=searcher.rank)
-    # The gain flattens out, so they lie closer together at the cheap end.
-    places = np.linspace(0, 1, MOST_KINDRED) ** 2 * (len(hopeful) - 1)
-    spread = hopeful if len(hopeful) <= MOST_KINDRED else [hopeful[round(at)] for at in places]
-    chosen = sorted(dict.fromkeys([*best, *spread]), key=searcher.rank)
+    hopeful = [own for own in hopeful if searcher.gaps(own) == searcher.gaps(best[0])]
+    if len(hopeful) > MOST_KINDRED:
+        hopeful = _frontier(searcher, sorted(hopeful, key=searcher.rank))
+    chosen = sorted(dict.fromkeys([*best, *hopeful]), key=searcher.rank)
     found: list[Yield] = []
     for done, candidate in enumerate(chosen):
         progress.report("Counting tokens", done, len(chosen))
         if searcher.passes(candidate):
-            found.append(_yield(searcher, candidate, scheduler))
+            with progress.hushed():
+                found.append(
+                    _yield(searcher, candidate, partial(tokens_per_s, scheduler=scheduler))
+                )
     most = max(found, key=lambda own: own.tokens_per_cost)
     return [replace(own, best=own is most) for own in found]
 
 
-def _yield(searcher: Searcher, candidate: Candidate, scheduler: str | None) -> Yield:
-    # Imported here, so that a region with no job never loads the step-time model.
-    from superspine.workload.on_region import Jobs
-    from superspine.workload.worth import tokens_per_s
+def _frontier(searcher: Searcher, by_cost: Sequence[Candidate]) -> list[Candidate]:
+    """With nothing down: a spread of those that beat all cheaper ones, and the best for the money."""
+    front: dict[Candidate, Yield] = {}
+    most_tokens = 0.0
+    for done, candidate in enumerate(by_cost):
+        progress.report("Timing the jobs", done, len(by_cost))
+        own = _yield(searcher, candidate, healthy_tokens_per_s)
+        if own.tokens > most_tokens and searcher.passes(candidate):
+            front[candidate], most_tokens = own, own.tokens
+    ranked = sorted(front, key=lambda own: -front[own].tokens_per_cost)
+    stride = max(ceil_div(len(front), MOST_KINDRED - 2), 1)
+    return [*ranked[:2], *list(front)[::stride]]
 
+
+def _yield(searcher: Searcher, candidate: Candidate, rate: Callable[[PlacedJob], float]) -> Yield:
     design = design_region(searcher.inputs(candidate))
     network, costs, jobs = design.network, design.tariff.costs, Jobs(design).placed.values()
     hours, total_cost = (costs.years or 0) * HOURS_A_YEAR, design.cost.total or 0
     gpu_cost = sum(job.workload.job.gpus for job in jobs) * (costs.gpu_hour or 0) * hours
-    with progress.hushed():
-        tokens = sum(tokens_per_s(job, scheduler) for job in jobs) * hours * SECONDS_AN_HOUR
+    tokens = sum(map(rate, jobs)) * hours * SECONDS_AN_HOUR
     return Yield(
         set=candidate.settings,
         total_cost=total_cost,

@@ -45,13 +45,17 @@ class Worth:
     findings: tuple[Finding, ...]
 
 
+def healthy_tokens_per_s(job: PlacedJob) -> float:
+    return job.workload.job.global_batch * job.workload.job.sequence / job.step_s(job.healthy_gbps)
+
+
 def tokens_per_s(job: PlacedJob, scheduler: str | None) -> float:
     """As `train` has it, after the faults of the hosts and of the network."""
     step_s, workload = job.step_s(job.healthy_gbps), job.workload
     goodput = simulate_goodput(
         workload, step_s, load_trace(workload), network_faults(job, scheduler)
     )
-    return workload.job.global_batch * workload.job.sequence / step_s * goodput.share
+    return healthy_tokens_per_s(job) * goodput.share
 
 
 def study_worth(design: Design, shares: Sequence[float], file: JobFile | None) -> Worth:
