@@ -53,7 +53,7 @@ def yields(searcher: Searcher, best: Sequence[Candidate], scheduler: str | None)
 
 
 def _frontier(searcher: Searcher, by_cost: Sequence[Candidate]) -> list[Candidate]:
-    """With nothing down: a spread of those that beat all cheaper ones, and the best for the money."""
+    """With nothing down: the best for the money, and a spread of those that beat all cheaper."""
     front: dict[Candidate, Yield] = {}
     most_tokens = 0.0
     for done, candidate in enumerate(by_cost):
