@@ -61,8 +61,8 @@ def test_it_chooses_a_hub_only_over_fibre_in_the_file(tmp_path):
     assert "backbone.hub=east" in best["set"]
     assert "assumed-spans" not in [found["code"] for found in best["findings"]]
     assert run("optimise", example("tiny"), "--set=backbone.topology=mesh").returncode == 2
-    moved = optimised(example("tiny"), "--vary", "backbone.hub=east")["designs"][0]
-    assert "assumed-spans" in [found["code"] for found in moved["findings"]]
+    assumed = optimised(example("tiny"), "--vary", "backbone.topology=mesh")["designs"][0]
+    assert "assumed-spans" in [found["code"] for found in assumed["findings"]]
 
 
 def test_growth_moves_nothing(tmp_path):

@@ -5,7 +5,7 @@ import random
 
 import pytest
 import random_regions
-from helpers import example, rounds, study_of, write_region
+from helpers import edited, example, rounds, study_of, write_region
 
 import superspine
 from superspine.base.workers import Workers
@@ -114,7 +114,7 @@ def test_varied_spaces_equal_brute_force(tmp_path):
 def test_its_own_space_equals_brute_force(tmp_path, monkeypatch):
     monkeypatch.setattr("superspine.search.layouts.PLANES", (2, 3))
     monkeypatch.setattr("superspine.search.layouts.PER_PLANE", (1,))
-    monkeypatch.setattr("superspine.search.layouts.other_chassis", lambda _: [])
+    monkeypatch.setattr("superspine.search.layouts._other_chassis", lambda _: [])
     pruned = 0
     for seed in range(rounds(4, 60)):
         rng = random.Random(100 + seed)
@@ -125,7 +125,7 @@ def test_its_own_space_equals_brute_force(tmp_path, monkeypatch):
         costs = [checked(asked.path, own.settings) for own in sample]
         best = searcher.first("", sample).best
         cheapest = min((cost for cost in costs if cost is not None), default=None)
-        assert [searcher.bill(own)[0] for own in best] == [cheapest] * (cheapest is not None)
+        assert [searcher.quote(own).bill[0] for own in best] == [cheapest] * (cheapest is not None)
         found = find_optimum(asked, 1, tries=60)
         for design in found.designs:
             assert checked(asked.path, design.set) == amounts(found)[0]
@@ -147,13 +147,16 @@ def test_no_design_is_below_its_floor(locked, tmp_path):
         candidates = [own for own in searcher.space.candidates if own.settings]
         for own in rng.sample(candidates, min(len(candidates), 12)):
             try:
-                bill = searcher.pricer.bill(design_region(searcher.inputs(own)).parts)
+                bill = searcher.pricer.quote(design_region(searcher.inputs(own)).parts, {}).bill
             except superspine.InputError:
                 continue
             # Where the floor chose another chassis for its price, its power may be higher.
             columns = [at for at in range(len(bill)) if at != POWER]
-            assert (own.floor[columns] <= bill[columns] * (1 + 1e-9)).all(), (seed, own.settings)
-            ratios.append(own.floor[0] / bill[0])
+            assert (own.floor.bill[columns] <= bill[columns] * (1 + 1e-9)).all(), (
+                seed,
+                own.settings,
+            )
+            ratios.append(own.floor.bill[0] / bill[0])
     assert len(ratios) > 80
     assert sorted(ratios)[len(ratios) // 2] > 0.9
 
@@ -181,3 +184,43 @@ def test_too_few_tries_give_only_the_best_found():
     assert not hurried.proved
     assert "not-proved" in [found.code for found in hurried.findings]
     assert hurried.designs[0].total_cost >= patient.designs[0].total_cost
+
+
+def test_a_priced_chassis_beats_unpriced_smaller_ones():
+    prices = "prices={arista-7808r4: 200000, 7800r4 line card: 150000}"
+    found = find_optimum(request(example("brownfield/region"), settings=[prices]), 1)
+    assert {site.chassis for site in found.designs[0].sites.values()} == {"arista-7808r4"}
+    assert "passed over" in found.findings[0].message
+
+
+def test_prices_for_none_of_its_parts_leave_power_to_go_by():
+    costs = "costs={years: 5, fibre_km_month: 600}"
+    found = find_optimum(request(example("brownfield/region"), settings=[costs]), 1)
+    assert (found.objective, found.designs[0].total_cost) == ("power_w", None)
+
+
+def test_an_optic_with_no_price_does_not_choose_the_hub(tmp_path):
+    third = "    - {between: [east, far], distance: 1km}\n\nrouting:"
+    mesh = edited(tmp_path, "tiny", ("hub-spoke", "mesh"), ("\nrouting:", third))
+    found = find_optimum(request(mesh, settings=["prices={800G FR4 optic: 900}"]), 1)
+    assert "backbone.hub=east" in found.designs[0].set
+    assert "ZR+ optic were passed over" in found.findings[0].message
+
+
+def test_advice_is_about_the_region_as_it_was_asked_for():
+    relax = find_optimum(request(example("tiny"), settings=["demand.ring=300T"]), 1).relax
+    assert (relax.requirements, relax.set) == (("demand.ring",), ())
+    assert "needs 600 Tbps" in relax.causes[0].message
+
+
+def test_macsec_is_named_when_it_keeps_out_the_only_switch_that_would_do():
+    spans = "backbone.spans.0.distance=300m", "backbone.spans.0.macsec=true"
+    asked = request(example("starter"), settings=["bag.os=sonic", *spans])
+    relax = find_optimum(asked, 1, tries=1).relax
+    assert relax.set == ("backbone.macsec=false", "backbone.spans.0.macsec=false")
+
+
+def test_the_lock_is_named_when_it_is_what_stands_in_the_way(tmp_path):
+    superspine.plan(example("tiny")).write_lock(lock := tmp_path / "r.lock")
+    relax = find_optimum(request(example("tiny"), "backbone.wiring=spread", lock=lock), 1).relax
+    assert (relax.requirements, relax.passes_unlocked) == (("--lock",), True)

@@ -70,7 +70,7 @@ def test_spans_come_and_go_with_the_topology(tmp_path):
     same_region(example("tiny"), ["backbone.topology=mesh"], mesh)
     settings = ["backbone.topology=hub-spoke", "backbone.hub=east", "backbone.spans.2.capacity=32T"]
     assert "# - {between: [hub, far]" in same_region(mesh, settings, tmp_path / "star.yaml")
-    same_region(example("tiny"), ["backbone.hub=far"], tmp_path / "far.yaml")
+    same_region(example("tiny"), ["backbone.topology=ring"], tmp_path / "ring.yaml")
 
 
 def test_a_file_as_windows_saves_it(tmp_path):
@@ -94,3 +94,27 @@ def test_any_style_of_yaml(flow, tmp_path):
         settings += [f"sites.{rng.choice(list(spec['sites']))}.bag.per_plane=7", "routing="]
         settings += ["name=a: b #c", f"backbone.topology={rng.choice(['mesh', 'ring'])}"]
         same_region(source, settings, tmp_path / "best.yaml")
+
+
+@pytest.mark.parametrize(
+    ("name", "setting"),
+    [
+        ("metro/metro", "racks="),
+        ("metro/metro", "prices="),
+        ("tiny-traffic", "demand.traffic.saves="),
+        ("tiny-traffic", "demand.traffic={h: {hose: 2Tbps}}"),
+    ],
+)
+def test_a_whole_mapping_can_be_taken_out(name, setting, tmp_path):
+    same_region(example(name), [setting], tmp_path / "best.yaml")
+
+
+def test_an_anchor_on_a_key_that_goes(tmp_path):
+    source = edited(tmp_path, "starter", ("oversubscription: 4:1", "oversubscription: &o 4:1"))
+    settings = ["fabric_types.hall.oversubscription=", "fabric_types.hall.uplinks=96"]
+    same_region(source, settings, tmp_path / "best.yaml")
+
+
+def test_assumed_spans_are_marked(tmp_path):
+    text = same_region(example("tiny"), ["backbone.topology=mesh"], tmp_path / "mesh.yaml")
+    assert text.startswith("# Not known to exist: the spans east,far are assumed")

@@ -1,11 +1,12 @@
 """The commands that look for the cheapest design, and say what bandwidth is worth."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from superspine.base.findings import for_each, refusal
+from superspine.base.findings import InputError, for_each, refusal
 from superspine.base.units import UnitError, parse_share
 from superspine.cli.common import finish, load_design, print_json, working
 from superspine.cli.options import AsJson, LockFile, RegionFile, Scheduler, Settings, Vary
@@ -59,8 +60,12 @@ def optimise(
         if out:
             write_search(name, found, out)
         if write and found.designs:
-            text = rewritten(region, found.designs[0].set, write)
-            write_files(write.parent, [(write.name, text)])
+            try:
+                text = rewritten(region, found.designs[0].set, write)
+                write_files(write.parent, [(write.name, text)])
+            except InputError as error:
+                # The search may have taken minutes, so its result is still shown.
+                found, write = replace(found, findings=(*error.findings, *found.findings)), None
     if as_json:
         print_json(found)
     else:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from textwrap import shorten
 from typing import TYPE_CHECKING
 
 from rich.text import Text
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
     from superspine.report.comparison import Compared, Unbuilt
 
 MOST_FINDINGS = 2
+MOST_WHY = 60
 
 
 def show_summary(
@@ -154,9 +156,8 @@ def show_comparison(designs: list["Compared | Unbuilt"]) -> None:
         [title, *(line(own) if isinstance(own, Compared) else "" for own in designs)]
         for title, line in lines.items()
     ]
-    rows.append(
-        ["cannot be built", *("" if own.built else own.findings[0].message for own in designs)]
-    )
+    whys = ["" if own.built else shorten(own.findings[0].message, MOST_WHY) for own in designs]
+    rows.append(["cannot be built", *whys])
     headings = [">" + design.label.replace(" ", "\n") for design in designs]
     show_table(["", *headings], [row for row in rows if any(row[1:])])
     for design in designs:

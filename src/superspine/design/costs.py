@@ -83,7 +83,7 @@ class Tariff:
         has_spans = any(part.between_sites for part in parts)
         if leases is None and has_spans and self.costs.fibre_km_month is not None:
             left_out.append("leases")
-        partial = total is not None and bool(left_out)
+        partial = bool(left_out) and not self.is_empty
         return WholeCost(self.costs.years, bought, energy, leases, total, tuple(left_out), partial)
 
 

@@ -40,6 +40,8 @@ def saving(found: Optimum) -> str:
         was, now, show = written.total_cost or 0, best.total_cost or 0, show_cost
     if not written.passes:
         return f"As written, the region comes to {show(was)}, and does not pass."
+    if now > was and found.objective == "total_cost" and written.partial:
+        return f"As written, the region passes too. It comes to {show_cost(was, partial=True)}."
     if now >= was:
         return f"As written, the region comes to {show(was)}, and passes too."
     return f"That saves {show(was - now)}, or {1 - now / was:.1%}, on the {show(was)} as written."

@@ -1,7 +1,7 @@
 """What the search minimises, as a vector that adds up."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,6 +12,40 @@ from superspine.spec.inputs import Inputs
 
 AMOUNT, POWER, FIRST_PRICE = range(3)
 LEASE = "costs.fibre_km_month"
+
+
+@dataclass(frozen=True)
+class Gaps:
+    """The names of a design's parts that only look free: others of their kinds have prices."""
+
+    in_bag: frozenset[str] = frozenset()
+    """Among the BAG switches and their cards."""
+    elsewhere: frozenset[str] = frozenset()
+
+    @property
+    def count(self) -> int:
+        """BAG's count as one, as a floor cannot know which model of a family it will be."""
+        return bool(self.in_bag) + len(self.elsewhere)
+
+    def __or__(self, other: "Gaps") -> "Gaps":
+        return Gaps(self.in_bag | other.in_bag, self.elsewhere | other.elsewhere)
+
+    def beyond(self, other: "Gaps") -> frozenset[str]:
+        return (self.in_bag - other.in_bag) | (self.elsewhere - other.elsewhere)
+
+
+@dataclass(frozen=True, eq=False)
+class Quote:
+    bill: Floats
+    gaps: Gaps = Gaps()
+
+    def __add__(self, other: "Quote") -> "Quote":
+        return Quote(self.bill + other.bill, self.gaps | other.gaps)
+
+    @property
+    def rank(self) -> tuple[float, ...]:
+        """A design with more gaps comes later, however cheap it looks."""
+        return self.gaps.count, float(self.bill[AMOUNT]), float(self.bill[POWER])
 
 
 class Pricer:
@@ -34,9 +68,20 @@ class Pricer:
             costs = tariff.costs.model_copy(update={"fibre_km_month": lease + 1})
             self._raised.append(replace(tariff, costs=costs))
         self._priced_kinds = {kind_of_price(name, inputs) for name in tariff.prices}
+        if "switch" in self._priced_kinds:
+            self._priced_kinds.add("chassis")
         self._each: dict[Part, Floats] = {}
 
-    def bill(self, parts: Mapping[Part, int]) -> Floats:
+    def quote(self, parts: Mapping[Part, int], bag_hardware: Mapping[Part, int]) -> Quote:
+        """`parts` are all the others."""
+        gaps = Gaps(self._looking_free(bag_hardware), self._looking_free(parts))
+        return Quote(self._bill(parts) + self._bill(bag_hardware), gaps)
+
+    @property
+    def nothing(self) -> Quote:
+        return self.quote({}, {})
+
+    def _bill(self, parts: Mapping[Part, int]) -> Floats:
         bill = np.zeros(FIRST_PRICE + len(self.watched))
         for part, count in parts.items():
             if part not in self._each:
@@ -47,10 +92,9 @@ class Pricer:
             bill += count * self._each[part]
         return bill
 
-    def looks_free(self, part: Part) -> bool:
-        """Whether it has no price, though others of its kind have."""
-        kind = "switch" if part.kind == "chassis" else part.kind
-        return kind in self._priced_kinds and self.tariff.lacks(part)
+    def _looking_free(self, parts: Iterable[Part]) -> frozenset[str]:
+        alike = [part for part in parts if part.kind in self._priced_kinds]
+        return frozenset(part.name for part in alike if self.tariff.lacks(part))
 
 
 def kind_of_price(name: str, inputs: Inputs) -> str | None:

@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from superspine.base.arrays import Floats
-from superspine.search.bills import AMOUNT, FIRST_PRICE
+from superspine.search.bills import AMOUNT, FIRST_PRICE, Quote
 from superspine.search.searcher import Rank, Searcher
 from superspine.search.space import Candidate, Settings
 
@@ -32,13 +31,13 @@ def price_ranges(
     searcher: Searcher, candidates: Sequence[Candidate], best: Candidate, tries: float
 ) -> Iterator[PriceRange]:
     """Each price moves alone, down to nothing and up to ten times."""
-    bill, gaps = searcher.bill(best), searcher.gaps(best)
+    quote = searcher.quote(best)
     columns = enumerate(searcher.pricer.watched.items(), FIRST_PRICE)
-    used = [(column, *own) for column, own in columns if bill[column]]
+    used = [(column, *own) for column, own in columns if quote.bill[column] and own[1]]
     for column, path, now in used:
         ends: list[tuple[float, Settings | None]] = []
         for reach in (-now, (MOST_TIMES - 1) * now):
-            ranking = partial(_distance, bill, gaps, column, reach)
+            ranking = partial(_distance, quote, column, reach)
             found = searcher.first("Moving prices", candidates, 1, tries / len(used) / 2, ranking)
             rank = searcher.rank(found.best[0], ranking) if found.best else found.unsettled
             price = now + math.copysign(rank[0], reach) if rank else now + reach
@@ -46,16 +45,14 @@ def price_ranges(
         yield PriceRange(path, now, *ends[0], *ends[1])
 
 
-def _distance(
-    best: Floats, best_gaps: int, column: int, reach: float, gaps: int, bill: Floats
-) -> Rank:
-    """How far the price must move for this bill to fall below the best one's.
+def _distance(best: Quote, column: int, reach: float, other: Quote) -> Rank:
+    """How far the price must move for the other's bill to fall below the best one's.
 
     A floor is below its design's bill at every price, so it never has further to go.
     """
-    dearer = bill[AMOUNT] - best[AMOUNT]
-    gain = (best[column] - bill[column]) * reach
-    if gaps > best_gaps or min(dearer, dearer - gain) > -SAME:
+    dearer = other.bill[AMOUNT] - best.bill[AMOUNT]
+    gain = (best.bill[column] - other.bill[column]) * reach
+    if other.gaps.count > best.gaps.count or min(dearer, dearer - gain) > -SAME:
         return (math.inf,)
     share = dearer / gain if dearer > 0 else 0
     return float(share * abs(reach)), float(dearer - gain)

@@ -8,15 +8,14 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from superspine.base.arrays import Floats, ceil_div
+from superspine.base.arrays import ceil_div
 from superspine.design.cards import choose_card
 from superspine.design.optics import choose_optic, fibre_pairs
 from superspine.design.parts import Part, card_part, fibre_part, module_part, switch_part
 from superspine.design.ports import inner_cages
 from superspine.network.cages import cards_for, links_per_cage
 from superspine.network.shape import Shape
-from superspine.search.bills import Pricer
-from superspine.search.searcher import by_cost
+from superspine.search.bills import Pricer, Quote
 from superspine.spec.inputs import Inputs
 
 
@@ -53,7 +52,7 @@ class Floors:
         pairs = fibre_pairs(self.catalog.optics[links.optic], links.number, links.gbps)
         return Counter({fibre_part(span, length_m, between_sites=bool(span)): pairs})
 
-    def hardware(
+    def _hardware(
         self, model: str, cards: int, card_type: str | None = None, encrypts: bool = False
     ) -> dict[Part, int]:
         """One switch."""
@@ -72,16 +71,16 @@ class Floors:
         inner = inner_cages(shape, shape.tops, self.catalog, optic)
         return self.catalog.switches[shape.tops.model].max_cages - inner
 
-    def fabric(self, shape: Shape, uplinks: Links, distance_m: float) -> Floats:
+    def fabric(self, shape: Shape, uplinks: Links, distance_m: float) -> Quote:
         """All of it, and its uplinks but for their optics in the BAG switches."""
         parts = self.fibre(uplinks, distance_m) + self._modules(shape.tops.model, uplinks)
         if shape.opaque:
-            return self.pricer.bill(parts)
+            return self.pricer.quote(parts, {})
         name = self._inner_optic(shape)
         for row in shape.rows:
             cages = inner_cages(shape, row, self.catalog, self.catalog.optics[name])
             cards = cards_for(self.catalog.switches[row.model], cages)
-            parts.update({p: n * row.count for p, n in self.hardware(row.model, cards).items()})
+            parts.update({p: n * row.count for p, n in self._hardware(row.model, cards).items()})
         for tier in shape.tiers:
             for row, fan in ((tier.lower, tier.fan_up), (tier.upper, tier.fan_down)):
                 parts += self._modules(
@@ -90,12 +89,10 @@ class Floors:
             parts += self.fibre(
                 Links(name, tier.gbps, tier.bundles * tier.links), shape.inner_length_m
             )
-        return self.pricer.bill(parts)
+        return self.pricer.quote(parts, {})
 
-    def bag_layer(
-        self, layer: BagLayer, ends: tuple[Links, ...], avoided: frozenset[str]
-    ) -> tuple[int, Floats] | None:
-        """Its gaps and its bill, with the best model that could hold those links, if any can."""
+    def bag_layer(self, layer: BagLayer, ends: tuple[Links, ...]) -> Quote | None:
+        """With the best model that could hold those links, if any can."""
         reserve, locked = self._bags[layer.site].reserve, self.inputs.lock.sites.get(layer.site)
         options = []
         for model in self.catalog.chassis_choices(layer.chassis):
@@ -108,7 +105,7 @@ class Floors:
             if fitted + growth > switch.max_cages or any(e.gbps > switch.cage_gbps for e in ends):
                 continue
             cards = max(cards_for(switch, fitted), min(locked.cards, switch.slots) if locked else 0)
-            hardware = self.hardware(model, cards, layer.card_type, layer.encrypts)
-            parts.update({part: count * layer.switches for part, count in hardware.items()})
-            options.append((int(any(p.name in avoided for p in hardware)), self.pricer.bill(parts)))
-        return min(options, key=lambda option: by_cost(*option), default=None)
+            hardware = self._hardware(model, cards, layer.card_type, layer.encrypts)
+            in_all = {part: count * layer.switches for part, count in hardware.items()}
+            options.append(self.pricer.quote(parts, in_all))
+        return min(options, key=lambda option: option.rank, default=None)

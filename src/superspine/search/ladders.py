@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from superspine.base.arrays import Floats, ceil_div
+from superspine.base.arrays import ceil_div
 from superspine.design.kinds import shape_of
 from superspine.design.lock.allocator import Allocator
 from superspine.design.optics import choose_optic, fibre_pairs
@@ -18,6 +18,7 @@ from superspine.design.spans import locked_routes, reach_of, route_links, route_
 from superspine.design.wiring import span_unit
 from superspine.network.cages import links_per_cage
 from superspine.network.shape import Grid, Shape
+from superspine.search.bills import Quote
 from superspine.search.floors import Floors, Links
 from superspine.search.layouts import Layout
 from superspine.search.space import Settings
@@ -39,7 +40,7 @@ class Level(NamedTuple):
 class Rung:
     settings: Settings
     links: int
-    floor: Floats
+    floor: Quote
     ends: tuple[tuple[str, Links], ...]
     """By site: what lands on its BAG layer."""
     is_short: bool = False
@@ -171,7 +172,7 @@ class UplinkLadder:
         is_written = self._written(grids) == {uplinks}
         key = (uplinks, is_written)
         if key not in self._rungs:
-            floor, ends = self.floors.pricer.bill({}), []
+            floor, ends = self.floors.pricer.nothing, []
             for fabric, (site, distance_m) in self.fabrics.items():
                 shape = self._shape(fabric, None if is_written else uplinks)
                 links = Links(self._optics[fabric], shape.uplink_gbps, uplinks)
@@ -255,11 +256,11 @@ class SpanLadder:
         return max(links, built if self.spec.routes else ceil_div(built, unit) * unit)
 
     def _priced(self, links: dict[str, int], settings: Settings) -> Rung:
-        spec, floor, ends = self.spec, self.floors.pricer.bill({}), []
+        spec, floor, ends = self.spec, self.floors.pricer.nothing, []
         for name, route in spec.all_routes.items():
             lit = name if name in spec.lit else spec.lit[0]
             own = Links(self._optics[lit], spec.gbps_of(route), links[lit])
             parts = self.floors.fibre(own, route.length_m, ",".join(spec.between))
-            floor += self.floors.pricer.bill(parts)
+            floor += self.floors.pricer.quote(parts, {})
             ends += [(site, own) for site in spec.between if name == lit]
         return Rung(settings, sum(links.values()), floor, tuple(ends))

@@ -1,5 +1,6 @@
 """The layouts that the search tries by itself: all of a design but its counts of links."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import product
@@ -53,7 +54,7 @@ def layouts_of(inputs: Inputs, links_at: Mapping[str, int]) -> Iterator[Layout]:
     region = inputs.region
     is_built = bool(inputs.lock.sites)
     topologies = _topologies(region)[: 1 if is_built else None]
-    all_chassis = [None] if is_built else [None, *other_chassis(inputs)]
+    all_chassis = [None] if is_built else [None, *_other_chassis(inputs)]
     all_halls = _domains(region, "hall", "halls", fewer_too=not is_built)
     (feeds,) = _domains(region, "power", "power_feeds", fewer_too=False)
     wired = _grown(inputs) if is_built else _fresh(region, links_at)
@@ -123,20 +124,24 @@ def encrypts(region: Region, at: int) -> bool:
     return region.backbone.macsec if own is None else own
 
 
-def other_chassis(inputs: Inputs) -> list[str]:
+def _other_chassis(inputs: Inputs) -> list[str]:
     """Families and fixed switches that are known to do what the region needs."""
     region, found = inputs.region, []
     macsec = any(encrypts(region, at) for at in range(len(region.backbone.spans)))
-    bags = [region.bag_at(site) for site in region.sites]
     for model, switch in inputs.catalog.switches.items():
-        card, name = choose_card(switch, model, None, macsec), switch.family or model
-        if model in (EXISTING_SWITCH, DSF_LEAF, DSF_FABRIC) or (
-            region.racks and not switch.height_units
-        ):
+        card = choose_card(switch, model, None, macsec)
+        if model in (EXISTING_SWITCH, DSF_LEAF, DSF_FABRIC):
             continue
-        if (not macsec or (card and card.macsec)) and any(bag.chassis != name for bag in bags):
-            found.append(name)
-    return list(dict.fromkeys(found))
+        if (region.racks and not switch.height_units) or (macsec and not (card and card.macsec)):
+            continue
+        found.append(switch.family or model)
+        # A family gives its smallest that fits, which need not have the lowest price.
+        family = inputs.catalog.chassis_choices(switch.family or model)
+        prices = [region.prices.get(own, math.inf) for own in family[: family.index(model) + 1]]
+        if prices[-1] < max(prices):
+            found.append(model)
+    written = {region.bag_at(site).chassis for site in region.sites}
+    return [name for name in dict.fromkeys(found) if {name} != written]
 
 
 def _domains(region: Region, kind: str, key: str, fewer_too: bool) -> list[dict[str, int]]:

@@ -1,29 +1,26 @@
 """All that `optimise` works out."""
 
 import math
-import shlex
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from superspine.analysis.study import Study
 from superspine.base import progress
-from superspine.base.findings import Finding, InputError, by_severity, listed
+from superspine.base.findings import Finding, InputError, by_severity
 from superspine.base.workers import Workers
 from superspine.design.design import design_region
 from superspine.search.break_even import PriceRange, price_ranges
+from superspine.search.caveats import about_the_best, nothing_passes, passed_over
 from superspine.search.chosen import Chosen, describe
 from superspine.search.relaxing import Relaxation, find_relaxation
 from superspine.search.request import Request
-from superspine.search.searcher import Searcher
-from superspine.search.space import Candidate, Settings
+from superspine.search.space import Candidate
 from superspine.search.tokens import Yield, yields
 from superspine.search.trials import Miss, Stage
 
 VERSION = 1
 TRIES = 1500
-MOST_NAMED = 12
 
 
 @dataclass(frozen=True)
@@ -31,6 +28,7 @@ class Written:
     """The file's own design."""
 
     total_cost: float | None
+    partial: bool
     power_w: float
     passes: bool
 
@@ -67,7 +65,7 @@ class _Run:
         progress.report("Listing candidates")
         self.searcher = request.searcher(workers)
         self.candidates = list(self.searcher.space.candidates)
-        self.origin = request.inputs.origin
+        self.origin, self._tariff = request.inputs.origin, self.searcher.pricer.tariff
 
     def optimum(self) -> Optimum:
         checked: dict[Candidate, Chosen | None] = {}
@@ -77,19 +75,18 @@ class _Run:
             if all(checked[own] for own in best):
                 break
         built = self.searcher.built
-        relax = None if best else self._relaxation()
+        relax = None if best else find_relaxation(self.request, self.searcher, self.tries)
         designs = tuple(chosen for own in best if (chosen := checked[own]))
-        findings = [*self._verdict(best, proved, relax), *self._unpriced(best)]
-        if designs and "plane" in designs[0].does_not_survive:
-            message = (
-                "design 1 falls short without one of its planes, so it cannot be drained by planes"
-            )
-            hint = "Add plane to demand.survive, and search again."
-            path = ("demand", "survive")
-            findings.append(self.origin.finding(path, "maintenance-risk", message, hint, "warning"))
+        findings = list(nothing_passes(self.origin, relax, proved) if relax else ())
+        if designs:
+            findings += passed_over(self.origin, self.searcher, self.candidates, best[0])
+            findings += about_the_best(self.origin, designs[0])
+        findings += self._not_done(bool(best), proved)
+        # Prices that match none of its parts leave only power to go by.
+        priced = designs[0].total_cost is not None if designs else not self._tariff.is_empty
         return Optimum(
             version=VERSION,
-            objective="power_w" if self.searcher.pricer.tariff.is_empty else "total_cost",
+            objective="total_cost" if priced else "power_w",
             proved=proved,
             candidates=len(self.candidates),
             built=min(built, len(self.candidates)),
@@ -139,18 +136,12 @@ class _Run:
         if self.request.seeds:
             return None
         try:
-            own = Candidate((), self.searcher.pricer.bill({}), ())
+            own = Candidate((), self.searcher.pricer.nothing, ())
             design = design_region(self.searcher.inputs(own))
-            return Written(design.cost.total, design.power_w, self.searcher.passes(own))
+            cost = design.cost
+            return Written(cost.total, cost.partial, design.power_w, self.searcher.passes(own))
         except InputError:
             return None
-
-    def _relaxation(self) -> Relaxation:
-        def again(settings: Settings) -> Searcher:
-            relaxed = replace(self.request, settings=(*self.request.settings, *settings))
-            return relaxed.searcher(self.workers)
-
-        return find_relaxation(self.searcher, self.request.inputs.region.demand, again, self.tries)
 
     def _price_ranges(self, best: Candidate) -> Iterator[PriceRange]:
         if any(text.lstrip().startswith(("prices", "costs")) for text in self.request.vary):
@@ -167,7 +158,7 @@ class _Run:
 
     @property
     def _can_weigh_tokens(self) -> bool:
-        tariff = self.searcher.pricer.tariff
+        tariff = self._tariff
         return bool(tariff.costs.gpu_hour and tariff.costs.years) and not tariff.is_empty
 
     def _yields(self, best: Sequence[Candidate]) -> Iterator[Yield]:
@@ -175,46 +166,12 @@ class _Run:
             for own in yields(self.searcher, best, self.workers.scheduler):
                 yield replace(own, set=self.request.whole(own.set))
 
-    def _verdict(
-        self, best: Sequence[Candidate], proved: bool, relax: Relaxation | None
-    ) -> Iterator[Finding]:
-        if relax:
-            message = "no candidate passes" if proved else "no candidate that was tried passes"
-            if relax.requirements:
-                message += f"; relax {' and '.join(relax.requirements)}"
-            flags = " ".join(f"--set {shlex.quote(text)}" for text in relax.set)
-            hint = f"One passes with {flags}" if flags else ""
-            yield self.origin.finding(("demand",), "no-design", message, hint)
-            for found in relax.causes:
-                message = f"in the candidate that came nearest, {found.message}"
-                yield replace(found, severity="error", message=message)
+    def _not_done(self, has_design: bool, proved: bool) -> Iterator[Finding]:
         if not proved:
-            message = (
-                f"the search ended after {self.tries:,} tries, with some candidates still open"
-            )
-            yield self.origin.finding((), "not-proved", message, "Raise --tries.", "warning")
-        if best and self._has_jobs and not self._can_weigh_tokens:
+            message = "the search ran out of tries, with some candidates still open"
+            hint = f"Give --tries more than {self.tries:,}."
+            yield self.origin.finding((), "not-proved", message, hint, "warning")
+        if has_design and self._has_jobs and not self._can_weigh_tokens:
             message = "the jobs' tokens are not weighed against the cost"
             hint = "Give prices, costs.years and costs.gpu_hour."
             yield self.origin.finding(("costs",), "unpriced", message, hint, "note")
-
-    def _unpriced(self, best: Sequence[Candidate]) -> Iterator[Finding]:
-        if not best:
-            return
-        space, hopeful = self.searcher.space, self.searcher.hopeful
-        cost, own_gaps = (
-            hopeful[best[0].settings].cost,
-            Counter(space.gaps(hopeful[best[0].settings])),
-        )
-        avoided = set(space.avoided - own_gaps.keys())
-        for other in hopeful.values():
-            avoided.update(Counter(space.gaps(other)) - own_gaps)
-        if avoided:
-            names = listed(sorted(avoided), MOST_NAMED)
-            message = f"designs that need {names} were passed over for want of a price"
-            hint = "One of them may be cheaper. Add the prices to have them compared."
-            yield self.origin.finding(("prices",), "unpriced", message, hint, "warning")
-        if cost.partial:
-            message = f"the totals are partial: they leave out {listed(cost.left_out, MOST_NAMED)}"
-            hint = "With those prices, another design may be the cheapest."
-            yield self.origin.finding(("prices",), "unpriced", message, hint, "warning")

@@ -5,14 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 
-from superspine.base.arrays import Floats
 from superspine.network.traffic import SpanNeeds, Traffic, uplink_needs_gbps
-from superspine.search.bills import Pricer
+from superspine.search.bills import Pricer, Quote
 from superspine.search.floors import BagLayer, Floors, Links
 from superspine.search.ladders import Level, Rung, SpanLadder, UplinkLadder
-from superspine.search.layouts import Layout, Topology, encrypts, layouts_of, other_chassis
+from superspine.search.layouts import Layout, Topology, encrypts, layouts_of
 from superspine.search.space import Candidate, Settings
-from superspine.search.trials import Hopeful
 from superspine.spec.inputs import Inputs
 
 MARGINS = (1, 1.1, 1.25, 1.5, 2)
@@ -32,7 +30,7 @@ class _Rungs:
 
     rungs: tuple[Rung, ...]
     settings: Settings
-    floor: Floats
+    floor: Quote
     ends: Ends
 
 
@@ -41,11 +39,10 @@ class OwnSpace:
         """`tolerated` has the codes of warnings that the file's own design has too."""
         self.inputs, self.region, self.pricer = inputs, inputs.region, pricer
         self.floors, self.doubts = Floors(inputs, pricer), DOUBTS - tolerated
-        self.avoided = self._unpriced_hardware()
         self.uplinks = self._uplink_ladders()
         self._bags = {site: self.region.bag_at(site) for site in self.region.sites}
         self._spans: dict[Topology, list[SpanLadder]] = {}
-        self._layers: dict[tuple[BagLayer, tuple[Links, ...]], tuple[int, Floats] | None] = {}
+        self._layers: dict[tuple[BagLayer, tuple[Links, ...]], Quote | None] = {}
         self._made: dict[Settings, tuple[Candidate, Layout, _Rungs, _Rungs]] = {}
 
         links_at = Counter(dict.fromkeys(self.region.sites, 0))
@@ -58,8 +55,8 @@ class OwnSpace:
             for candidate, _, uplinks, _ in self._made.values()
             if not any(rung.is_short for rung in uplinks.rungs)
         ]
-        # The file's own design is always among them, so that no answer is worse than it.
-        own_design = [] if () in self._made else [Candidate((), pricer.bill({}), ())]
+        # The file's own design is always among them.
+        own_design = [] if () in self._made else [Candidate((), pricer.nothing, ())]
         self.candidates: Sequence[Candidate] = own_design + enough
         self.roomy: Sequence[Candidate] = list(dict.fromkeys(own[-1] for own in each if own))
 
@@ -86,20 +83,6 @@ class OwnSpace:
     def _ladders(self, topology: Topology) -> list[UplinkLadder | SpanLadder]:
         return [*self.uplinks, *self._span_ladders(topology)]
 
-    def _unpriced_hardware(self) -> frozenset[str]:
-        """BAG switches and cards with no price, if there is a switch whose price is whole."""
-        region, catalog = self.region, self.inputs.catalog
-        names = [
-            *(region.bag_at(site).chassis for site in region.sites),
-            *other_chassis(self.inputs),
-        ]
-        macsec = any(encrypts(region, at) for at in range(len(region.backbone.spans)))
-        lacking = []
-        for model in (model for name in names for model in catalog.chassis_choices(name)):
-            parts = self.floors.hardware(model, catalog.switches[model].slots, None, macsec)
-            lacking.append({part.name for part in parts if self.pricer.looks_free(part)})
-        return frozenset() if all(lacking) else frozenset().union(*lacking)
-
     def _added(self, rungs: Sequence[Rung]) -> _Rungs:
         counts: dict[str, Counter[tuple[str, int]]] = {site: Counter() for site in self._bags}
         for site, links in (end for rung in rungs for end in rung.ends):
@@ -108,7 +91,7 @@ class OwnSpace:
             site: tuple(Links(*kind, n) for kind, n in own.items()) for site, own in counts.items()
         }
         settings = tuple(text for rung in rungs for text in rung.settings)
-        floor = sum((rung.floor for rung in rungs), self.pricer.bill({}))
+        floor = sum((rung.floor for rung in rungs), self.pricer.nothing)
         return _Rungs(tuple(rungs), settings, floor, ends)
 
     def _of_layout(self, layout: Layout, more: Sequence[Level] = ()) -> Iterator[Candidate]:
@@ -144,20 +127,17 @@ class OwnSpace:
         """None if the links cannot fit in the switches."""
         settings = layout.settings + uplinks.settings + spans.settings
         if settings not in self._made:
-            gaps, floor = 0, uplinks.floor + spans.floor
+            floor = uplinks.floor + spans.floor
             for layer in layers:
                 key = (layer, uplinks.ends[layer.site] + spans.ends[layer.site])
                 if key not in self._layers:
-                    self._layers[key] = self.floors.bag_layer(*key, self.avoided)
+                    self._layers[key] = self.floors.bag_layer(*key)
                 if (least := self._layers[key]) is None:
                     return None
-                gaps, floor = max(gaps, least[0]), floor + least[1]
-            candidate = Candidate(settings, floor, layout.family, gaps)
+                floor += least
+            candidate = Candidate(settings, floor, layout.family)
             self._made[settings] = candidate, layout, uplinks, spans
         return self._made[settings][0]
-
-    def gaps(self, design: Hopeful) -> list[str]:
-        return list(self.avoided & {part.name for part in design.bag_hardware})
 
     def leaner(self, candidate: Candidate) -> Sequence[Candidate]:
         if candidate.settings not in self._made:

@@ -1,26 +1,30 @@
 """When no candidate passes: the requirement to give up, confirmed by a design that then does."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from superspine.base.findings import Finding
+from superspine.search.layouts import encrypts
+from superspine.search.request import Request
 from superspine.search.searcher import Searcher
 from superspine.search.space import Candidate, Settings
 from superspine.search.trials import Miss
-from superspine.spec.region import Demand
+from superspine.spec.lock import Lock
 
 MOST_ROUNDS = 6
-SURVIVE = "demand.survive"
+SURVIVE, MACSEC = "demand.survive", "backbone.macsec"
 TOO_SMALL = ("uplinks-short", "span-short")
-# By a finding's code: the key that asks for what is missed, and the value that does not.
-WAIVERS = {
-    "rtt": ("demand.max_rtt", ""),
-    "no-macsec": ("backbone.macsec", "false"),
-    **dict.fromkeys(TOO_SMALL, ("demand.maintenance_buffer", "0%")),
-}
+SHORT = (*TOO_SMALL, "traffic-short", "too-few-ports", "too-few-pairs")
 
-Waiver = tuple[str, str]
-"""A key and its new value; or `demand.survive`, and a kind to drop from it."""
+
+class Waiver(NamedTuple):
+    key: str
+    value: str
+    """The key's new value; or for `demand.survive`, a kind to drop from it."""
+
+    @property
+    def requirement(self) -> str:
+        return f"{self.value} in {self.key}" if self.key == SURVIVE else self.key
 
 
 @dataclass(frozen=True)
@@ -29,66 +33,93 @@ class Relaxation:
     """Such as `duct in demand.survive`."""
     set: Settings
     """With these, some design passes. Empty if nothing that was tried is enough."""
+    passes_unlocked: bool
+    is_short: bool
+    """Whether the nearest candidate lacks capacity, and not a path or an ability."""
     causes: tuple[Finding, ...]
-    """Why the nearest candidate fails."""
+    """Why that candidate fails."""
 
 
-def find_relaxation(
-    searcher: Searcher, demand: Demand, again: Callable[[Settings], Searcher], tries: float
-) -> Relaxation:
-    """`again` gives the same search with more settings."""
-    waivers: list[Waiver] = []
-    first = miss = _nearest(searcher)
-    if first is None or miss is None:
-        return Relaxation((), (), ())
-    for _ in range(MOST_ROUNDS):
-        waiver = _waiver(miss, demand)
-        if waiver is None or waiver in waivers:
-            break
-        waivers.append(waiver)
-        searcher = again(_settings(waivers, demand))
-        if found := searcher.any_that_passes([], tries):
-            needed = _needed(waivers, found[0], demand, again)
-            names = [f"{value} in {key}" if key == SURVIVE else key for key, value in needed]
-            return Relaxation(tuple(names), _settings(needed, demand), first.findings)
-        miss = _nearest(searcher) or miss
-    is_traffic = miss.findings[0].code in (*TOO_SMALL, "traffic-short")
-    traffic = "demand.traffic" if demand.traffic else "demand.ring"
-    return Relaxation((traffic,) if is_traffic else (), (), miss.findings)
+def find_relaxation(request: Request, searcher: Searcher, tries: float) -> Relaxation:
+    miss = _nearest(searcher)
+    if miss is None:
+        return Relaxation((), (), False, False, ())
+    relaxer = _Relaxer(request, searcher, tries)
+    waivers = relaxer.waivers(miss)
+    unlocked = bool(request.lock.sites) and relaxer.passes_unlocked()
+    is_short = bool(miss.failure.scale) if miss.failure else miss.findings[0].code in SHORT
+    requirements = [waiver.requirement for waiver in waivers]
+    if not waivers and is_short:
+        requirements = ["demand.traffic" if relaxer.region.demand.traffic else "demand.ring"]
+    elif not waivers and unlocked:
+        requirements = ["--lock"]
+    settings = relaxer.settings(waivers)
+    return Relaxation(tuple(requirements), settings, unlocked, is_short, miss.findings)
 
 
 def _nearest(searcher: Searcher) -> Miss | None:
     """Of equals, the later has more links."""
     searcher.screen(searcher.space.roomy[:1])
-    own = {candidate.settings for candidate in (*searcher.space.candidates, *searcher.space.roomy)}
-    misses = [miss for settings, miss in searcher.missed.items() if settings in own]
-    return max(reversed(misses), key=lambda miss: miss.nearness, default=None)
+    return max(reversed(searcher.missed.values()), key=lambda miss: miss.nearness, default=None)
 
 
-def _waiver(miss: Miss, demand: Demand) -> Waiver | None:
-    if miss.failure:
-        return SURVIVE, miss.failure.kind
-    codes = [found.code for found in miss.findings if found.code in WAIVERS]
-    if not demand.maintenance_buffer:
-        codes = [code for code in codes if code not in TOO_SMALL]
-    return WAIVERS[codes[0]] if codes else None
+class _Relaxer:
+    def __init__(self, request: Request, searcher: Searcher, tries: float) -> None:
+        self.request, self.workers, self.tries = request, searcher.workers, tries
+        self.region = request.inputs.region
 
+    def passes_unlocked(self) -> bool:
+        searcher = replace(self.request, lock=Lock()).searcher(self.workers)
+        return bool(searcher.any_that_passes([], self.tries))
 
-def _settings(waivers: list[Waiver], demand: Demand) -> Settings:
-    settings = [f"{key}={value}" for key, value in waivers if key != SURVIVE]
-    kept = [kind for kind in demand.survive if (SURVIVE, kind) not in waivers]
-    if len(kept) < len(demand.survive):
-        settings.append(f"{SURVIVE}=[{','.join(kept)}]")
-    return tuple(settings)
+    def waivers(self, miss: Miss) -> list[Waiver]:
+        """One after another, each for what stops the nearest candidate. Empty if that is no use."""
+        waivers: list[Waiver] = []
+        for _ in range(MOST_ROUNDS):
+            untried = [own for own in self._remedies(miss) if own not in waivers]
+            if not untried:
+                break
+            waivers.append(untried[0])
+            searcher = self._searcher(waivers)
+            if found := searcher.any_that_passes([], self.tries):
+                return self._needed(waivers, found[0])
+            miss = _nearest(searcher) or miss
+        return []
 
+    def _remedies(self, miss: Miss) -> list[Waiver]:
+        if miss.failure:
+            return [Waiver(SURVIVE, miss.failure.kind)]
+        codes, remedies = {found.code for found in miss.findings}, []
+        if "rtt" in codes:
+            remedies.append(Waiver("demand.max_rtt", ""))
+        if codes & set(TOO_SMALL) and self.region.demand.maintenance_buffer:
+            remedies.append(Waiver("demand.maintenance_buffer", "0%"))
+        # Without MACsec there are more switches to choose from, whatever this one lacks.
+        spans = range(len(self.region.backbone.spans))
+        if not codes <= set(SHORT) and any(encrypts(self.region, at) for at in spans):
+            remedies.append(Waiver(MACSEC, "false"))
+        return remedies
 
-def _needed(
-    waivers: list[Waiver], design: Candidate, demand: Demand, again: Callable[[Settings], Searcher]
-) -> list[Waiver]:
-    """Without those that the design does as well without."""
-    needed = waivers
-    for waiver in waivers[:-1]:
-        fewer = [own for own in needed if own != waiver]
-        if again(_settings(fewer, demand)).passes(design):
-            needed = fewer
-    return needed
+    def settings(self, waivers: list[Waiver]) -> Settings:
+        settings = [f"{key}={value}" for key, value in waivers if key != SURVIVE]
+        if Waiver(MACSEC, "false") in waivers:
+            spans = enumerate(self.region.backbone.spans)
+            settings += [f"backbone.spans.{at}.macsec=false" for at, span in spans if span.macsec]
+        survive = self.region.demand.survive
+        kept = [kind for kind in survive if Waiver(SURVIVE, kind) not in waivers]
+        if len(kept) < len(survive):
+            settings.append(f"{SURVIVE}=[{','.join(kept)}]")
+        return tuple(settings)
+
+    def _searcher(self, waivers: list[Waiver]) -> Searcher:
+        settings = (*self.request.settings, *self.settings(waivers))
+        return replace(self.request, settings=settings).searcher(self.workers)
+
+    def _needed(self, waivers: list[Waiver], design: Candidate) -> list[Waiver]:
+        """Without those that the design does as well without."""
+        needed = waivers
+        for waiver in waivers[:-1]:
+            fewer = [own for own in needed if own != waiver]
+            if self._searcher(fewer).passes(design):
+                needed = fewer
+        return needed

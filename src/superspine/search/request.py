@@ -6,7 +6,7 @@ from pathlib import Path
 
 from superspine.analysis.checks.healthy import check_design
 from superspine.analysis.checks.table_sizes import check_tables
-from superspine.base.findings import InputError, for_each
+from superspine.base.findings import InputError, for_each, refusal
 from superspine.base.workers import Workers
 from superspine.design.design import design_region
 from superspine.search.bills import Pricer
@@ -51,6 +51,11 @@ class Request:
 
     @cached_property
     def _combinations(self) -> list[Settings]:
+        paths = [text.partition("=")[0].strip() for text in self.vary]
+        for path in paths:
+            if paths.count(path) > 1:
+                hint = "Give all its values in one --vary."
+                raise refusal("bad-set", f"{path} is varied twice", hint, f"--vary {path}")
         return combinations_of(self.vary, MOST_VARIED)
 
     @cached_property

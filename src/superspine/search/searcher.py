@@ -11,10 +11,9 @@ from functools import lru_cache
 
 from superspine.analysis.failures.required import Worst
 from superspine.base import progress
-from superspine.base.arrays import Floats
 from superspine.base.findings import InputError
 from superspine.base.workers import TaskGroup, Workers
-from superspine.search.bills import AMOUNT, POWER, Pricer
+from superspine.search.bills import AMOUNT, Pricer, Quote
 from superspine.search.space import Candidate, Settings, Space
 from superspine.search.trials import Hopeful, Miss, Passed, Stage, prove, screen
 from superspine.spec.inputs import Inputs
@@ -31,13 +30,13 @@ WORTH_WORKERS_S = 2
 SLACK = 1 - 1e-9
 
 Rank = tuple[float, ...]
-Ranking = Callable[[int, Floats], Rank]
-"""From a design's gaps and bill. A lower bill must never rank later. Infinity leaves it out."""
+Ranking = Callable[[Quote], Rank]
+"""A floor must never rank after its design. Infinity leaves it out."""
 Load = Callable[[Settings], Inputs | InputError]
 
 
-def by_cost(gaps: int, bill: Floats) -> Rank:
-    return gaps, float(bill[AMOUNT]), float(bill[POWER])
+def by_cost(quote: Quote) -> Rank:
+    return quote.rank
 
 
 @dataclass(frozen=True)
@@ -96,20 +95,21 @@ class Searcher:
             raise inputs
         return replace(inputs, lock=self._lock)
 
-    def gaps(self, candidate: Candidate) -> int:
-        return len(self.space.gaps(self.hopeful[candidate.settings]))
-
-    def bill(self, candidate: Candidate) -> Floats:
-        own = self.hopeful[candidate.settings]
-        bill = self.pricer.bill(own.parts)
+    def quote(self, candidate: Candidate) -> Quote:
+        """Until it has been built, its floor."""
+        own = self.hopeful.get(candidate.settings)
+        if own is None:
+            return replace(candidate.floor, bill=candidate.floor.bill * SLACK)
+        quote = self.pricer.quote(own.other_parts, own.bag_hardware)
         # A candidate may have prices of its own.
-        bill[AMOUNT] = own.power_w if self.pricer.tariff.is_empty else own.cost.total or 0
-        return bill
+        quote.bill[AMOUNT] = own.power_w if self.pricer.tariff.is_empty else own.cost.total or 0
+        return quote
 
     def rank(self, candidate: Candidate, ranking: Ranking = by_cost) -> Rank:
-        if candidate.settings in self.hopeful:
-            return ranking(self.gaps(candidate), self.bill(candidate))
-        return ranking(candidate.gaps, candidate.floor * SLACK)
+        return ranking(self.quote(candidate))
+
+    def gaps(self, candidate: Candidate) -> int:
+        return self.quote(candidate).gaps.count
 
     def first(
         self,

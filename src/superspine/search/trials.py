@@ -3,6 +3,7 @@
 Each miss is an error that `check` would give too, but for doubts and moves.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
@@ -62,9 +63,9 @@ class Hopeful:
 
     cost: WholeCost
     power_w: float
-    parts: dict[Part, int]
-    bag_hardware: frozenset[Part]
+    bag_hardware: Counter[Part]
     """The switches and cards of its BAG layers."""
+    other_parts: Counter[Part]
 
 
 @dataclass(frozen=True)
@@ -95,18 +96,18 @@ def screen(inputs: Inputs, doubts: frozenset[str], suspects: Sequence[Worst]) ->
     if inputs.lock.sites and (move := first_move(design)):
         hint = "`superspine diff` plans a change that moves things."
         return Miss(Stage.BUILT, (inputs.origin.finding((), "locked", move, hint),))
-    return Hopeful(design.cost, design.power_w, design.parts, _bag_hardware(design.network))
+    hardware = _bag_hardware(design.network)
+    return Hopeful(design.cost, design.power_w, hardware, Counter(design.parts) - hardware)
 
 
-def _bag_hardware(network: Network) -> frozenset[Part]:
-    parts = []
+def _bag_hardware(network: Network) -> Counter[Part]:
+    parts: Counter[Part] = Counter()
     for site in network.sites:
         first = site.devices.start
-        parts += [
-            switch_part(site.name, site.model, network.switch(first)),
-            *cards_in(network, first),
-        ]
-    return frozenset(parts)
+        parts[switch_part(site.name, site.model, network.switch(first))] = site.grid.count
+        for card, cards in cards_in(network, first).items():
+            parts[card] = cards * site.grid.count
+    return parts
 
 
 def is_doubt(finding: Finding, doubts: frozenset[str]) -> bool:

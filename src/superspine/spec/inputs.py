@@ -21,8 +21,6 @@ from superspine.spec.region import Region
 from superspine.spec.reshape import apply_settings
 from superspine.spec.traffic import RING, Entry, read_entries
 
-SHAPE_KEYS = ("spans", "topology", "hub")
-
 
 @dataclass(frozen=True)
 class Inputs:
@@ -42,9 +40,9 @@ class Inputs:
 
     @property
     def is_reshaped(self) -> bool:
-        """Whether its spans were derived for another topology or hub than the file's."""
-        spans, *causes = (self.origin.overrides.get(("backbone", key)) for key in SHAPE_KEYS)
-        return spans is not None and spans in causes
+        """Whether its spans were derived for another topology than the file's."""
+        cause = self.origin.overrides.get(("backbone", "spans"))
+        return cause is not None and cause == self.origin.overrides.get(("backbone", "topology"))
 
     def changed(self, settings: Iterable[str]) -> "Inputs":
         new = _checked(copy.deepcopy(self._document), settings)

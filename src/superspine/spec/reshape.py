@@ -1,4 +1,4 @@
-"""`--set` on a region. Another topology or hub gets spans that are derived from the file's."""
+"""`--set` on a region. Another topology gets spans that are derived from the file's."""
 
 from collections.abc import Iterable
 from itertools import combinations, product
@@ -17,27 +17,17 @@ OF_ITS_FIBRE = ("routes", "capacity", "backup_distance")
 
 def apply_settings(document: Document, settings: Iterable[str]) -> None:
     """To a region. What goes wrong is added to the document's problems."""
-    topology, hub = topology_of(document), section(document.data, "backbone").get("hub")
+    topology = topology_of(document)
     for setting in settings:
         try:
             apply_override(document, setting)
         except InputError as error:
             document.problems.extend(error.findings)
     if topology_of(document) != topology:
-        _reshape(document, "topology")
-    elif topology == "hub-spoke" and _has_moved(section(document.data, "backbone"), hub):
-        _reshape(document, "hub")
+        _reshape(document)
 
 
-def _has_moved(backbone: dict[str, Any], written_hub: object) -> bool:
-    hub, spans = backbone.get("hub"), backbone.get("spans")
-    if hub in (None, written_hub) or not isinstance(spans, list):
-        return False
-    ends = [section(span).get("between") for span in spans]
-    return any(isinstance(own, list) and hub not in own for own in ends)
-
-
-def _reshape(document: Document, cause: str) -> None:
+def _reshape(document: Document) -> None:
     """A new span is assumed to follow the shortest chain of written ones."""
     backbone, sites = section(document.data, "backbone"), list(section(document.data, "sites"))
     if ("backbone", "spans") in document.overrides or not 1 < len(sites) <= MAX_SITES:
@@ -67,7 +57,7 @@ def _reshape(document: Document, cause: str) -> None:
             span = alike | {"between": list(pair), "distance": f"{length_m:.2f}m"}
             assumed.append(",".join(pair))
         backbone["spans"].append(span)
-    origin = document.overrides.get(("backbone", cause), document.file)
+    origin = document.overrides.get(("backbone", "topology"), document.file)
     document.overrides["backbone", "spans"] = origin
     if assumed:
         message = f"the spans {listed(assumed)} are assumed to follow the fibre of written ones"

@@ -28,12 +28,14 @@ def rewritten(path: Path, settings: Sequence[str], target: Path) -> str:
         key=lambda span: [*written_ends, span["between"]].index(span["between"])
     )
     _repoint(wanted.data, path.parent.resolve(), target.parent.resolve())
+    # Once they are in the file, nothing else tells assumed spans from real ones.
+    heading = "".join(f"# Not known to exist: {own.message}.\n" for own in wanted.notes)
     # It is read again after each edit, since one to an anchor may call for others.
     with suppress(InputError):
         for _ in range(MOST_EDITS):
             have = parse_document(text, str(path)).data
             if (place := _difference(have, wanted.data, ())) is None:
-                return text
+                return heading + text
             text = _mended(YamlText(text), place, have, wanted.data)
     hint = f"Put these in by hand: {shlex.join(settings)}"
     raise refusal(
@@ -59,13 +61,11 @@ def _difference(have: Any, wanted: Any, path: KeyPath) -> KeyPath | None:
     """The first. A key with nothing after it is the same as no key."""
     if isinstance(have, list) and isinstance(wanted, list) and _lines_up(have, wanted):
         have, wanted = dict(enumerate(have)), dict(enumerate(wanted))
-    if (
-        not isinstance(have or {}, dict)
-        or not isinstance(wanted or {}, dict)
-        or [] in (have, wanted)
-    ):
+    # A mapping whose last key has been taken out reads as nothing.
+    if have is None and isinstance(wanted, dict) and wanted:
+        have = {}
+    if not isinstance(have, dict) or not isinstance(wanted, dict):
         return None if have == wanted else path
-    have, wanted = have or {}, wanted or {}
     places = (_difference(have.get(key), wanted.get(key), (*path, key)) for key in have | wanted)
     return next((place for place in places if place is not None), None)
 
@@ -91,7 +91,7 @@ def _mended(text: YamlText, path: KeyPath, have: Any, wanted: Any) -> str:
     if written != path and text.style(written) != "scalar":
         key = path[len(written)]
         return text.added(written, key, _at(new, (key,)))
-    if new is None:
+    if new is None and not text.has_anchor(written):
         siblings = section(_at(have, written[:-1]))
         for key, value in section(_at(wanted, written[:-1])).items():
             if key not in siblings and value is not None and text.style(written) == "scalar":

@@ -83,6 +83,9 @@ class YamlText:
     def style(self, path: KeyPath) -> str:
         return self._node(path).style
 
+    def has_anchor(self, path: KeyPath) -> bool:
+        return self._node(path).anchor is not None
+
     def _line_start(self, at: int) -> int:
         return self.text.rfind("\n", 0, at) + 1
 
@@ -120,6 +123,9 @@ class YamlText:
         last = list(node.children.values())[-1]
         if node.style == "flow":
             return self._spliced(last.end, last.end, f", {entry}")
+        if path and isinstance(key, str):
+            # Below a block there may be comments that belong to it.
+            last = [last, *(own for own in node.children.values() if own.style != "block")][-1]
         start = last.key_start
         if isinstance(key, int):
             start, entry = self.text.rindex("-", 0, start), f"- {entry}"

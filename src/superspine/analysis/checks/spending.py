@@ -27,7 +27,7 @@ def _check_prices(design: Design) -> Iterator[Finding]:
     if costs.years is None and (costs.kwh is not None or costs.fibre_km_month is not None):
         message = "energy and leases are in no total, as 'costs.years' is missing"
         yield origin.finding(("costs",), "unpriced", message, "Add it.", "warning")
-    if design.tariff.is_empty or not design.cost.left_out:
+    if not design.cost.partial:
         return
     message = f"the total cost is partial: it leaves out {listed(design.cost.left_out, MOST_NAMED)}"
     yield origin.finding(("prices",), "unpriced", message, _price_hint(design), "note")
@@ -81,7 +81,10 @@ def _check_chassis(network: Network) -> Iterator[Finding]:
     for site in network.sites:
         reserve, ports = site.spec.reserve, network.catalog.switches[site.model].max_cages
         wanted = site.cages_used * (1 + reserve.growth) + reserve.backbone + reserve.storage
-        if wanted < MOSTLY_EMPTY * ports:
+        family = network.switch(site.devices.start).family or site.model
+        # Two of the smallest are the least that can lose one.
+        can_shrink = site.grid.count > 2 or site.model != network.catalog.chassis_choices(family)[0]
+        if wanted < MOSTLY_EMPTY * ports and can_shrink:
             empty[site.name] = f"{site.cages_used} of {ports} at {site.name}"
     if empty:
         message = f"BAG switches are mostly empty, with ports in use {listed(empty.values())}"
