@@ -156,3 +156,11 @@ def test_less_between_the_sites_is_the_same_as_a_slow_span(jobs):
     assert slowed["more_time"] == pytest.approx(longer)
     assert slowed["gpu_cost_per_year"] == pytest.approx(longer * 1024 * 2 * 8760)
     assert 0 <= little["jobs"][0]["more_time"] < longer / 10
+
+
+def test_values_that_do_not_go_together_are_only_a_candidate_that_fails():
+    vary = ["--vary=fabric_types.hall.rails=8,3", "--vary=fabric_types.hall.leaves=32,33"]
+    found = optimised(example("starter"), *vary, "--set=demand.ring=1T")
+    assert [own["set"][-1][-2:] for own in found["designs"]] == ["32", "33"]
+    compared = run_json("compare", example("starter"), *vary, "--set", FEW_SAMPLES, code=1)
+    assert [own["built"] for own in compared["designs"]] == [True, False, False, True]

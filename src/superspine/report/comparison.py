@@ -8,12 +8,12 @@ from pathlib import Path
 
 from superspine.analysis.study import Study
 from superspine.base import progress
-from superspine.base.findings import Finding, InputError, for_each
+from superspine.base.findings import Finding, InputError
 from superspine.base.results import NOT_IN_JSON
 from superspine.design.costs import WholeCost
 from superspine.design.design import design_region
-from superspine.spec.variants import combinations_of
-from superspine.workload.demand import load_variant
+from superspine.spec.variants import combinations_of, refuse_slips
+from superspine.workload.demand import load_inputs
 
 MOST_DESIGNS = 64
 
@@ -73,21 +73,20 @@ class Unbuilt:
 def compare_designs(
     regions: Sequence[Path], vary: Sequence[str], settings: Sequence[str], scheduler: str | None
 ) -> list[Compared | Unbuilt]:
-    variants = list(product(regions, combinations_of(vary, MOST_DESIGNS, len(regions))))
-    # Every file is read before any is designed, so that a mistake shows at once.
-    inputs = for_each(lambda variant: load_variant(variant[0], [*settings, *variant[1]]), variants)
+    combinations = combinations_of(vary, MOST_DESIGNS, len(regions))
+    refuse_slips(regions, settings, combinations)
+    variants = list(product(regions, combinations))
     distinct_stems = len({region.stem for region in regions}) == len(regions)
     designs: list[Compared | Unbuilt] = []
-    for (region, changes), own in zip(variants, inputs, strict=True):
+    for region, changes in variants:
         progress.report("Comparing", len(designs), len(variants))
         words = [re.sub(r"^[^=]*\.", "", change) for change in changes]
         if len(regions) > 1 or not changes:
             words.insert(0, region.stem if distinct_stems else str(region))
         label = " ".join(words)
         try:
-            if isinstance(own, InputError):
-                raise own
-            designs.append(_compared(label, region, changes, Study(design_region(own), scheduler)))
+            design = design_region(load_inputs(region, [*settings, *changes]))
+            designs.append(_compared(label, region, changes, Study(design, scheduler)))
         except InputError as error:
             designs.append(
                 Unbuilt(label, str(region), changes, error.findings, len(error.findings))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from superspine.analysis.checks.healthy import check_design
 from superspine.analysis.checks.table_sizes import check_tables
-from superspine.base.findings import InputError, for_each, refusal
+from superspine.base.findings import InputError, refusal
 from superspine.base.workers import Workers
 from superspine.design.design import design_region
 from superspine.search.bills import Pricer
@@ -17,8 +17,8 @@ from superspine.search.trials import is_doubt
 from superspine.spec.inputs import Inputs
 from superspine.spec.lock import Lock
 from superspine.spec.open_choices import open_choices
-from superspine.spec.variants import combinations_of
-from superspine.workload.demand import load_inputs, load_variant
+from superspine.spec.variants import combinations_of, refuse_slips
+from superspine.workload.demand import load_inputs
 
 MOST_VARIED = 20_000
 
@@ -38,10 +38,11 @@ class Request:
 
     def load(self, settings: Settings) -> Inputs | InputError:
         """Just as `check` would, with those flags. The lock is the searcher's to add."""
-        inputs = load_variant(self.path, [*self.settings, *self.seeds, *settings])
-        return (
-            inputs if isinstance(inputs, InputError) else replace(inputs, lock_file=self.lock_file)
-        )
+        try:
+            inputs = load_inputs(self.path, [*self.settings, *self.seeds, *settings])
+        except InputError as error:
+            return error
+        return replace(inputs, lock_file=self.lock_file)
 
     def whole(self, settings: Settings) -> Settings:
         """All that gives a candidate from the file."""
@@ -64,13 +65,13 @@ class Request:
         if not self.vary:
             inputs = load_inputs(self.path, [*self.settings, *self.seeds])
             return replace(inputs, lock=self.lock, lock_file=self.lock_file)
-        # Each value is read once before any work, so that a mistake shows at once.
-        firsts = {value: own for own in reversed(self._combinations) for value in own}
-        variants = for_each(self.load, dict.fromkeys([self._combinations[0], *firsts.values()]))
-        if readable := [own for own in variants if isinstance(own, Inputs)]:
-            return readable[0]
-        errors = [own for own in variants if isinstance(own, InputError)]
-        raise InputError(dict.fromkeys(found for error in errors for found in error.findings))
+        refuse_slips([self.path], self.settings, self._combinations)
+        errors = []
+        for variant in map(self.load, self._combinations):
+            if isinstance(variant, Inputs):
+                return variant
+            errors.append(variant)
+        raise errors[0]
 
     def searcher(self, workers: Workers) -> Searcher:
         pricer = Pricer(self.inputs)

@@ -1,18 +1,23 @@
 """`--vary`, and a scenario file's runs: one for each combination of the values that it varies."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 
-from superspine.base.findings import for_each, refusal
+from superspine.base.findings import InputError, for_each, refusal
 from superspine.spec.fields import validated
+from superspine.spec.inputs import read_inputs
 from superspine.spec.origin import Origin
 from superspine.spec.overrides import changed_copy, read_changed
 from superspine.spec.scenario import Scenario
 
 MOST_RUNS = 256
+MOST_READ = 50
+# The value is well written, and the region lacks what it would need.
+NO_SLIPS = ("topology", "missing-figure")
 
 
 def alternatives(text: str) -> list[str]:
@@ -40,6 +45,31 @@ def combinations_of(vary: Sequence[str], most: int, times: int = 1) -> list[tupl
         message = f"that is {count:,} designs, and the limit is {most:,}"
         raise refusal("limit", message, "Vary fewer values.")
     return list(product(*choices))
+
+
+def refuse_slips(
+    regions: Sequence[Path], settings: Sequence[str], combinations: Sequence[tuple[str, ...]]
+) -> None:
+    """Before any work: a file or a value that cannot be read, whatever it is combined with."""
+    variants = list(product(regions, combinations))
+    holding = defaultdict[object, list[tuple[Path, tuple[str, ...]]]](list)
+    for region, changes in variants:
+        for choice in (region, *changes):
+            holding[choice].append((region, changes))
+
+    def read_one_of(own: list[tuple[Path, tuple[str, ...]]]) -> None:
+        errors = []
+        for region, changes in own[:: max(len(own) // MOST_READ, 1)]:
+            try:
+                read_inputs(region, [*settings, *changes])
+                return
+            except InputError as error:
+                if all(found.code in NO_SLIPS for found in error.findings):
+                    return
+                errors.append(error)
+        raise errors[0]
+
+    for_each(read_one_of, holding.values())
 
 
 @dataclass(frozen=True)

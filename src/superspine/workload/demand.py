@@ -16,25 +16,9 @@ if TYPE_CHECKING:
     from superspine.design.design import Design
     from superspine.workload.step.placement import Placement
 
-VARIANTS_OWN = ("topology", "missing-figure")
-
 
 def load_inputs(path: Path, settings: Iterable[str] = (), lock: Path | None = None) -> Inputs:
     return with_job_demand(read_inputs(path, settings, lock))
-
-
-def load_variant(path: Path, settings: Iterable[str]) -> Inputs | InputError:
-    """One of several. A slip of the pen is raised; what only this variant lacks is returned."""
-    try:
-        inputs = read_inputs(path, settings)
-    except InputError as error:
-        if any(found.code not in VARIANTS_OWN for found in error.findings):
-            raise
-        return error
-    try:
-        return with_job_demand(inputs)
-    except InputError as error:
-        return error
 
 
 def with_job_demand(inputs: Inputs) -> Inputs:
