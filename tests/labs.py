@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from subprocess import PIPE, Popen
 
-from helpers import need, planned, study_of
+from helpers import need, planned, spawn, study_of
 
 from superspine.lab.lab import bring_up, take_down
 from superspine.lab.verify import live_hosts, verify
@@ -86,6 +86,12 @@ def assert_lossless(tally):
 
 def agree(lab, send=False):
     result = verify(lab, CONVERGE_S, send)
+    # The lab is gone by the time that anyone reads the failure.
+    for wrong in result.mismatches[:2]:
+        shows = ["bgp summary", "bfd peers brief", "bgp all wide"]
+        vtysh = ["vtysh", *(f"--command=show {own}" for own in shows)]
+        shown = spawn("lab", "exec", "--name", lab.folder.name, wrong.router, "--", *vtysh)
+        print(wrong, shown.stdout, shown.stderr)
     assert not result.findings, (lab.failed, lab.drained, [f.message for f in result.findings[:4]])
     assert result.routes > 0
     return result.traffic
