@@ -265,8 +265,13 @@ def loss_free_pps(weights):
         for _ in range(6):
             ring_pps = (low + high) / 2
             each = round(3 * ring_pps * seconds / len(pairs))
-            result = send_flows(lab, pairs, each, 3 * ring_pps, frame_bytes - 62)
-            assert result["elapsed_s"] < 1.1 * seconds
+            # A sender that stalled did not offer this rate, so its trial says nothing of it.
+            for _ in range(3):
+                result = send_flows(lab, pairs, each, 3 * ring_pps, frame_bytes - 62)
+                if result["elapsed_s"] < 1.1 * seconds:
+                    break
+            else:
+                pytest.fail(f"the sender cannot keep up {ring_pps:.0f} packets/s")
             low, high = (ring_pps, high) if min(result["delivered"]) == each else (low, ring_pps)
         return low
 
