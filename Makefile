@@ -6,7 +6,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
 .PHONY: demo test test-quick test-lab test-drill test-all test-frr10 test-netbox lint programs
 .PHONY: test-long golden reference benchmark benchmark-drill benchmark-netgraph benchmark-htsim
-.PHONY: benchmark-models
+.PHONY: benchmark-models benchmark-hosts benchmark-checkpoints
 .NOTPARALLEL:
 
 demo: $(VENV)/.product
@@ -72,6 +72,9 @@ benchmark: $(VENV)/.dev programs
 	$(BIN)/python benchmarks/across_sites.py
 	$(BIN)/python benchmarks/explorer.py
 	$(BIN)/python benchmarks/monitor.py
+
+benchmark-hosts: $(VENV)/.dev
+	$(BIN)/python benchmarks/hosts.py $(DUMPS)
 
 benchmark-drill: $(DRILL)/.installed programs
 	$(DRILL)/bin/python benchmarks/drill.py

@@ -19,6 +19,7 @@ from superspine.ops.inventory import InventoryRouters
 from superspine.platforms.driver import Counters, Needs, Neighbour, Optics
 from superspine.platforms.eos import shows
 from superspine.platforms.eos.driver import EosDriver
+from superspine.platforms.lldp import parse_neighbours
 
 HUB = [f"hub-bag-{plane}-{n}" for plane in (1, 2) for n in (1, 2)]
 FIRST = HUB[0]
@@ -78,11 +79,17 @@ def test_a_recorded_route_takes_its_weights_from_the_text(gap):
 
 def test_recorded_neighbours():
     class Replaying:
-        async def run(self, _command):
+        async def run(self, command):
+            if command.endswith("detail"):
+                return [recorded("show_lldp_neighbors__detail.lldp_neighbors_detail.issue903")]
             return [recorded("show_lldp_neighbors.lldp_neighbors.normal")]
 
+    brief = recorded("show_lldp_neighbors.lldp_neighbors.normal")
+    assert parse_neighbours(json.dumps(brief), "f") == [
+        Neighbour(f"Ethernet{n}", "precise64", None) for n in (1, 2)
+    ]
     heard = now(EosDriver(Replaying()).neighbours(None))
-    assert heard == [Neighbour(f"Ethernet{n}", "precise64", None) for n in (1, 2)]
+    assert heard == [Neighbour("Ethernet22", "linux", "eth0", described=True)]
 
 
 def exported(folder, *settings, env=KEYS):

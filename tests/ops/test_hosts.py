@@ -1,5 +1,6 @@
-"""Audits of hosts. The dumps here follow the tools' published output; the nccl logs are real."""
+"""Audits of hosts. The dumps written here follow the tools' output; the nccl logs are real."""
 
+import json
 import os
 import random
 import re
@@ -11,8 +12,10 @@ import pytest
 from helpers import example, need, run, run_json, shared
 
 from superspine import InputError
-from superspine.ops.hosts.dumps import parse_dump
-from superspine.ops.hosts.hostlist import compress, expand
+from superspine.interop.hostlist import compress, expand
+from superspine.ops.hosts.audit import audit_hosts
+from superspine.ops.hosts.hosts import Places
+from superspine.ops.hosts.quarantine import Terms
 from superspine.spec.nccl import parse_nccl, read_nccl
 
 MLXCONFIG = """
@@ -35,9 +38,12 @@ Driver Version                            : 570.86.15
 Attached GPUs                             : 1
 GPU 00000000:1B:00.0
     Product Name                          : NVIDIA H100 80GB HBM3
+    Clocks Event Reasons
+        Idle                              : Active
+        HW Slowdown                       : Not Active
     ECC Errors
         Volatile
-            DRAM Correctable              : 177
+            DRAM Correctable              : {corrected}
             DRAM Uncorrectable            : {errors}
         Aggregate
             DRAM Uncorrectable            : 5
@@ -53,8 +59,16 @@ NVLINK = """GPU 0: NVIDIA H100 80GB HBM3 (UUID: GPU-1)
 \t Link 0: Tx packets: 12345
 \t Link 1: Symbol Errors: {symbols}
 """
+DMESG = "[    5.104311] nvidia 0000:1b:00.0: enabling device (0140 -> 0142)\n"
+DCGM = """# TYPE DCGM_FI_DEV_SM_CLOCK gauge
+DCGM_FI_DEV_SM_CLOCK{gpu="0",modelName="NVIDIA H100 80GB HBM3",Hostname="n1"} 345
+DCGM_FI_DEV_XID_ERRORS{gpu="0",Hostname="n1"} 0
+DCGM_FI_DEV_ECC_DBE_VOL_TOTAL{gpu="0",Hostname="n1"} 0
+DCGM_FI_DEV_ROW_REMAP_PENDING{gpu="0",Hostname="n1"} 0
+DCGM_FI_DEV_CLOCKS_EVENT_REASONS{gpu="0",Hostname="n1"} 1
+"""
 GOOD = {"vfs": 16, "ordering": "force_relax(1)", "firmware": "28.39.1002"}
-GOOD |= {"errors": 0, "pending": "No", "symbols": 0}
+GOOD |= {"errors": 0, "pending": "No", "symbols": 0, "corrected": 177}
 HOSTS = [f"{fabric}-p1-n{n:04}" for fabric in "abc" for n in range(1, 7)]
 
 
@@ -106,8 +120,8 @@ def test_a_slow_building_and_the_setting_that_goes_with_it(tmp_path):
 
 
 @pytest.mark.slow
-def test_screening_and_quarantine(tmp_path):
-    dumps, held = tmp_path / "dumps", ["--quarantine", tmp_path / "q.json", "--passes", 2]
+def test_screening(tmp_path):
+    dumps = tmp_path / "dumps"
     for host in HOSTS[:6]:
         save(dumps, host)
     for host, fault in zip(
@@ -120,23 +134,68 @@ def test_screening_and_quarantine(tmp_path):
     causes = ["uncorrectable", "remap", "NVLink 1 has 2 Symbol Errors", "NVIDIA-SMI has failed"]
     for (reason,), cause in zip(result["reasons"].values(), causes, strict=True):
         assert cause in reason
+    assert result["passed"] == HOSTS[4:6]
 
-    clock = time.time()
 
-    def check(fresh=True, **fault):
-        nonlocal clock
-        clock += 100 * fresh
-        save(dumps, HOSTS[0], **fault)
-        for path in (dumps / HOSTS[0]).iterdir():
+def held(folder, least_s=0, repaired=(), passes=2):
+    """Why n1 is excluded, or None."""
+    terms = Terms(folder / "q.json", repaired, passes, least_s)
+    result = audit_hosts([folder / "dumps"], [], Places(None, None), terms, None, strict=False)
+    return " ".join(result.reasons["n1"]) if result.reasons else None
+
+
+def test_quarantine_counts_only_new_evidence(tmp_path):
+    dumps = tmp_path / "dumps"
+
+    def later(**changes):
+        save(dumps, "n1", **changes)
+        clock = json.loads((tmp_path / "q.json").read_text())["hosts"]["n1"]["checked_at"] + 1
+        for path in (dumps / "n1").iterdir():
             os.utime(path, (clock, clock))
-        return run_json("audit", "--hosts", dumps, *held, code=1)["reasons"].get(HOSTS[0])
+        return held(tmp_path)
 
-    assert run_json("audit", *held, "--repaired", "A-p1-n[0001]", code=1)["exclude"] == HOSTS[0]
-    assert "1 of 2" in check()[0]
-    assert "no newer" in check(fresh=False)[0]
-    assert "0 of 2" in check(errors=1)[1]
-    assert "1 of 2" in check()[0]
-    assert check() is None
+    save(dumps, "n1")
+    assert "0 of 2" in held(tmp_path, repaired=["n1"])
+    assert "0 of 2" in later(), "the file from before the repair, touched"
+    assert "1 of 2" in later(corrected=1)
+    assert "1 of 2 checks passed, and no newer" in later(corrected=1)
+    assert "1 of 2" in later(), "an older file, put back"
+    assert "1 of 2" in later(corrected=1, firmware="2"), "only another tool's output is new"
+    assert "1 of 2" in later(corrected=2, errors="N/A"), "new, and it proves nothing"
+    assert "0 of 2" in later(errors=1)
+    assert "1 of 2" in later(corrected=3)
+    assert later(corrected=4) is None
+
+
+def test_quarantine_goes_by_the_time_in_a_report_and_lasts_its_least_time(tmp_path, monkeypatch):
+    start, real = time.time(), shared("data/hosts/h100-590.q.txt").read_text()
+    path = tmp_path / "dumps/n1.txt"
+    path.parent.mkdir()
+
+    def check(hours, printed_hours, **options):
+        now = start + 3600 * hours
+        printed = time.ctime(start + 3600 * printed_hours)
+        path.write_text(real.replace("Tue Jul 14 08:12:38 2026", printed))
+        os.utime(path, (now, now))
+        monkeypatch.setattr(time, "time", lambda: now)
+        return held(tmp_path, 24 * 3600, **options)
+
+    assert "0 of 2" in check(0, -1, repaired=["n1"])
+    assert "0 of 2" in check(1, -2), "never seen, and from before the repair"
+    assert "1 of 2" in check(2, 2)
+    assert re.search("2 of 2 checks passed and 21.* to go", check(3, 3))
+    assert "no newer" in check(25, 3)
+    assert check(26, 26) is None
+
+
+@pytest.mark.slow
+def test_quarantine_from_the_command_line(tmp_path):
+    options = ["--quarantine", tmp_path / "q.json", "--repaired", "A-p1-n[0001]"]
+    result = run_json("audit", *options, "--min-time", "2h", code=1)
+    assert result["reasons"][HOSTS[0]][0].startswith(
+        "in quarantine, with 0 of 3 checks passed and 2"
+    )
+    assert "--min-time" in run("audit", *options, "--min-time", "soon").stderr
 
 
 @pytest.mark.slow
@@ -150,25 +209,7 @@ def test_hosts_from_pdsh_and_places_from_a_sheet(tmp_path):
     (tmp_path / "places.csv").write_text("Node;Building;Fabric\nN1;x;f\nn2;x;f\nn3;y;g\n")
     result = run_json("audit", "--hosts", tmp_path / "all.txt", "--places", tmp_path / "places.csv")
     assert [(d["site"], d["hosts"]) for d in result["differences"]] == [("y", ["n3"])]
-    assert "error counters" in result["findings"][-1]["message"]
-
-
-def test_the_forms_of_nvidia_smi_agree():
-    csv = (
-        "index, name, driver_version, power.limit [W], ecc.errors.uncorrected.volatile.total\n"
-        "0, NVIDIA H100 80GB HBM3, 570.86.15, 700.00 W, [N/A]\n"
-    )
-    table = """
-| NVIDIA-SMI 570.86.15              Driver Version: 570.86.15      CUDA Version: 12.8     |
-|   0  NVIDIA H100 80GB HBM3          On  |   00000000:1B:00.0 Off |                    2 |
-| N/A   33C    P0             72W /  700W |       1MiB /  81559MiB |      0%      Default |
-"""
-    query = parse_dump(SMI.format(**GOOD), "f")
-    assert parse_dump(csv, "f").settings == query.settings
-    assert (
-        parse_dump(table, "f").settings | {"GPU model": {"NVIDIA H100 80GB HBM3"}} == query.settings
-    )
-    assert parse_dump(table, "f").faults == ["GPU 0 has uncorrectable memory errors (2)"]
+    assert list(result["not_checked"]) == ["n1", "n2", "n3"]
 
 
 @pytest.mark.parametrize(
@@ -233,6 +274,25 @@ def test_every_real_log(number, collectives, ranks, last_bus_gb_s):
     rows = re.findall(r"\d+ +\d+ +(?:float|double) ", path.read_text())
     assert sum(len(run.rows) for run in runs) == len(rows)
     assert last_bus_gb_s is None or runs[0].rows[-1].bus_gbps == 8 * last_bus_gb_s
+
+
+def test_runs_of_unknown_kind_or_size_are_compared_with_none(tmp_path):
+    def audited(folder):
+        return audit_hosts([], [folder], Places(None, None), None, None, strict=False)
+
+    result = audited(shared("faults/nccl-unnamed/logs"))
+    assert (result.slow, result.exclude) == ((), "")
+    assert "does not name its collective" in result.findings[0].message
+
+    for name, ranks in {"first": r"( [0-7])", "last": r"( [89]|1\d)"}.items():
+        (tmp_path / name).mkdir()
+        for at, factor in enumerate((1, 1, 1, 0.5)):
+            log = nccl_log([f"n{2 * at}", f"n{2 * at + 1}"], factor)
+            (tmp_path / name / f"{at}.log").write_text(re.sub(f"# +Rank {ranks} .*", "#", log))
+        result = audited(tmp_path / name)
+        assert (result.slow, result.exclude) == ((), "")
+        assert "4 runs of nccl-tests not checked" in result.findings[0].message
+        assert "all its ranks" in result.findings[0].message
 
 
 def test_a_log_cut_anywhere_says_so():

@@ -141,7 +141,9 @@ def test_a_reload_keeps_the_operators_own_lines():
 )
 def test_real_lldpd_output(file, count):
     text = shared(f"data/samples/lldpctl_{file}").read_text()
-    expected = [Neighbour(f"swp{n}", "peer1", f"eth{n}") for n in range(1, count + 1)]
+    expected = [
+        Neighbour(f"swp{n}", "peer1", f"eth{n}", described=True) for n in range(1, count + 1)
+    ]
     assert parse_neighbours(text, file) == expected
     with pytest.raises(InputError, match="cut short"):
         parse_neighbours(text[:400], file)

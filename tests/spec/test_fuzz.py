@@ -9,11 +9,12 @@ import shutil
 
 import pytest
 from helpers import EXAMPLES, LONG, ROOT, STORED, example, planned, shared, unstudied
-from ops.test_hosts import ETHTOOL, GOOD, MLXCONFIG, NVLINK, SMI
+from ops.test_hosts import DCGM, DMESG, ETHTOOL, GOOD, MLXCONFIG, NVLINK, SMI
 
 import superspine
 from superspine.base.files import read_text
-from superspine.ops.hosts.dumps import parse_dump
+from superspine.ops.hosts.health import judge_peers
+from superspine.ops.hosts.hosts import read_hosts
 from superspine.ops.rollout.journal import Header, Journal, Record
 from superspine.ops.rollout.staging import Batch
 from superspine.packets.setup import prepare
@@ -248,6 +249,11 @@ def test_lldp_output(tmp_path):
         fuzz(tmp_path / "lldp.txt", sample.read_text(), parsing(parse_neighbours))
 
 
-def test_host_dumps(tmp_path):
-    good = MLXCONFIG + ETHTOOL + SMI + NVLINK
-    fuzz(tmp_path / "host.txt", good.format(**GOOD), parsing(parse_dump))
+@pytest.mark.parametrize(
+    "real", [None, "a100.q-x.xml", "h100-590.csv.txt", "h100-590.table.txt", "a100.nvlink-s.txt"]
+)
+def test_host_dumps(tmp_path, real):
+    good = (MLXCONFIG + ETHTOOL + SMI + NVLINK).format(**GOOD) + DMESG + DCGM
+    if real:
+        good = shared(f"data/hosts/{real}").read_text()
+    fuzz(tmp_path / "host.txt", good, lambda path: judge_peers(read_hosts([path])))

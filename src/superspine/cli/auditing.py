@@ -1,16 +1,20 @@
 """The `audit` command."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from superspine.base.findings import Finding, by_severity, refusal
 from superspine.base.results import to_json
-from superspine.base.units import plural
+from superspine.base.units import UnitError, parse_time_s, plural
 from superspine.cli.common import EXIT_MACHINE, conclude, load_design, working
 from superspine.cli.options import AsJson, LabName, LockFile, Settings
 from superspine.cli.targets import InLab, InventoryFile, OtherRegion, open_running
+
+if TYPE_CHECKING:
+    from superspine.ops.hosts.audit import HostAudit
+    from superspine.ops.hosts.quarantine import Terms
 
 
 def _paths(text: str) -> object:
@@ -22,7 +26,7 @@ def audit(
     lab: InLab = False,
     inventory: InventoryFile = None,
     lldp: Annotated[list[Path] | None, _paths("Saved LLDP, each named after its switch.")] = None,
-    hosts: Annotated[list[Path] | None, _paths("Saved mlxconfig, ethtool -i, nvidia-smi.")] = None,
+    hosts: Annotated[list[Path] | None, _paths("Saved output of the tools on each host.")] = None,
     nccl: Annotated[list[Path] | None, _paths("Logs of nccl-tests.")] = None,
     places: Annotated[
         Path | None, typer.Option(metavar="SHEET", help="Each host's fabric, as CSV or XLSX.")
@@ -34,6 +38,12 @@ def audit(
         list[str] | None, typer.Option(metavar="HOSTS", help="Put these in quarantine.")
     ] = None,
     passes: Annotated[int, typer.Option(min=1, help="Checks that end a quarantine.")] = 3,
+    min_time: Annotated[
+        str, typer.Option(metavar="TIME", help="The least time in quarantine.")
+    ] = "24h",
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Also exclude the hosts that were not checked.")
+    ] = False,
     exclude: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the list for Slurm's --exclude.")
     ] = None,
@@ -82,24 +92,40 @@ def audit(
             cabling = audit_cabling(network, heard, shut)
             facts |= to_json(cabling)
             findings += cabling.findings
+            unsure = len(cabling.ports_not_checked)
             lines.append(
                 f"Cabling: {plural(cabling.cables_right, 'cable')} right and "
                 f"{len(cabling.miswires)} not, as heard by {plural(len(heard), 'switch')}"
+                + (f"; {plural(unsure, 'port')} not checked" if unsure else "")
             )
         if on_hosts:
             from superspine.ops.hosts.audit import audit_hosts
             from superspine.ops.hosts.hosts import Places
 
+            terms = _terms(quarantine, repaired or [], passes, min_time) if quarantine else None
             placed = Places(network, places)
-            screened = audit_hosts(
-                hosts or (), nccl or (), placed, quarantine, repaired or (), passes, exclude
-            )
+            screened = audit_hosts(hosts or (), nccl or (), placed, terms, exclude, strict)
             facts |= to_json(screened)
             findings += screened.findings
-            lines.append(
-                f"Hosts: {screened.hosts:,} read, with {plural(screened.nccl_runs, 'nccl run')}"
-            )
-            lines.append(
-                f"--exclude={screened.exclude}" if screened.exclude else "None to exclude."
-            )
+            lines += _host_lines(screened)
     conclude(facts, lines, by_severity(findings), as_json, EXIT_MACHINE if silent else None)
+
+
+def _terms(file: Path, repaired: list[str], passes: int, min_time: str) -> "Terms":
+    from superspine.interop.hostlist import expand
+    from superspine.ops.hosts.hosts import host_name
+    from superspine.ops.hosts.quarantine import Terms
+
+    try:
+        least_s = parse_time_s(min_time)
+    except UnitError as error:
+        raise refusal("bad-value", f"--min-time: {error}", error.hint) from None
+    names = [host_name(name) for text in repaired for name in expand(text)]
+    return Terms(file, names, passes, least_s)
+
+
+def _host_lines(screened: "HostAudit") -> list[str]:
+    read = f"Hosts: {screened.hosts:,} read, with {plural(screened.nccl_runs, 'nccl run')}"
+    verdicts = f"{len(screened.passed):,} passed, {len(screened.not_checked):,} not checked"
+    exclude = f"--exclude={screened.exclude}" if screened.exclude else "None to exclude."
+    return [f"{read}; {verdicts}", exclude]

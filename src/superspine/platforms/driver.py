@@ -89,7 +89,9 @@ class Neighbour:
     port: str
     peer: str | None
     peer_port: str | None
-    """None where LLDP gave only a MAC address."""
+    """None where LLDP gave only a MAC address or an index."""
+    described: bool = False
+    """Whether `peer_port` is the port's description, which may be any text."""
 
 
 class Driver(Protocol):
@@ -131,9 +133,21 @@ class Driver(Protocol):
         """It changes only what is drift."""
 
 
-def first_name(*candidates: object) -> str | None:
-    names = [str(text).strip().strip('"') for text in candidates if text]
-    return next((name for name in names if not _MAC.fullmatch(name)), None)
+def heard_on(
+    port: object, peer: object, port_id: object, kind: object = "", description: object = None
+) -> Neighbour:
+    """From what LLDP gave. A bare number is an index, unless its kind says that it is a name."""
+    name = _name(port_id)
+    if name and name.isdigit() and kind not in ("ifname", "interfaceName", "Interface name"):
+        name = None
+    if name or not _name(description):
+        return Neighbour(str(port), _name(peer), name)
+    return Neighbour(str(port), _name(peer), _name(description), described=True)
+
+
+def _name(text: object) -> str | None:
+    name = str(text or "").strip().strip('"')
+    return name if name and not _MAC.fullmatch(name) else None
 
 
 def peer_addresses(port: Port) -> list[str]:

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from superspine.base.findings import refusal
-from superspine.platforms.driver import Neighbour, first_name
+from superspine.platforms.driver import Neighbour, heard_on
 from superspine.platforms.eos import lldp as eos
 
-_HINT = "Save `lldpcli -f json show neighbors`, or EOS's `show lldp neighbors | json`."
+_HINT = "Save `lldpcli -f json show neighbors`, or EOS's `show lldp neighbors detail`."
 
 
 def parse_neighbours(text: str, file: str) -> list[Neighbour]:
@@ -26,6 +26,8 @@ def parse_neighbours(text: str, file: str) -> list[Neighbour]:
         except (LookupError, TypeError, AttributeError, ValueError):
             message = "this JSON holds no LLDP neighbours"
             raise refusal("bad-lldp", message, _HINT, file, 1) from None
+    if eos.DETAIL.search(text):
+        return list(eos.from_detail(text, file))
     if eos.HEADING.search(text):
         return list(eos.from_text(text, file))
     if re.search(r"^(LLDP neighbors:|Interface:)", text, re.MULTILINE):
@@ -48,12 +50,13 @@ def _lldpd_json(data: Any) -> Iterator[Neighbour]:
         name, entry = (entry["name"], entry) if "name" in entry else next(iter(entry.items()))
         chassis, port = _many(entry["chassis"])[0], _many(entry["port"])[0]
         peer = _value(chassis.get("name")) if "id" in chassis else next(iter(chassis))
-        peer_port = first_name(_value(port["id"]), _value(port.get("descr")))
-        yield Neighbour(str(name), first_name(peer), peer_port)
+        kind = _many(port["id"])[0].get("type")
+        yield heard_on(name, peer, _value(port["id"]), kind, _value(port.get("descr")))
 
 
 def _lldpd_text(text: str) -> Iterator[Neighbour]:
     for block in re.split(r"^Interface: *", text, flags=re.MULTILINE)[1:]:
         fields = dict(re.findall(r"^ +(SysName|PortID|PortDescr): +(.*)$", block, re.MULTILINE))
-        port = first_name(fields.get("PortID", "").partition(" ")[2], fields.get("PortDescr"))
-        yield Neighbour(block.partition(",")[0], first_name(fields.get("SysName")), port)
+        kind, _, port_id = fields.get("PortID", "").partition(" ")
+        port, peer = block.partition(",")[0], fields.get("SysName")
+        yield heard_on(port, peer, port_id, kind, fields.get("PortDescr"))

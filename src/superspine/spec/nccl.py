@@ -9,9 +9,14 @@ from superspine.base.files import read_output
 from superspine.base.findings import Finding, refusal
 
 MAX_LOG_BYTES = 200_000_000
+# Bus bandwidth is algorithm bandwidth times this, times (ranks - 1) / ranks.
+PASSES_OF = {"all_reduce": 2, "all_gather": 1, "reduce_scatter": 1}
+_PASSES_OF_ANY = PASSES_OF | {"alltoall": 1, "gather": 1, "scatter": 1}
+# A log gives GB/s to two decimals.
+ROUNDING_GBPS = 8 * 0.016
 # What mpirun, srun and pdsh put before each line.
 _PREFIX = re.compile(r"^\s*(\[\d+,\d+\]<std\w+>: ?|[\w.-]+:(?=\s))?")
-_RANK = re.compile(r"#\s+Rank\s+\d+\s.*?\bon\s+(\S+)\s+device\s+\d+\s+\[[^\]]*\]\s*(.*)")
+_RANK = re.compile(r"#\s+Rank\s+(\d{1,9})\s.*?\bon\s+(\S+)\s+device\s+\d+\s+\[[^\]]*\]\s*(.*)")
 _ROW = re.compile(r"\s*\d+(\s+\d+(\s+[a-z]\w*(\s|$)|\s*$)|\s*$)")
 _NOISE = re.compile(r"[\w.-]{1,200}:\d+:\d+ \[\d+\] .*NCCL (INFO|WARN).*")
 _CRASH = re.compile(r"Test (NCCL|CUDA) failure.*")
@@ -35,6 +40,7 @@ class Run:
     name: str | None = None
     ranks: list[tuple[str, str]] = field(default_factory=list)
     """Each one's host and GPU; empty if the log does not list them."""
+    highest_rank: int = -1
     columns: list[str] = field(default_factory=list)
     rows: list[Row] = field(default_factory=list)
     ended: bool = False
@@ -55,6 +61,17 @@ class Run:
         largest = max(self.rows, key=lambda row: row.size_bytes, default=Row(0, 0, 0, 0))
         ratio = largest.bus_gbps / largest.algorithm_gbps if largest.algorithm_gbps else 0
         return "all_reduce" if ratio > 1.01 else "unnamed"
+
+    def lists_all_ranks(self, collective: str) -> bool:
+        """The ratio of its two bandwidths shows how many ranks there really were."""
+        ranks = len(self.ranks)
+        if not ranks or self.highest_rank >= ranks:
+            return False
+        if collective not in _PASSES_OF_ANY or not self.rows:
+            return True
+        row = max(self.rows, key=lambda row: row.size_bytes)
+        ratio = _PASSES_OF_ANY[collective] * (ranks - 1) / ranks
+        return abs(row.bus_gbps - ratio * row.algorithm_gbps) <= ROUNDING_GBPS
 
 
 def read_nccl(path: Path) -> tuple[list[Run], list[Finding]]:
@@ -102,7 +119,8 @@ def _comment(line: str, runs: list[Run], file: str, number: int) -> None:
     if name:
         runs[-1].name = name[1]
     elif rank:
-        runs[-1].ranks.append((rank[1], rank[2]))
+        runs[-1].ranks.append((rank[2], rank[3]))
+        runs[-1].highest_rank = max(runs[-1].highest_rank, int(rank[1]))
     elif heading:
         runs[-1].columns = line[1:].split()
     elif runs and (footer := re.match(r"# Out of bounds values : (\d+)", line)):

@@ -1,5 +1,6 @@
 """LLDP against the plan: which cables are wrong, and the moves that put them right."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
@@ -32,6 +33,7 @@ class Miswire:
 class Cabling:
     cables_right: int
     miswires: tuple[Miswire, ...]
+    ports_not_checked: tuple[str, ...]
     findings: tuple[Finding, ...]
 
 
@@ -78,6 +80,17 @@ class _Plan:
         matches += [known for known, planned in ports.items() if port in planned.other_names]
         return name, matches[0] if matches else port
 
+    def heard(self, neighbour: Neighbour) -> End | None:
+        """Its port is empty if that is unknown."""
+        if not neighbour.peer:
+            return None
+        name, port = self.end(neighbour.peer, neighbour.peer_port or "")
+        # A description names a port only if it is spelt like that switch's ports.
+        shapes = {re.sub(r"\d+", "", known) for known in self.ports(name)}
+        if neighbour.described and re.sub(r"\d+", "", port) not in shapes:
+            return name, ""
+        return name, port
+
     def far(self, end: End) -> End | None:
         planned = self.ports(end[0]).get(end[1])
         return planned.far if planned else None
@@ -103,12 +116,12 @@ def audit_cabling(
     for name, neighbours in heard.items():
         for neighbour in neighbours:
             near = plan.end(name, neighbour.port)
-            far = plan.end(neighbour.peer, neighbour.peer_port or "") if neighbour.peer else None
+            far = plan.heard(neighbour)
             planned = plan.far(near)
             if far is None or (not far[1] and (planned is None or planned[0] == far[0])):
                 vague.add(near)
             elif planned or plan.far(far):
-                seen[near] = far
+                seen[near] = (far[0], far[1] or f"(from {_show(near)})")
     seen = {far: near for near, far in seen.items()} | seen
     ends = [(name, port) for name in heard for port in plan.ports(name)]
     right = {plan.cable(end) for end in ends if seen.get(end) == plan.far(end)}
@@ -124,10 +137,12 @@ def audit_cabling(
             miswires.append(Miswire(*end, cable, planned_end, None, fix, silent=True))
     findings = list(_findings(miswires))
     if unsure := sorted(_show(end) for end in vague if plan.far(end) and end not in seen):
-        message = f"{plural(len(unsure), 'port')} hear only a MAC address: {listed(unsure)}"
+        cause = "the neighbour gave a MAC address or an index in place of a name"
+        message = f"{plural(len(unsure), 'port')} not checked, as {cause}: {listed(unsure)}"
         hint = "Have the neighbours send their names, as with lldpd's `portidsubtype ifname`."
+        hint += " On EOS, save `show lldp neighbors detail`."
         findings.append(Finding("not-checked", "warning", message, hint))
-    return Cabling(len(right), tuple(miswires), tuple(findings))
+    return Cabling(len(right), tuple(miswires), tuple(unsure), tuple(findings))
 
 
 def _wrong(plan: _Plan, seen: dict[End, End]) -> Iterator[Miswire]:

@@ -4,10 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from superspine.ops.hosts.dumps import GPU_MODEL
-from superspine.ops.hosts.hosts import Host, Places
-
-Settings = dict[str, str]
+from superspine.ops.hosts.health import GPU_MODEL, Settings
+from superspine.ops.hosts.hosts import Places
 
 
 @dataclass(frozen=True)
@@ -28,21 +26,20 @@ class OddSetting:
         return 2 * len(self.hosts) < self.fabric_hosts
 
 
-def settings_of(host: Host) -> Settings:
-    return {name: " and ".join(sorted(values)) for name, values in host.dump.settings.items()}
-
-
-def find_odd_settings(hosts: dict[str, Host], places: Places) -> list[OddSetting]:
-    """Peers are hosts with the same GPU. One that did not say has its fabric's usual GPU."""
-    settings = {name: settings_of(host) for name, host in hosts.items()}
-    models: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+def gpu_models(settings: dict[str, Settings], places: Places) -> dict[str, str]:
+    """A host that did not say has its fabric's usual GPU."""
+    seen: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     for name, own in settings.items():
-        models[places.of(name)].update([own[GPU_MODEL]] if GPU_MODEL in own else [])
+        seen[places.of(name)].update([own[GPU_MODEL]] if GPU_MODEL in own else [])
+    usual = {place: own.most_common(1)[0][0] if own else "" for place, own in seen.items()}
+    return {name: own.get(GPU_MODEL, usual[places.of(name)]) for name, own in settings.items()}
+
+
+def find_odd_settings(settings: dict[str, Settings], places: Places) -> list[OddSetting]:
+    """Peers are hosts with the same GPU."""
     peers: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
-    for name, own in settings.items():
-        usual = models[places.of(name)].most_common(1)
-        model = own.get(GPU_MODEL, usual[0][0] if usual else "")
-        for setting, value in own.items():
+    for name, model in gpu_models(settings, places).items():
+        for setting, value in settings[name].items():
             peers[model, setting][name] = value
     found = [d for (_, setting), values in peers.items() for d in _odd(setting, values, places)]
     return sorted(found, key=lambda d: (d.site, d.fabric, d.setting, d.value))

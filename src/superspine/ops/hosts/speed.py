@@ -8,7 +8,7 @@ from statistics import median
 
 from superspine.base.findings import Finding
 from superspine.base.units import plural
-from superspine.ops.hosts.drift import Settings
+from superspine.ops.hosts.health import Settings
 from superspine.ops.hosts.hosts import UNPLACED, Places, host_name
 from superspine.spec.nccl import Run
 
@@ -16,6 +16,10 @@ from superspine.spec.nccl import Run
 SLOW_BELOW = 0.9
 LEAST_CORRELATION = 0.7
 MOST_SUSPECTS = 5
+
+_UNNAMED = ("the log does not name its collective", "Use all_reduce_perf, or a newer nccl-tests.")
+_PARTIAL = ("the log does not list all its ranks", "Keep every line that starts with '#  Rank'.")
+_LONE = ("there is no like run to compare with", "Run one test on equal groups of hosts.")
 
 
 @dataclass(frozen=True)
@@ -50,24 +54,29 @@ def find_slow(
     runs: Sequence[Run], settings: dict[str, Settings], places: Places
 ) -> tuple[list[SlowGroup], list[Finding]]:
     """Only runs of one collective, on as many like GPUs and hosts, are compared."""
-    alike = defaultdict(list)
+    alike, apart = defaultdict(list), defaultdict(list)
     for run in runs:
-        gpus = frozenset(gpu for _, gpu in run.ranks)
-        alike[run.collective, len(run.ranks), len(run.hosts), gpus].append(run)
-    groups, lone = [], []
+        if run.collective == "unnamed":
+            apart[_UNNAMED].append(run)
+        elif not run.lists_all_ranks(run.collective):
+            apart[_PARTIAL].append(run)
+        else:
+            gpus = frozenset(gpu for _, gpu in run.ranks)
+            alike[run.collective, len(run.ranks), len(run.hosts), gpus].append(run)
+    groups = []
     for own in alike.values():
         sizes = set.intersection(
             *({row.size_bytes for row in run.rows if row.bus_gbps} for run in own)
         )
-        if len(own) < 2 or not sizes or not own[0].ranks:
-            lone += own
+        if len(own) < 2 or not sizes:
+            apart[_LONE] += own
         elif group := _slow_group(own, max(sizes), settings, places):
             groups.append(group)
-    if not lone:
-        return groups, []
-    message = f"no like run to compare with for {plural(len(lone), 'run')} of nccl-tests"
-    hint = "Run one test on equal groups of hosts, and keep each log's list of ranks."
-    return groups, [Finding("not-checked", "warning", message, hint, lone[0].file, lone[0].line)]
+    findings = []
+    for (cause, hint), own in apart.items():
+        message = f"{plural(len(own), 'run')} of nccl-tests not checked for speed: {cause}"
+        findings.append(Finding("not-checked", "warning", message, hint, own[0].file, own[0].line))
+    return groups, findings
 
 
 def _slow_group(

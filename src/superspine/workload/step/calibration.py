@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from superspine.base.findings import Finding, refusal
 from superspine.base.units import plural
-from superspine.spec.nccl import Run, read_nccl
+from superspine.spec.nccl import PASSES_OF, Run, read_nccl
 from superspine.workload.step.layers import nvlink_gpus
 from superspine.workload.step.timing import estimate_step
 from superspine.workload.step.workload import Workload, checked
@@ -13,9 +13,6 @@ from superspine.workload.step.workload import Workload, checked
 LEAST_SCALE, MOST_SCALE = 0.5, 20
 # Smaller messages show latency more than bandwidth.
 LARGE_BYTES = 100_000_000
-PASSES_OF = {"all_reduce": 2, "all_gather": 1, "reduce_scatter": 1}
-# A log gives GB/s to two decimals.
-ROUNDING_GBPS = 8 * 0.016
 
 
 def calibrated(workload: Workload) -> tuple[Workload, list[Finding]]:
@@ -45,11 +42,7 @@ def _doubt(run: Run, stated: str | None) -> tuple[str, str] | None:
     large, ranks = [row for row in run.rows if row.size_bytes >= LARGE_BYTES], len(run.ranks)
     if not any(row.bus_gbps for row in large):
         return "has no message of 100 MB or more", "Run a larger one."
-    # The ratio of its two bandwidths shows how many ranks there really were.
-    ratio = PASSES_OF[collective] * (ranks - 1) / max(ranks, 1)
-    if ranks < 2 or any(
-        abs(row.bus_gbps - ratio * row.algorithm_gbps) > ROUNDING_GBPS for row in large
-    ):
+    if ranks < 2 or not run.lists_all_ranks(collective):
         cause = f"lists {plural(ranks, 'rank')}, and its figures are not those of so many"
         return cause, "Give the whole output, with every line that starts with '#  Rank'."
     return None

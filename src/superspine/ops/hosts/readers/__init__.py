@@ -1,0 +1,1 @@
+"""Readers of what the tools on a host print. Each takes one block of lines."""
