@@ -15,6 +15,7 @@ from pydantic.fields import FieldInfo
 
 import superspine
 from superspine.base import units
+from superspine.spec.dimmer import DimmerFile
 from superspine.spec.inventory import Inventory
 from superspine.spec.job import Job
 from superspine.spec.region import Region
@@ -28,6 +29,7 @@ FORMATS = {
     "job": (Job, "training"),
     "scenario": (Scenario, "simulating"),
     "inventory": (Inventory, "routers"),
+    "dimmer": (DimmerFile, "dimmer"),
 }
 # Names carry their units.
 UNITS = {

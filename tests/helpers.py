@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import chdir, redirect_stderr, redirect_stdout
+from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout
 from contextvars import copy_context
 from functools import cache
 from pathlib import Path
@@ -128,6 +128,15 @@ def run(*arguments, cwd=".", env=None):
 
 def command_line(*arguments):
     return [sys.executable, "-m", "superspine", *map(str, arguments)]
+
+
+@contextmanager
+def started(*command, **options):
+    with subprocess.Popen(list(map(str, command)), text=True, **options) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
 
 
 def spawn(*arguments, env=None, stdout=subprocess.PIPE):

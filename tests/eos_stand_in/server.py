@@ -51,8 +51,8 @@ class Handler(BaseHTTPRequestHandler):
 
 
 class Server(ThreadingHTTPServer):
-    def __init__(self, switch, path):
-        super().__init__(("127.0.0.1", 0), Handler)
+    def __init__(self, switch, path, handler=Handler):
+        super().__init__(("127.0.0.1", 0), handler)
         self.switch, self.connections = switch, 0
         self.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         self.tls.load_cert_chain(path, path.with_suffix(".key"))

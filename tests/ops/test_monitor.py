@@ -7,13 +7,13 @@ import socket
 import subprocess
 import sys
 from collections import defaultdict
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from urllib.parse import urlencode
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
 import yaml
-from helpers import need, planned, run_json, study_of, wait_for
+from helpers import need, planned, run_json, started, study_of, wait_for
 from labs import running, steady_traffic
 from offline import live_state
 from routing.test_cases import pod_cut
@@ -129,15 +129,6 @@ def test_auto_drain_waits_keeps_its_limit_and_does_not_flap():
     again = AutoDrain(1, drained_at={"plane:east/1": 0})
     assert "within the hour" in decisions(again, live_state(plan, hole), 60)[-1].held_because
     assert decisions(again, live_state(plan, hole), HOLD_S + 1)[-1].held_because is None
-
-
-@contextmanager
-def started(*command, **options):
-    with subprocess.Popen(list(map(str, command)), text=True, **options) as process:
-        try:
-            yield process
-        finally:
-            process.terminate()
 
 
 @pytest.mark.lab

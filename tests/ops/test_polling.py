@@ -15,9 +15,9 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from superspine.ops.asking import Limits, ask_each
 from superspine.ops.live import read_live
+from superspine.ops.metrics_server import serve_metrics
 from superspine.ops.monitor.autodrain import AutoDrain
 from superspine.ops.monitor.poll import Monitor
-from superspine.ops.monitor.server import serve_metrics
 from superspine.ops.monitor.sick import WINDOW_S, SickLinks
 from superspine.platforms.driver import Counters, Optics
 from superspine.platforms.frr import kernel
@@ -89,7 +89,7 @@ def test_one_cause_and_a_shut_cable_stand_for_their_sessions():
     assert [own["router"] for own in down if own not in excused] == ["hub-bag-1-1", "a-stsw-1-1"]
 
     url, opener = (
-        f"http://127.0.0.1:{serve_metrics(monitor, '127.0.0.1', 0)}/metrics",
+        f"http://127.0.0.1:{serve_metrics(monitor.text, '127.0.0.1', 0)}/metrics",
         build_opener(ProxyHandler({})),
     )
     packed = opener.open(Request(url, headers={"Accept-Encoding": "gzip"})).read()

@@ -13,6 +13,7 @@ from ops.test_hosts import DCGM, DMESG, ETHTOOL, GOOD, MLXCONFIG, NVLINK, SMI
 
 import superspine
 from superspine.base.files import read_text
+from superspine.ops.dimmer.cluster import open_cluster
 from superspine.ops.hosts.health import judge_peers
 from superspine.ops.hosts.hosts import read_hosts
 from superspine.ops.rollout.journal import Header, Journal, Record
@@ -219,6 +220,11 @@ def test_scenarios(tmp_path, name):
 
 def test_inventories(tmp_path):
     fuzz(tmp_path / "inventory.yaml", example("operations/inventory").read_text(), read_inventory)
+
+
+def test_dimmer_files(tmp_path, monkeypatch):
+    monkeypatch.setenv("SUPERSPINE_PASSWORD", "x")
+    fuzz(tmp_path / "dimmer.yaml", example("operations/dimmer").read_text(), open_cluster)
 
 
 def test_journals(tmp_path):

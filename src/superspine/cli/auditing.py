@@ -7,10 +7,10 @@ import typer
 
 from superspine.base.findings import Finding, by_severity, refusal
 from superspine.base.results import to_json
-from superspine.base.units import UnitError, parse_time_s, plural
+from superspine.base.units import plural
 from superspine.cli.common import EXIT_MACHINE, conclude, load_design, working
 from superspine.cli.options import AsJson, LabName, LockFile, Settings
-from superspine.cli.targets import InLab, InventoryFile, OtherRegion, open_running
+from superspine.cli.targets import InLab, InventoryFile, OtherRegion, duration, open_running
 
 if TYPE_CHECKING:
     from superspine.ops.hosts.audit import HostAudit
@@ -38,9 +38,7 @@ def audit(
         list[str] | None, typer.Option(metavar="HOSTS", help="Put these in quarantine.")
     ] = None,
     passes: Annotated[int, typer.Option(min=1, help="Checks that end a quarantine.")] = 3,
-    min_time: Annotated[
-        str, typer.Option(metavar="TIME", help="The least time in quarantine.")
-    ] = "24h",
+    min_time: Annotated[float, duration("The least time in quarantine.")] = 24 * 3600,
     strict: Annotated[
         bool, typer.Option("--strict", help="Also exclude the hosts that were not checked.")
     ] = False,
@@ -111,15 +109,11 @@ def audit(
     conclude(facts, lines, by_severity(findings), as_json, EXIT_MACHINE if silent else None)
 
 
-def _terms(file: Path, repaired: list[str], passes: int, min_time: str) -> "Terms":
+def _terms(file: Path, repaired: list[str], passes: int, least_s: float) -> "Terms":
     from superspine.interop.hostlist import expand
     from superspine.ops.hosts.hosts import host_name
     from superspine.ops.hosts.quarantine import Terms
 
-    try:
-        least_s = parse_time_s(min_time)
-    except UnitError as error:
-        raise refusal("bad-value", f"--min-time: {error}", error.hint) from None
     names = [host_name(name) for text in repaired for name in expand(text)]
     return Terms(file, names, passes, least_s)
 

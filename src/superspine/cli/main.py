@@ -13,6 +13,7 @@ import typer
 from superspine.cli import (
     auditing,
     changing,
+    dimming,
     exporting,
     importing,
     inspecting,
@@ -61,6 +62,7 @@ for operation in (
     operating.rollout,
     auditing.audit,
     watching.monitor,
+    dimming.dimmer,
 ):
     app.command()(operation)
 for group in (app, importing.app, lab.app):

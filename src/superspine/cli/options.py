@@ -30,6 +30,10 @@ Exhaustive = Annotated[
 LabName = Annotated[
     str, typer.Option("--name", envvar="SUPERSPINE_LAB", help="Which lab, if you run several.")
 ]
+MetricsPort = Annotated[
+    int, typer.Option(min=0, max=65535, help="For metrics; 0 takes a free one.")
+]
+MetricsAddress = Annotated[str, typer.Option(metavar="ADDRESS", help="It has no login.")]
 Selectors = Annotated[list[str], typer.Argument(metavar="SEL...")]
 JobOption = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Also show what happens to this job's step.")

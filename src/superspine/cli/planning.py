@@ -41,7 +41,7 @@ def examples() -> dict[str, Path]:
 def init(
     example: Annotated[str, typer.Argument(help=f"One of: {', '.join(examples())}.")] = "starter",
 ) -> None:
-    """Print a commented region, inventory, job or scenario file to start from.
+    """Print a commented region, inventory, job, scenario or Dimmer file to start from.
 
     Example: superspine init prometheus > region.yaml
     """

@@ -11,15 +11,15 @@ import typer
 from superspine.base import progress
 from superspine.base.findings import MachineError, listed
 from superspine.cli.common import working
-from superspine.cli.options import LabName
+from superspine.cli.options import LabName, MetricsAddress, MetricsPort
 from superspine.cli.targets import Apply, InLab, InventoryFile, duration, open_running
 
 
 def monitor(
     lab: InLab = False,
     inventory: InventoryFile = None,
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 9791,
-    listen: Annotated[str, typer.Option(metavar="ADDRESS", help="It has no login.")] = "127.0.0.1",
+    port: MetricsPort = 9791,
+    listen: MetricsAddress = "127.0.0.1",
     interval: Annotated[float, duration("Between polls.")] = 5,
     deadline: Annotated[float, duration("Routers that take longer are unknown in that poll.")] = 10,
     out: Annotated[
@@ -41,17 +41,17 @@ def monitor(
     """
     with working():
         target = open_running(lab, name, inventory).target
+        from superspine.ops.metrics_server import serve_metrics, url_host
         from superspine.ops.monitor.autodrain import AutoDrain
         from superspine.ops.monitor.dashboard import write_monitoring
         from superspine.ops.monitor.poll import Monitor
-        from superspine.ops.monitor.server import serve_metrics
 
         drainer = AutoDrain(limit, link_limit) if auto_drain else None
         watcher = Monitor(target, drainer, apply or lab, deadline)
         watcher.poll()
         if not once:
-            port = serve_metrics(watcher, listen, port)
-        address = f"[{listen}]:{port}" if ":" in listen else f"{listen}:{port}"
+            port = serve_metrics(watcher.text, listen, port)
+        address = url_host(listen, port)
         if out:
             write_monitoring(target.design, out, address, interval)
         if once:

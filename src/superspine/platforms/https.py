@@ -1,4 +1,4 @@
-"""One kept HTTPS connection to a router.
+"""One kept HTTPS connection to a router or a BMC.
 
 It is the standard library's, in threads. On thousands of routers, httpx took several times as
 long, and asyncio's TLS several times the memory.
@@ -24,7 +24,9 @@ class Https:
     connect_s: float
     _idle: HTTPSConnection | None = None
 
-    async def post(self, path: str, headers: dict[str, str], body: bytes) -> tuple[int, bytes]:
+    async def request(
+        self, method: str, path: str, headers: dict[str, str], body: bytes | None
+    ) -> tuple[int, bytes]:
         """The status and the answer. If it is cancelled, what is not yet sent never will be."""
         connection = self._idle or HTTPSConnection(
             self.host, self.port, timeout=self.connect_s, context=self.tls
@@ -39,7 +41,7 @@ class Https:
                 _open(connection)
                 if given_up.is_set():
                     raise ConnectionAbortedError
-                connection.request("POST", path, body, headers)
+                connection.request(method, path, body, headers)
                 response = connection.getresponse()
                 answer.set_result((response.status, response.read()))
             except Exception as error:

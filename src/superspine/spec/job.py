@@ -246,13 +246,9 @@ class OtherJob(Model):
     """Its steady draw, as a share of its GPUs' full limit."""
 
 
-class Dimmer(Section):
+class Control(Section):
     poll_s: Annotated[Period, Field(ge=0.5, le=60)] = usual("3s", "poll")
-    """Second-hand, as is the lag."""
-    lag_s: Annotated[Time, Field(le=600)] = usual("1s", "lag")
-    worst_lag_s: Annotated[Time, Field(le=600)] = usual("4.5s", "worst_lag")
-    missing: Part = usual("5%")
-    """Assumed: readings that never come."""
+    """Meta's, second-hand."""
     stale_s: Period = usual("10s", "stale")
     """Assumed: with no newer reading than this, limits fall towards the safe static cap."""
     cap: Annotated[Part, Field(gt=0)] = usual("100%")
@@ -262,6 +258,14 @@ class Dimmer(Section):
     down: Annotated[Part, Field(gt=0)] = usual("2%")
     """The most that a limit falls in one poll, as a share of the full limit."""
     up: Part = usual("0.5%")
+
+
+class Dimmer(Control):
+    lag_s: Annotated[Time, Field(le=600)] = usual("1s", "lag")
+    """Second-hand: how late a reading is."""
+    worst_lag_s: Annotated[Time, Field(le=600)] = usual("4.5s", "worst_lag")
+    missing: Part = usual("5%")
+    """Assumed: readings that never come."""
 
 
 class Power(Section):

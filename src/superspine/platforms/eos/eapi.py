@@ -1,6 +1,5 @@
 """Arista's eAPI over HTTPS, and changes that undo themselves if the switch is lost."""
 
-import base64
 import json
 import math
 import ssl
@@ -14,6 +13,7 @@ from typing import Any, Generic, Literal, TypeVar
 from pydantic import TypeAdapter
 from typing_extensions import TypedDict
 
+from superspine.platforms.credentials import basic_login
 from superspine.platforms.driver import Address, NoAnswerError
 from superspine.platforms.https import Https
 from superspine.platforms.lines import show_line
@@ -41,8 +41,8 @@ class Eapi:
     ) -> None:
         self.commit_timer_s = commit_timer_s
         self._https = Https(address.host, address.port or 443, tls, connect_s)
-        login = base64.b64encode(f"{address.user}:{address.password}".encode()).decode()
-        self._headers = {"Authorization": f"Basic {login}", "Content-Type": "application/json-rpc"}
+        login = basic_login(address.user, address.password)
+        self._headers = login | {"Content-Type": "application/json-rpc"}
 
     async def run(
         self, *commands: str, form: Literal["json", "text"] = "json", shapes: tuple[Any, ...] = ()
@@ -63,7 +63,9 @@ class Eapi:
     async def _post(self, request: bytes) -> bytes:
         host = self._https.host
         try:
-            status, reply = await self._https.post("/command-api", self._headers, request)
+            status, reply = await self._https.request(
+                "POST", "/command-api", self._headers, request
+            )
         except ssl.SSLCertVerificationError as error:
             message = f"the certificate of {host} is refused: {error.verify_message}"
             raise NoAnswerError(message) from None

@@ -6,7 +6,7 @@ Meta's control law is not available to us. This one follows the three bands of i
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from superspine.spec.job import Dimmer
+from superspine.spec.job import Control
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ def dim(
     readings: Sequence[MeterReading | None],
     tenants: Sequence[Tenant],
     limits_w: Sequence[float],
-    settings: Dimmer,
+    settings: Control,
 ) -> tuple[float, ...]:
     """The next limits. Each breaker asks for a change, and a tenant takes the lowest of its own."""
     asked: list[list[float]] = [[] for _ in tenants]

@@ -3,15 +3,14 @@
 import socket
 import threading
 import zlib
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-
-from superspine.ops.monitor.poll import Monitor
 
 GZIP = 16 + zlib.MAX_WBITS
 
 
-def serve_metrics(monitor: Monitor, listen: str, port: int) -> int:
+def serve_metrics(metrics: Callable[[], Iterable[str]], listen: str, port: int) -> int:
     """In the background, on the port that it returns."""
 
     class Handler(BaseHTTPRequestHandler):
@@ -29,7 +28,7 @@ def serve_metrics(monitor: Monitor, listen: str, port: int) -> int:
                 self.send_header("Content-Encoding", "gzip")
             self.end_headers()
             with suppress(ConnectionError):
-                for text in monitor.text():
+                for text in metrics():
                     self._send(packer.compress(text.encode()) if packer else text.encode())
                 self._send(packer.flush() if packer else b"")
                 self.wfile.write(b"0\r\n\r\n")
@@ -47,3 +46,7 @@ def serve_metrics(monitor: Monitor, listen: str, port: int) -> int:
     server = Server((listen, port), Handler)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     return server.server_port
+
+
+def url_host(listen: str, port: int) -> str:
+    return f"[{listen}]:{port}" if ":" in listen else f"{listen}:{port}"
