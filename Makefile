@@ -26,7 +26,7 @@ test-lab: $(VENV)/.dev programs
 
 # PyTorch gets an environment of its own: torchft and pyavd need different versions of protobuf.
 test-drill: $(DRILL)/.installed programs
-	$(DRILL)/bin/pytest tests/lab/test_drill.py -m drill
+	$(DRILL)/bin/pytest tests/lab/test_drill.py tests/lab/test_checkpoints.py -m drill
 
 $(DRILL)/.installed: pyproject.toml constraints-drill.txt
 	$(PYTHON) -m venv $(DRILL)
@@ -86,10 +86,17 @@ benchmark-netgraph: $(VENV)/.dev
 	$(BIN)/python benchmarks/netgraph.py .tools/netgraph/bin/python
 
 # So does transformers, which builds each model to count its parameters.
-benchmark-models:
-	$(PYTHON) -m venv .tools/models
-	.tools/models/bin/pip install --quiet -e . 'torch==2.13.0' 'transformers==5.27.*'
+benchmark-models: .tools/models/.installed
 	HF_HUB_OFFLINE=1 .tools/models/bin/python benchmarks/models.py $(CONFIGS)
+
+benchmark-checkpoints: .tools/models/.installed
+	.tools/models/bin/python benchmarks/checkpoints.py
+
+.tools/models/.installed: pyproject.toml
+	$(PYTHON) -m venv .tools/models
+	.tools/models/bin/pip install --quiet -e . psutil 'torch==2.13.0' 'transformers==5.27.*' \
+		'zstandard==0.26.*'
+	touch $@
 
 benchmark-htsim: $(VENV)/.dev
 	$(BIN)/python benchmarks/packets.py $(HTSIM) $(SCENARIO)

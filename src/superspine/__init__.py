@@ -1,6 +1,6 @@
 """Design and prove a backend aggregation network.
 
-`__all__` is the whole public API. Every module below it is internal.
+`__all__`, here and in `superspine.checkpoints`, is the whole public API. The rest is internal.
 """
 
 from importlib import import_module

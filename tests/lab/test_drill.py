@@ -5,12 +5,10 @@ Goodput is measured by the clock, so its targets are in `benchmarks/drill.py`.
 
 import shlex
 import subprocess
-import sys
-import time
 
 import psutil
 import pytest
-from helpers import STORED, command_line, documented, run_json, wait_for
+from helpers import EXAMPLES, command_line, documented, run_json, wait_for
 from surface import assert_keys_kept
 
 pytestmark = pytest.mark.drill
@@ -44,7 +42,8 @@ def test_gradients_cross_bag_and_a_drain_repeats_no_step(lab):
 
 
 def test_paft_loses_less_work_than_a_restart(lab):
-    paft, restart = (drill(lab, *CUT, "--recovery", mode) for mode in ("paft", "restart"))
+    example = ["--script", EXAMPLES / "scripts/train.py"]
+    paft, restart = (drill(lab, *CUT, *example, "--recovery", own) for own in ("paft", "restart"))
     assert (len(paft["stalls_s"]), members(paft)) == (1, [3, 2, 3])
     assert paft["steps_repeated"] <= 1
     assert (len(restart["stalls_s"]), members(restart)) == (1, [3])
@@ -88,79 +87,44 @@ def test_nothing_listens_outside_the_lab_or_outlives_the_drill(lab):
     wait_for(lambda: not replicas(), 30)
 
 
-def tensors(count=8):
-    import torch
+SCRIPT = """
+import os, sys, torch
+from torchft import Manager, Optimizer, ProcessGroupGloo
+from helper import WIDTH
 
-    return {
-        f"layer{n}": torch.randn(256, 1024, generator=torch.Generator().manual_seed(n))
-        for n in range(count)
-    }
-
-
-def test_a_delta_is_smaller_in_proportion_and_restores_bit_for_bit(tmp_path):
-    from superspine.lab.drill.job.checkpoints import Checkpointer
-
-    sizes, live = [], tensors()
-    saver = Checkpointer(tmp_path, lambda _step, size: sizes.append(size))
-    saver.save(1, live)
-    for step in (2, 3):
-        live["layer0"] += 0.1
-        live["layer5"] *= -1
-        saver.save(step, live)
-    expected = {name: tensor.numpy().tobytes() for name, tensor in live.items()}
-    live["layer0"] += 1
-    saver.wait()
-    assert [size / sizes[0] for size in sizes[1:]] == pytest.approx([2 / 8] * 2, rel=0.01)
-    assert len(list(tmp_path.glob("step-*"))) == 2
-
-    restored = {name: tensor.zero_() for name, tensor in tensors().items()}
-    assert Checkpointer(tmp_path).load(restored) == 3
-    assert {name: tensor.numpy().tobytes() for name, tensor in restored.items()} == expected
-
-
-def test_a_released_checkpoint_loads_whole():
-    import torch
-
-    from superspine.lab.drill.job.checkpoints import Checkpointer
-
-    state = {"frozen": torch.zeros(2, 3), "trained": torch.zeros(4, dtype=torch.bfloat16)}
-    assert Checkpointer(STORED / "v1/checkpoint").load(state) == 2
-    assert state["frozen"].tolist() == [[0, 1, 2], [3, 4, 5]]
-    assert state["trained"].tolist() == [2] * 4
-
-
-WRITER = """
-import itertools, pathlib, sys, torch
-from superspine.lab.drill.job.checkpoints import Checkpointer
-saver = Checkpointer(pathlib.Path(sys.argv[1]))
-state = {name: torch.zeros(8_000_000) for name in "ab"}
-for step in itertools.count(saver.load(state) + 1):
-    saver.save(step, {name: tensor.fill_(step) for name, tensor in state.items()})
+model = torch.nn.Linear(WIDTH, WIDTH)
+manager = Manager(ProcessGroupGloo(), model.load_state_dict, model.state_dict, min_replica_size=1)
+optimizer = Optimizer(manager, torch.optim.SGD(model.parameters(), lr=0.1))
+while manager.current_step() < int(sys.argv[1]):
+    print('{"event": "of my own"}')
+    optimizer.zero_grad()
+    model(torch.randn(4, WIDTH)).square().mean().backward()
+    for weights in list(model.parameters())[: int(sys.argv[2])]:
+        manager.allreduce(weights.grad).wait()
+    optimizer.step()
 """
 
 
-def test_a_kill_in_mid_write_leaves_the_last_good_checkpoint(tmp_path):
-    import torch
+def own_script(folder, *arguments):
+    """With torchft's defaults, and no word of Superspine."""
+    (folder / "helper.py").write_text("WIDTH = 8\n")
+    (folder / "my job.py").write_text(SCRIPT)
+    return ["--script", folder / "my job.py", *(f"--arg={own}" for own in arguments)]
 
-    from superspine.lab.drill.job.checkpoints import Checkpointer
 
-    def half_written():
-        parts = {path.parent for path in tmp_path.glob("step-*/*.distcp")} - torn
-        return {part for part in parts if not (part / ".metadata").exists()}
+def test_an_unchanged_script_goes_through_a_drain_and_the_loss_of_a_site(lab, tmp_path):
+    events = ["5:fail site:far", "15:restore", "50:drain plane:hub/1"]
+    options = [*own_script(tmp_path, 10**6, 2), "--steps", 80]
+    result = drill(lab, *options, *(f"--event={text}" for text in events))
+    assert (result["steps"], result["weights_equal"]) == (80, True)
+    assert members(result) == [3, 2, 3]
+    assert (result["gradient_bytes"], result["checkpoints"]) == (4 * (8 * 8 + 8), [])
 
-    torn = set()
-    for _ in range(10):
-        with subprocess.Popen([sys.executable, "-c", WRITER, tmp_path]) as writer:
-            wait_for((tmp_path / "latest.json").exists)
-            while not half_written():
-                assert writer.poll() is None
-                time.sleep(0.001)
-            writer.kill()
-        torn |= half_written()
-        state = {name: torch.zeros(8_000_000) for name in "ab"}
-        step = Checkpointer(tmp_path).load(state)
-        assert step > 0
-        assert all((tensor == step).all() for tensor in state.values())
-        if len(torn) >= 2:
-            break
-    assert len(torn) >= 2
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"), [((10, 1), "different weights"), ((4, 2), "ended after 4 of 10 steps")]
+)
+def test_a_script_that_is_wrong_fails_the_drill(lab, tmp_path, arguments, cause):
+    result = drill(lab, *own_script(tmp_path, *arguments), "--steps", 10, code=1)
+    assert not result["weights_equal"]
+    assert cause in result["findings"][0]["message"]

@@ -8,15 +8,16 @@ SOURCE = ROOT / "src/superspine"
 
 
 @pytest.mark.slow
-def test_only_the_drills_job_imports_torch():
+def test_only_checkpoints_and_the_drills_job_import_torch():
     importers = set()
     for path in SOURCE.rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text())):
             names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
             names += [node.module] if isinstance(node, ast.ImportFrom) else []
-            if any(name.startswith(("torch", "superspine.lab.drill.job")) for name in names):
+            heavy = ("torch", "superspine.lab.drill.job", "superspine.checkpoints")
+            if any(name.startswith(heavy) for name in names):
                 importers.add(path.parent)
-    assert importers == {SOURCE / "lab/drill/job"}
+    assert importers == {SOURCE / "lab/drill/job", SOURCE / "checkpoints"}
 
 
 @pytest.mark.skipif(find_spec("torchft") is not None, reason="the extra is installed")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from enum import StrEnum
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -10,6 +11,7 @@ from superspine.base.findings import for_each
 from superspine.base.units import plural, show_bytes
 from superspine.cli.common import conclude, working
 from superspine.cli.options import AsJson, LabName
+from superspine.cli.planning import examples
 from superspine.cli.targets import duration
 
 if TYPE_CHECKING:
@@ -26,6 +28,13 @@ def train(
         list[str] | None,
         typer.Option(metavar="'STEP:ACTION SEL'", help="drain, undrain, fail or restore. Repeats."),
     ] = None,
+    script: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Your torchft script. Default: `superspine init train`."),
+    ] = None,
+    arg: Annotated[
+        list[str] | None, typer.Option(metavar="TEXT", help="An argument for it. Repeats.")
+    ] = None,
     recovery: Annotated[
         Recovery, typer.Option(help="What a lost replica does to the rest.")
     ] = Recovery.paft,
@@ -35,20 +44,25 @@ def train(
     name: LabName = "default",
     as_json: AsJson = False,
 ) -> None:
-    """Train a small model across the lab, with one replica in each fabric, through a
+    """Train across the lab, with one replica in each fabric, through a
     script of events.
 
     Example: superspine lab train --event '30:fail site:far' --event '80:restore site:far'
     """
     with working(as_json):
-        from superspine.lab.drill.drill import need_torch, run_drill
+        from superspine.lab.drill.drill import check_script, need_torch, run_drill
         from superspine.lab.drill.script import parse_event
         from superspine.lab.lab import open_lab
 
         events = for_each(lambda text: parse_event(text, steps), event or ())
+        script = script or examples()["train"]
+        check_script(script)
         need_torch()
+        command = [str(script.resolve()), *(arg or ())]
         paft = recovery is Recovery.paft
-        result = run_drill(open_lab(name), events, paft, steps, step_time, checkpoint_every)
+        result = run_drill(
+            open_lab(name), command, events, paft, steps, step_time, checkpoint_every
+        )
     conclude(result, _describe(result), result.findings, as_json)
 
 
@@ -56,7 +70,9 @@ def _describe(result: "Drill") -> Iterator[str]:
     from superspine.lab.drill.outcome import Stretch
 
     for row in result.timeline:
-        loss = f", loss {row.loss:.3f}" if isinstance(row, Stretch) else ""
+        loss = ""
+        if isinstance(row, Stretch) and row.loss is not None:
+            loss = f", loss {row.loss:.3f}"
         kind = {"steps": "", "event": "done: "}.get(row.kind, f"{row.kind}: ")
         yield f"{row.time_s:6.1f} s  {kind}{row.text}{loss}"
     stalls = ", ".join(f"{stall_s:.1f} s" for stall_s in result.stalls_s) or "none"

@@ -33,15 +33,14 @@ EXAMPLES = Path(__file__).parent.parent / "examples"
 
 def examples() -> dict[str, Path]:
     folders = ("", "search", "shared", "operations", "jobs", "packets")
-    return {
-        path.stem: path for name in folders for path in sorted((EXAMPLES / name).glob("*.yaml"))
-    }
+    files = [path for name in folders for path in sorted((EXAMPLES / name).glob("*.yaml"))]
+    return {path.stem: path for path in (*files, EXAMPLES / "scripts/train.py")}
 
 
 def init(
     example: Annotated[str, typer.Argument(help=f"One of: {', '.join(examples())}.")] = "starter",
 ) -> None:
-    """Print a commented region, inventory, job, scenario or Dimmer file to start from.
+    """Print a commented file to start from: a region, a job, a training script and so on.
 
     Example: superspine init prometheus > region.yaml
     """

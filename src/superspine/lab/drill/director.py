@@ -14,7 +14,6 @@ from superspine.base.findings import Finding, MachineError
 from superspine.lab.drill.processes import Launcher, Process
 from superspine.lab.drill.record import Played, Record
 from superspine.lab.drill.script import (
-    COLLECTIVE_TIMEOUT_S,
     START_TIMEOUT_S,
     DrillSettings,
     Event,
@@ -22,8 +21,8 @@ from superspine.lab.drill.script import (
 )
 from superspine.lab.drill.stage import Stage
 
-# With no step for this long, the quorum is lost.
-STUCK_S = 4 * COLLECTIVE_TIMEOUT_S
+# With no step for this many timeouts of a collective, the quorum is lost.
+STUCK_TIMEOUTS = 4
 MOST_FRUITLESS_STARTS = 3
 LOST_AFTER_STEPS = 2
 
@@ -45,11 +44,12 @@ class Director:
         self.released: set[Process] = set()
         self.lighthouse = ""
         self.heard_at, self.fruitless = time.monotonic(), 0
+        self.furthest, self.crash = 0, ""
 
     def run(self) -> None:
         try:
             self._start_all()
-            while not all(replica.weights for replica in self.replicas):
+            while not all(replica.weights is not None for replica in self.replicas):
                 with suppress(queue.Empty):
                     self._hear(*self.launcher.reports.get(timeout=0.1))
                 self._watch()
@@ -81,15 +81,15 @@ class Director:
             (host for own in (hosts[number], *hosts) for host in own if host not in taken), None
         )
 
-    def _launch(self, number: int, host: str, source: str) -> Process:
+    def _launch(self, number: int, host: str) -> Process:
         plan = json.dumps(asdict(self.plan))
-        return self.launcher.start(host, "replica", plan, str(number), self.lighthouse, source)
+        return self.launcher.start(host, "replica", plan, str(number), self.lighthouse)
 
     def _start_all(self) -> None:
         self.launcher.kill(self.launcher.running)
         self.fruitless += 1
         if self.fruitless > MOST_FRUITLESS_STARTS:
-            raise GaveUpError(f"{MOST_FRUITLESS_STARTS} starts in a row took no step")
+            raise GaveUpError(f"{MOST_FRUITLESS_STARTS} starts in a row got no further{self.crash}")
         while sum(map(len, self.stage.hosts())) < self.plan.replicas:
             if not self.waiting:
                 raise GaveUpError("too few hosts can reach each other")
@@ -102,9 +102,7 @@ class Director:
         # Those whose own fabric is within reach choose first.
         for number in sorted(range(self.plan.replicas), key=lambda at: not self.stage.hosts()[at]):
             hosts[number] = self._free_host(number, list(hosts.values())) or ""
-        self.replicas = [
-            self._launch(number, hosts[number], "checkpoint") for number in sorted(hosts)
-        ]
+        self.replicas = [self._launch(number, hosts[number]) for number in sorted(hosts)]
         self.record.note("start", f"all replicas, on {', '.join(r.host for r in self.replicas)}")
         self.heard_at = time.monotonic()
 
@@ -116,7 +114,7 @@ class Director:
         number = self.replicas.index(lost)
         if host := self._free_host(number, [replica.host for replica in self.replicas]):
             self.launcher.kill([lost])
-            self.replicas[number] = self._launch(number, host, "peer")
+            self.replicas[number] = self._launch(number, host)
             self.record.note("start", f"replica {number + 1}, on the spare {host}")
 
     def _hear(self, process: Process, report: Report) -> None:
@@ -124,8 +122,9 @@ class Director:
             return
         event = report.event
         if event == "exited":
+            last = "".join(process.log.read_text(errors="replace").strip().splitlines()[-1:])
+            self.crash = f"; the replica on {process.host} ended: {last}"
             if not self.record.step or process not in self.replicas:
-                last = "".join(process.log.read_text(errors="replace").strip().splitlines()[-1:])
                 raise MachineError(
                     f"the drill's process on {process.host} ended: {last} ({process.log})"
                 )
@@ -137,7 +136,10 @@ class Director:
             for replica in [process] if running else together:
                 replica.tell()
         elif event == "step":
-            process.step, self.heard_at, self.fruitless = report.step, time.monotonic(), 0
+            process.step, self.heard_at = report.step, time.monotonic()
+            # A script that always fails at one step would otherwise be started for ever.
+            if report.step > self.furthest:
+                self.furthest, self.fruitless = report.step, 0
             self.record.took(report)
             progress.report("Training", self.record.step, self.plan.steps)
         elif event == "failed" and not self.plan.paft:
@@ -146,6 +148,9 @@ class Director:
             self.record.interrupt(restart=False, cause="a collective failed")
         elif event == "saved":
             self.record.saved(report)
+        elif event == "done" and report.step < self.plan.steps:
+            cause = f"the script ended after {report.step} of {self.plan.steps} steps"
+            raise GaveUpError(f"{cause}, as torchft's Manager counts them")
         elif event == "done":
             process.weights = report.weights
 
@@ -165,7 +170,6 @@ class Director:
         if latest == self.plan.steps - 1 and not ended:
             return
         starting = not all(replica.ready for replica in self.replicas)
-        if time.monotonic() - self.heard_at > (
-            START_TIMEOUT_S if starting else STUCK_S + self.plan.step_s
-        ):
+        stuck_s = STUCK_TIMEOUTS * self.plan.timeout_s + self.plan.step_s
+        if time.monotonic() - self.heard_at > (START_TIMEOUT_S if starting else stuck_s):
             self._restart("the quorum was lost")

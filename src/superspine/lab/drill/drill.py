@@ -1,11 +1,14 @@
 """`lab train`, from its options to its result."""
 
+import ast
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
+from pathlib import Path
 
-from superspine.base.findings import Finding, MachineError
+from superspine.base.files import read_bytes
+from superspine.base.findings import Finding, MachineError, refusal
 from superspine.lab.drill.director import Director, GaveUpError
 from superspine.lab.drill.outcome import Outcome
 from superspine.lab.drill.processes import Launcher
@@ -14,6 +17,8 @@ from superspine.lab.drill.script import DrillSettings, Event
 from superspine.lab.drill.stage import Stage
 from superspine.lab.lab import Lab
 from superspine.ops.lock import alone
+
+MAX_SCRIPT_BYTES = 10_000_000
 
 
 @dataclass(frozen=True)
@@ -27,7 +32,7 @@ class Drill:
     goodput: float | None
     predicted_goodput: float | None
     weights_equal: bool
-    losses: tuple[float, ...]
+    losses: tuple[float | None, ...]
     gradient_bytes: int
     bag_bytes: int
     checkpoints: tuple[Saved, ...]
@@ -35,8 +40,17 @@ class Drill:
     findings: tuple[Finding, ...]
 
 
+def check_script(path: Path) -> None:
+    """Before any replica starts."""
+    try:
+        ast.parse(read_bytes(path, MAX_SCRIPT_BYTES), str(path))
+    except (SyntaxError, ValueError) as error:
+        message = f"this is not a Python script: {error.args[0]}"
+        raise refusal("bad-value", message, "", str(path), getattr(error, "lineno", 1)) from None
+
+
 def need_torch() -> None:
-    if missing := [name for name in ("torch", "torchft") if find_spec(name) is None]:
+    if missing := [name for name in ("torch", "torchft", "zstandard") if find_spec(name) is None]:
         raise MachineError(
             f"the drill needs {' and '.join(missing)}: install superspine with its extra [drill], "
             "as in: pip install '.[drill]'"
@@ -44,12 +58,20 @@ def need_torch() -> None:
 
 
 def run_drill(
-    lab: Lab, events: Sequence[Event], paft: bool, steps: int, step_s: float, checkpoint_every: int
+    lab: Lab,
+    command: Sequence[str],
+    events: Sequence[Event],
+    paft: bool,
+    steps: int,
+    step_s: float,
+    checkpoint_every: int,
 ) -> Drill:
-    """The lab is left as it was found."""
+    """`command` is a training script and its arguments. The lab is left as it was found."""
     stage, folder, findings = Stage(lab, events), lab.folder / "drill", []
     replicas, checkpoints = len(lab.design.network.fabrics), str(folder / "checkpoints")
-    plan = DrillSettings(paft, replicas, steps, step_s, checkpoint_every, checkpoints)
+    plan = DrillSettings(
+        paft, replicas, steps, step_s, checkpoint_every, checkpoints, command, str(Path.cwd())
+    )
     with alone(lab.target.lock_file, "a drill"):
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir()
@@ -66,10 +88,14 @@ def run_drill(
 
     record, outcome = director.record, Outcome(director.record, plan)
     findings += director.findings
-    equal = len(set(record.weights)) == 1
-    if record.weights and not equal:
+    equal = len(set(record.weights)) == 1 and all(record.weights)
+    if not all(record.weights):
+        message = "the weights were not compared, as the Manager's state_dict holds no tensor"
+        findings.append(Finding("not-checked", "warning", message))
+    elif record.weights and not equal:
         message = "the replicas ended with different weights"
-        findings.append(Finding("weights-differ", "error", message))
+        hint = "Average every gradient, and give the Manager the optimizer's state too."
+        findings.append(Finding("weights-differ", "error", message, hint))
     if late := [
         note.text for note in record.notes if note.kind == "event" and note.step >= steps - 1
     ]:

@@ -17,7 +17,7 @@ from superspine.workload.goodput.faults import FAULT, NOTHING, REPLICA, WIDE
 class Stretch(Note):
     last_step: int
     members: int
-    loss: float
+    loss: float | None
 
 
 class Outcome:

@@ -12,7 +12,7 @@ class Taken:
     step: int
     at_s: float
     members: int
-    loss: float
+    loss: float | None
 
 
 @dataclass

@@ -1,7 +1,9 @@
 """What a drill is to do."""
 
+import math
 import re
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -24,6 +26,15 @@ class DrillSettings:
     step_s: float
     checkpoint_every: int
     checkpoints: str
+    command: Sequence[str]
+    """The training script, and its arguments."""
+    folder: str
+    """Where it runs."""
+
+    @property
+    def timeout_s(self) -> int:
+        """For a collective. Replicas that share cores can be a step or two apart."""
+        return max(COLLECTIVE_TIMEOUT_S, math.ceil(2 * self.step_s))
 
     @property
     def quorum(self) -> int:
@@ -65,8 +76,9 @@ class Report:
     event: Literal["ready", "step", "failed", "saved", "done", "exited"]
     step: int = 0
     members: int = 0
-    loss: float = 0
+    loss: float | None = None
     size_bytes: int = 0
     """Of the step's gradient, or of the checkpoint."""
     weights: str | None = None
+    """A digest, which is empty if the script shares no tensor with its peers."""
     at_s: float = field(default_factory=time.monotonic)

@@ -179,8 +179,10 @@ class Controller:
                     counts[cluster.job_of[host]] += len(bmc.paths)
             breaker = Breaker(name, stated.rating_w, fixed_w, tuple(counts.values()))
             if reading:
-                # A meter that shows more than the file allows for is believed.
-                self._excess_w[name] = max(reading.power_w - full_load_w(breaker, limits_w), 0)
+                # A meter that shows more than the file allows for is believed, until there is room.
+                has_room = reading.power_w < cluster.file.control.uncap * stated.rating_w
+                excess_w = reading.power_w - full_load_w(breaker, limits_w)
+                self._excess_w[name] = max(excess_w, 0 if has_room else self._excess_w[name])
             breakers.append(replace(breaker, fixed_w=fixed_w + self._excess_w[name]))
         return breakers
 

@@ -1,113 +1,53 @@
-"""One data-parallel replica. It reports on stdout, and waits for a line on stdin at two points."""
+"""One replica of a drill: it runs the training script, with torchft and checkpoints watched."""
 
-import hashlib
 import json
 import os
-import queue
+import runpy
 import socket
 import sys
-import threading
-import time
-from dataclasses import asdict
-from datetime import timedelta
 from pathlib import Path
 
 import torch
 from torch.distributed import TCPStore
-from torchft import Manager, ProcessGroupGloo
 
-from superspine.lab.drill.job.checkpoints import Checkpointer, digest
-from superspine.lab.drill.job.model import Learner
-from superspine.lab.drill.script import (
-    COLLECTIVE_TIMEOUT_S,
-    LIGHTHOUSE_PORT,
-    START_TIMEOUT_S,
-    DrillSettings,
-    Report,
-)
-
-_printing = threading.Lock()
+from superspine.lab.drill.job.watching import Watcher, watch
+from superspine.lab.drill.script import LIGHTHOUSE_PORT, START_TIMEOUT_S, DrillSettings
 
 
-def tell(report: Report) -> None:
-    with _printing:
-        print(json.dumps(asdict(report)), flush=True)
-
-
-def _follow(orders: "queue.Queue[str]") -> None:
-    """The end of the input means that the director is gone."""
-    for line in sys.stdin:
-        orders.put(line)
-    os._exit(1)
-
-
-def _join(
-    plan: DrillSettings, number: int, lighthouse: str, learner: Learner, store: TCPStore
-) -> Manager:
-    timeout = timedelta(seconds=COLLECTIVE_TIMEOUT_S)
-    return Manager(
-        pg=ProcessGroupGloo(timeout),
-        load_state_dict=learner.layers.load_state_dict,
-        state_dict=learner.layers.state_dict,
-        min_replica_size=plan.quorum if plan.paft else plan.replicas,
-        use_async_quorum=False,
-        timeout=timeout,
-        quorum_timeout=timedelta(seconds=START_TIMEOUT_S),
-        rank=0,
-        world_size=1,
-        store_addr=socket.gethostname(),
-        store_port=store.port,
-        lighthouse_addr=f"http://{lighthouse}:{LIGHTHOUSE_PORT}",
-        replica_id=f"replica_{number}",
-        init_sync=False,
-    )
-
-
-def main(plan: DrillSettings, number: int, lighthouse: str, from_checkpoint: bool) -> None:
-    orders: queue.Queue[str] = queue.Queue()
-    threading.Thread(target=_follow, args=(orders,), daemon=True).start()
+def main(plan: DrillSettings, number: int, lighthouse: str) -> None:
+    watcher = Watcher(plan)
+    watch(watcher)
     torch.set_num_threads(1)
-    learner = Learner()
-    weights = learner.layers.state_dict()
-    saver = Checkpointer(
-        Path(plan.checkpoints), lambda step, size: tell(Report("saved", step, size_bytes=size))
-    )
+    # As torchrun would.
     store = TCPStore(socket.gethostname(), 0, is_master=True, wait_for_workers=False)
-    manager = _join(plan, number, lighthouse, learner, store)
-    if from_checkpoint:
-        manager.load_state_dict({"step": saver.load(weights), "batches_committed": 0})
-    tell(Report("ready"))
-    orders.get()
-
-    held = False
-    while manager.current_step() < plan.steps:
-        if manager.current_step() == plan.steps - 1 and not held:
-            # The last step waits for the script to end, and is taken by all together.
-            held = bool(orders.get())
-        start = time.monotonic()
-        manager.start_quorum()
-        step, members = manager.current_step() + 1, manager.num_participants()
-        if step == plan.steps and members < plan.replicas:
-            time.sleep(plan.step_s)
-            continue
-        loss, gradient = learner.gradient(step, number)
-        # A stand-in for the time that GPUs would take.
-        time.sleep(max(start + plan.step_s - time.monotonic(), 0))
-        manager.allreduce(gradient).wait()
-        if not manager.should_commit():
-            tell(Report("failed", step))
-            continue
-        learner.update(gradient)
-        if step % plan.checkpoint_every == 0 and manager.participating_rank() == 0:
-            saver.save(step, weights)
-        tell(Report("step", step, members, loss, gradient.nbytes))
-    saver.wait()
-    digests = "".join(map(digest, weights.values()))
-    tell(Report("done", weights=hashlib.sha256(digests.encode()).hexdigest()))
-    # A peer may still need this replica's store.
-    threading.Event().wait()
+    variables = {
+        "RANK": 0,
+        "LOCAL_RANK": 0,
+        "WORLD_SIZE": 1,
+        "MASTER_ADDR": socket.gethostname(),
+        "MASTER_PORT": store.port,
+        "TORCHELASTIC_USE_AGENT_STORE": True,
+        "REPLICA_GROUP_ID": number,
+        "NUM_REPLICA_GROUPS": plan.replicas,
+        "TORCHFT_LIGHTHOUSE": f"http://{lighthouse}:{LIGHTHOUSE_PORT}",
+        "TORCHFT_TIMEOUT_SEC": plan.timeout_s,
+        "TORCHFT_QUORUM_TIMEOUT_SEC": START_TIMEOUT_S,
+        "SUPERSPINE_STEPS": plan.steps,
+        "SUPERSPINE_CHECKPOINTS": plan.checkpoints,
+        "SUPERSPINE_CHECKPOINT_EVERY": plan.checkpoint_every,
+    }
+    os.environ.update({name: str(value) for name, value in variables.items()})
+    os.chdir(plan.folder)
+    sys.argv = list(plan.command)
+    sys.path.insert(0, str(Path(sys.argv[0]).parent))
+    try:
+        runpy.run_path(sys.argv[0], run_name="__main__")
+    except SystemExit as ending:
+        if ending.code:
+            raise
+    watcher.finish()
 
 
 if __name__ == "__main__":
-    settings, number, lighthouse, source = sys.argv[1:]
-    main(DrillSettings(**json.loads(settings)), int(number), lighthouse, source == "checkpoint")
+    settings, number, lighthouse = sys.argv[1:]
+    main(DrillSettings(**json.loads(settings)), int(number), lighthouse)
