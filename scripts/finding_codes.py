@@ -99,6 +99,7 @@ MEANINGS = {
     "no-traffic": "a fabric is in no entry of the traffic",
     "not-additive": "a change to a running network would move what is built",
     "no-safe-limit": "a breaker may be overloaded even with its GPUs at their lowest limits",
+    "too-few-hosts": "screening leaves a fabric fewer hosts than the job needs there",
     "stale-meter": "the Dimmer has no fresh reading of a breaker",
     "bmc-failed": "the Dimmer cannot read or set a host's limits",
     "not-checked": "something could not be checked, and is named",

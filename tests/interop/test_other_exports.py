@@ -43,35 +43,38 @@ SlurmctldPidFile={folder}/pid
 MailProg=/bin/true
 TopologyPlugin=topology/tree
 {nodes}
-PartitionName=all Nodes=ALL
+PartitionName=all Nodes=ALL Default=YES
 """
 SLURM_RUN = """ip link set lo up; ip address add 127.0.0.2/8 dev lo
 slurmctld -D -c & daemon=$!
 for _ in $(seq 50); do
     sleep 0.3; kill -0 $daemon || exit 1
     # scontrol exits 0 if the daemon dies while it asks.
-    scontrol show topology | grep SwitchName && exit 0
+    scontrol show topology | grep -q SwitchName && exec sh -c "$0"
 done
 exit 1"""
 
 
-def slurm_topology(folder):
+def in_slurm(folder, script, more="", state=""):
+    """Run the script beside a slurmctld that has the exported nodes."""
     need(shutil.which("slurmctld", path=f"{os.environ['PATH']}:/usr/sbin"), "Debian's slurmctld")
     need(os.geteuid() == 0, "root, as slurmctld sets its groups")
     pods = [
         line.split("Nodes=")[1] for line in (folder / "topology.conf").open() if "Nodes=" in line
     ]
     nodes = [
-        f"NodeName={name} NodeAddr=127.0.0.1 NodeHostname={name}"
+        f"NodeName={name} NodeAddr=127.0.0.1 NodeHostname={name} {state}"
         for pod in pods
         for name in (
             f"{pod.partition('[')[0]}{n:04}" for n in range(1, int(pod.strip()[-5:-1]) + 1)
         )
     ]
-    (folder / "slurm.conf").write_text(SLURM_CONF.format(folder=folder, nodes="\n".join(nodes)))
+    (folder / "slurm.conf").write_text(
+        SLURM_CONF.format(folder=folder, nodes="\n".join(nodes)) + more
+    )
     private = ["unshare", "--net", "--pid", "--uts", "--fork", "--kill-child"]
     return subprocess.run(
-        [*private, "sh", "-c", f"hostname localhost; PATH=$PATH:/usr/sbin; {SLURM_RUN}"],
+        [*private, "sh", "-c", f"hostname localhost; PATH=$PATH:/usr/sbin; {SLURM_RUN}", script],
         env=os.environ | {"SLURM_CONF": str(folder / "slurm.conf")},
         capture_output=True,
         text=True,
@@ -81,12 +84,12 @@ def slurm_topology(folder):
 
 def test_slurmctld_loads_the_tree(tmp_path):
     planned("campus").export("slurm", tmp_path)
-    result = slurm_topology(tmp_path)
+    result = in_slurm(tmp_path, "scontrol show topology")
     assert "SwitchName=backbone Level=3" in result.stdout, result.stderr[-2000:]
     assert "Switches=hall-a-spine,hall-b-spine,hall-c-spine" in result.stdout
     tree = tmp_path / "topology.conf"
     tree.write_text(tree.read_text().replace("colo-p[1-4]", "colo-p[1-5]"))
-    refused = slurm_topology(tmp_path)
+    refused = in_slurm(tmp_path, "scontrol show topology")
     assert (refused.returncode, refused.stdout) == (1, "")
     assert "invalid child (colo-p5)" in refused.stderr
 

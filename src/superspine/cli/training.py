@@ -1,6 +1,7 @@
 """The `train` and `power` commands."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,7 +13,10 @@ from superspine.cli.common import conclude, finish, load_design, print_json, wor
 from superspine.cli.options import AsJson, Degrade, LockFile, Scheduler
 
 if TYPE_CHECKING:
+    from superspine.design.design import Design
+    from superspine.spec.job_file import JobFile
     from superspine.workload.power.estimate import PowerEstimate
+    from superspine.workload.training import TrainingEstimate
 
 JobArgument = Annotated[Path, typer.Argument(metavar="JOB", help="The job's YAML file.")]
 PageFolder = Annotated[
@@ -41,6 +45,12 @@ def train(
         ),
     ] = None,
     degrade: Degrade = None,
+    sbatch: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write its batch script for Slurm.")
+    ] = None,
+    exclude: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Hosts to leave out of it, from `audit`.")
+    ] = None,
     out: PageFolder = None,
     settings: JobSettings = None,
     lock: LockFile = None,
@@ -58,6 +68,11 @@ def train(
             raise refusal("bad-value", "--vary narrows a search", "Add --search.")
         if degrade and search:
             raise refusal("bad-value", "a search is of the healthy region", "Leave --degrade out.")
+        if sbatch and (search or not region):
+            message = "--sbatch is for one job that is placed on a region"
+            raise refusal("bad-value", message, "Give --region, and leave --search out.")
+        if exclude and not sbatch:
+            raise refusal("bad-value", "--exclude is for the batch script", "Add --sbatch FILE.")
         own, others = split_settings(settings or (), region is not None)
         file = read_job(job, own)
         design = load_design(region, others, lock) if region else None
@@ -69,6 +84,8 @@ def train(
             from superspine.workload.training import estimate_training
 
             estimate = estimate_training(file, design, scheduler, degrade or ())
+            if sbatch and design:
+                estimate = _with_script(estimate, file, design, sbatch, exclude)
         if out:
             from superspine.report.job_pages import write_layouts, write_training
 
@@ -85,8 +102,27 @@ def train(
         show_layouts(found)
     else:
         show_training(estimate)
+        if sbatch:
+            print(f"Wrote {sbatch}. Give it your training script, as in: sbatch FILE train.py")
         print(_last_line(out and out / "training.html"))
     finish(result.findings)
+
+
+def _with_script(
+    estimate: "TrainingEstimate",
+    file: "JobFile",
+    design: "Design",
+    path: Path,
+    exclude: Path | None,
+) -> "TrainingEstimate":
+    from superspine.base.outputs import check_outputs, replace_file
+    from superspine.interop.sbatch import batch_script
+    from superspine.workload.on_region import PlacedJob
+
+    text, findings = batch_script(PlacedJob(file, design), exclude)
+    check_outputs([path])
+    replace_file(path, text)
+    return replace(estimate, findings=(*estimate.findings, *findings))
 
 
 def power(

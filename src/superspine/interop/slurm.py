@@ -37,6 +37,11 @@ def _pods(network: Network, fabric: Fabric) -> list[Pod]:
     return [Pod(f"{fabric.name}-p{pod + 1}", nodes, rack_nodes) for pod in range(groups)]
 
 
+def node_names(network: Network, fabric: Fabric) -> list[str]:
+    pods = _pods(network, fabric)
+    return [f"{pod.name}-n{node:04}" for pod in pods for node in range(1, pod.nodes + 1)]
+
+
 def files(context: Context) -> Iterator[File]:
     network = context.design.network
     pods = {fabric: _pods(network, fabric) for fabric in network.gpu_fabrics}
