@@ -39,7 +39,7 @@ manager = Manager(
     pg=ProcessGroupGloo(),
     state_dict=state,
     load_state_dict=restore,
-    min_replica_size=REPLICAS // 2 + 1,
+    min_replica_size=1,  # the lighthouse sets the quorum
     replica_id=f"replica_{REPLICA}",
     use_async_quorum=False,
 )

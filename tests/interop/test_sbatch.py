@@ -11,7 +11,7 @@ from test_other_exports import in_slurm
 
 from superspine.interop.hostlist import expand
 
-SCREENED = "hall-a-p1-n[0001-0003],Colo-p1-n0001,login9\n"
+SCREENED = "hall-a-p1-n[0001-0003],Colo-p1-n0001.example.com,login9\n"
 JOB = """version: 1
 model: {layers: 8, hidden: 1024, ffn: 4096, heads: 16, vocab: 32000}
 gpus: 256
@@ -84,7 +84,9 @@ def test_slurm_gives_each_replica_hosts_of_one_fabric_and_none_that_was_screened
     fabrics = [{name.rsplit("-", 2)[0] for name in own} for own in hosts]
     assert fabrics == [{share["fabric"]} for share in result["placement"]]
     assert [8 * len(own) for own in hosts] == [share["gpus"] for share in result["placement"]]
-    assert not {name for own in hosts for name in own} & set(expand(SCREENED.lower()))
+    assert not {name for own in hosts for name in own} & {
+        name.partition(".")[0] for name in expand(SCREENED.lower())
+    }
 
     ended, replicas = launched(tmp_path, node_lists), defaultdict(list)
     assert ended.returncode == 0, ended.stderr

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import time
+from collections import Counter
 
 import psutil
 import pytest
@@ -116,6 +117,30 @@ def test_what_does_not_fit_or_is_damaged_changes_nothing(tmp_path, torch, saver)
         with pytest.raises(MachineError, match="damaged"):
             writer.load({"a": first})
     assert not first.any()
+
+
+def test_tensors_in_lists_are_filled_in_place(tmp_path, torch, saver):
+    writer, weights = saver(tmp_path), torch.nn.Parameter(torch.zeros(2))
+    writer.save(5, {"all": [(torch.ones(2), 7)], "milestones": Counter([3, 3])})
+    state = {"all": [(weights, 0)]}
+    assert writer.load(state) == 5
+    assert (weights.tolist(), state["all"][0][1]) == ([1, 1], 7)
+    assert list(state["milestones"].elements()) == [3, 3]
+    with pytest.raises(ValueError, match="another length"):
+        writer.load({"all": [weights, weights]})
+
+
+def test_a_save_mends_damage_and_leaves_other_files(tmp_path, torch, saver):
+    state, mine = {"frozen": torch.rand(99)}, tmp_path / "step-1000-20270102/model.pt"
+    mine.parent.mkdir()
+    mine.touch()
+    for step in (1, 2):
+        for file in tmp_path.glob("step-*/*.zst"):
+            file.write_bytes(file.read_bytes()[:-1])
+        writer = saver(tmp_path)
+        writer.save(step, state)
+        assert writer.load({}) == step
+    assert mine.exists()
 
 
 def test_a_released_checkpoint_loads_whole_and_can_be_saved_over(tmp_path, torch, saver):

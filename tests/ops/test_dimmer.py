@@ -99,6 +99,9 @@ def test_a_surge_trips_the_breaker_only_without_the_dimmer(tmp_path, prometheus)
         dimmers = {name: start(name) for name in names[1:]}
         pages = {name: own.stdout.readline().split()[1] for name, own in dimmers.items()}
         wait_for(lambda: all(metrics(name).get(("reading_fresh", "feed")) for name in dimmers))
+        # As an editor saves it.
+        shutil.copy(feeds["with"].file, tmp_path / "edited")
+        (tmp_path / "edited").replace(feeds["with"].file)
         assert spawn("dimmer", feeds["with"].file, "--safe", "--apply").returncode == 2
         # While the load is low, the GPUs have more than the breaker could bear.
         wait_for(lambda: all(feed.worst_w() > 1.28 * RATING_W for feed in feeds.values()))
@@ -196,6 +199,28 @@ def test_the_lowest_priority_gives_first_and_each_gpu_keeps_to_its_range(feed):
         assert host.least_w <= min(host.written_w) <= max(host.written_w) <= host.most_w
 
 
+def test_an_overload_that_no_limit_can_end_is_an_error(feed):
+    feed.other_w = 4500
+    state = polled(feed, *[lambda _: feed.surge()] * 3)
+    assert feed.limits_w() == [200] * 4
+    assert [finding.code for finding in state.findings] == ["no-safe-limit"]
+
+
+def test_a_reading_that_never_changes_can_only_lower_limits(feed):
+    feed.stuck_w = 7000
+    polled(feed, lambda _: None, lambda _: None)
+    assert feed.worst_w() < RATING_W - 500
+
+
+def test_a_jobs_least_raises_no_limit(feed):
+    feed.file.write_text(feed.file.read_text().replace("priority:", "least: 690W, priority:"))
+    for host in feed.hosts.values():
+        host.limits_w = [500, 500]
+    feed.surge()
+    polled(feed, lambda _: None)
+    assert feed.worst_w() <= RATING_W
+
+
 def test_a_limit_that_a_bmc_lost_is_set_again(feed):
     def restart_bmc(controller):
         feed.hosts["n3"].limits_w = [700, 700]
@@ -224,7 +249,7 @@ def test_the_others_make_up_for_a_bmc_that_fails(feed, fault, cause):
     result = json.loads(ended.stdout)
     assert ended.returncode == 3
     assert result["failed_bmcs"] == ["n3"]
-    assert cause in result["findings"][0]["message"]
+    assert cause in result["findings"][-1]["message"]
     # Even if n3 draws all that it can.
     feed.hosts["n3"].limits_w = [700, 700]
     assert RATING_W - 110 <= feed.worst_w() <= RATING_W
@@ -235,6 +260,7 @@ def test_safe_limits_are_only_shown_without_apply_and_may_not_exist(feed):
     shown = spawn("dimmer", feed.file, "--safe")
     assert (shown.returncode, feed.worst_w()) == (0, 6500)
     assert "Would leave high at 700 W, low at 300 W" in shown.stdout
+    assert "Prometheus cannot be reached" in shown.stdout
 
     feed.file.write_text(feed.file.read_text().replace(f"fixed: {FIXED_W}W", "fixed: 4kW"))
     ended = spawn("dimmer", feed.file, "--safe", "--apply")

@@ -65,6 +65,7 @@ DCGM_FI_DEV_SM_CLOCK{gpu="0",modelName="NVIDIA H100 80GB HBM3",Hostname="n1"} 34
 DCGM_FI_DEV_XID_ERRORS{gpu="0",Hostname="n1"} 0
 DCGM_FI_DEV_ECC_DBE_VOL_TOTAL{gpu="0",Hostname="n1"} 0
 DCGM_FI_DEV_ROW_REMAP_PENDING{gpu="0",Hostname="n1"} 0
+DCGM_FI_DEV_ROW_REMAP_FAILURE{gpu="0",Hostname="n1"} 0
 DCGM_FI_DEV_CLOCKS_EVENT_REASONS{gpu="0",Hostname="n1"} 1
 """
 GOOD = {"vfs": 16, "ordering": "force_relax(1)", "firmware": "28.39.1002"}
@@ -186,6 +187,15 @@ def test_quarantine_goes_by_the_time_in_a_report_and_lasts_its_least_time(tmp_pa
     assert re.search("2 of 2 checks passed and 21.* to go", check(3, 3))
     assert "no newer" in check(25, 3)
     assert check(26, 26) is None
+
+
+def test_a_comment_is_no_new_evidence(tmp_path):
+    (tmp_path / "dumps").mkdir()
+    (tmp_path / "dumps/n1.txt").write_text(DCGM)
+    held(tmp_path, repaired=["n1"])
+    (tmp_path / "dumps/n1.txt").write_text(f"{DCGM}# copied\n")
+    os.utime(tmp_path / "dumps/n1.txt", (time.time() + 9,) * 2)
+    assert "0 of 2" in held(tmp_path)
 
 
 @pytest.mark.slow

@@ -66,7 +66,7 @@ def test_every_real_dump_is_read_whole():
     assert len(hosts) == 5
     assert not [dump.skipped for dump in hosts.values() if dump.skipped]
     result = audited(shared("data/hosts"))
-    assert result.passed == ["h100-590"]
+    assert result.not_checked["h100-590"] == ["it has 1 GPU, and its peers 8"]
     assert result.reasons == {
         "a10-535-remap-pending": [
             "GPU 00000000:07:00.0 has an HBM row remap that waits for a reset"
@@ -161,13 +161,44 @@ def test_one_value_of_the_csv(tmp_path, column, value, fault):
     assert fault in reason
 
 
+HEADING = (
+    "index, ecc.errors.uncorrected.volatile.total, retired_pages.pending, "
+    "clocks_throttle_reasons.hw_slowdown"
+)
+GOOD_ROW, SICK_ROW = "0, 0, No, Not Active", "1, 5, No, Not Active"
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda text: text,
+        lambda text: text.replace("\n", "\n \n"),
+        lambda text: text.replace(", ", ";").replace("index", "Index"),
+        lambda text: text.replace(", ", "\t"),
+        lambda text: text.replace("\n", ",\n"),
+        lambda text: re.sub(r"(\w[^,\n]*)", r'"\1"', text),
+    ],
+)
+def test_a_csv_as_spreadsheets_save_it(tmp_path, saved):
+    result = audit_of(tmp_path, n1=saved(f"{HEADING}\n{GOOD_ROW}\n{SICK_ROW}\n"))
+    assert result.reasons == {"n1": ["GPU 1 has uncorrectable memory errors (5)"]}
+
+
+@pytest.mark.parametrize("between", ["Connection reset", "2, 0, No, Not Active, more", "2, 0"])
+def test_a_csv_that_is_torn_is_no_pass(tmp_path, between):
+    assert audit_of(tmp_path, n1=f"{HEADING}\n{GOOD_ROW}\n").passed == ["n1"]
+    assert not audit_of(tmp_path, n1=f"{HEADING}\n{GOOD_ROW}\n{between}\n{SICK_ROW}\n").passed
+    with pytest.raises(InputError, match=r"n1.txt:3: .*cut short"):
+        audit_of(tmp_path, n1=f"{HEADING}\n{GOOD_ROW}\n1, 5")
+
+
 @pytest.mark.parametrize(
     "key", ["DRAM Uncorrectable", "HW Power Brake Slowdown", "GPU Recovery Action"]
 )
 def test_a_value_that_is_not_understood_is_no_pass(tmp_path, key):
     result = audit_of(tmp_path, n1=changed(real("h100-590.q.txt"), key, "Unknown Error"))
     assert (result.passed, result.exclude) == ([], "")
-    assert f"{key} is 'Unknown Error'" in result.not_checked["n1"][0]
+    assert f"{key} is 'Unknown Error'" in result.not_checked["n1"][-1]
 
 
 @pytest.mark.parametrize("name", ["h100x8-535-one-throttled.q.txt", "a10-535-remap-pending.q.txt"])
@@ -226,6 +257,8 @@ def test_peers_decide_which_nvlinks_are_in_use(tmp_path):
         ("[ 1.0] nvidia-nvswitch3: SXid (PCI:0000:05:00.0): 20034, Fatal, Link 30", "fails"),
         ("[ 1.0] nvidia-nvswitch3: SXid (PCI:0000:05:00.0): 12028, Non-fatal, Link 3", "passes"),
         ("[ 81.5] NVRM: Xid (PCI:0000:9b:00): 13, Graphics Exception", "passes"),
+        ("[ 1.0] NVRM: GPU 0000:9b:00.0: RmInitAdapter failed! (0x62:0x40:2028)", "fails"),
+        ("-- No entries --", "passes"),
         ("[ 81.5] NVRM: Xid (PCI:0000:9b:00): 999, new", "unknown"),
     ],
 )
@@ -252,3 +285,52 @@ def test_dcgm_metrics_of_many_hosts_in_one_file(tmp_path):
     result = audit_of(tmp_path, scrape=text)
     assert (result.passed, result.exclude) == (["n1", "n6"], "n[2-4]")
     assert result.not_checked == {"n5": ["no evidence on memory errors"]}
+
+
+XID = "[ 81.5] NVRM: Xid (PCI:0000:9b:00): 79, pid=1, GPU has fallen off the bus.\n"
+SYSLOG = "Feb  3 16:24:18 {} kernel: {}"
+SICK_DCGM = re.sub(r"(DBE.*}) 0", r"\1 4", DCGM).replace("n1", "n2")
+
+
+@pytest.mark.parametrize(
+    ("file", "text"),
+    [
+        ("n2_journalctl.txt", XID),
+        ("n2-whatever.txt", XID),
+        ("dmesg-n2.txt", XID),
+        ("dmesg/n2.txt", XID),
+        ("n2/anything", XID),
+        ("kern.log", SYSLOG.format("n2", XID)),
+        ("all.log", SYSLOG.format("n1", DMESG) + SYSLOG.format("n2", XID)),
+        ("n2/kern.log", SYSLOG.format("localhost", XID)),
+        ("n2-exporter.prom", SICK_DCGM),
+        ("n2.prom", SICK_DCGM.replace("n2", "dcgm-exporter-x7")),
+        ("n2.prom", SICK_DCGM + DCGM.replace("n1", "n2")),
+        ("dcgm/metrics.txt", DCGM + "up 1\n" + SICK_DCGM + DCGM.replace("n1", "n3")),
+        ("n2.out", "bash: nvidia-smi: command not found\n"),
+        ("n2.out", "sudo: nvidia-smi: command not found\n"),
+        ("all.txt", "pdsh@admin: n2: command timeout\n"),
+        ("all.txt", "clush: n2: exited with exit code 124\n"),
+    ],
+)
+def test_a_fault_goes_to_its_own_host(tmp_path, file, text):
+    (tmp_path / file).parent.mkdir(exist_ok=True)
+    (tmp_path / file).write_text(text)
+    good = real("h100-590.q.txt") + DMESG
+    result = audit_of(tmp_path, n1=good, n2=good, n3=good)
+    assert (result.exclude, result.passed, result.hosts) == ("n2", ["n1", "n3"], 3)
+
+
+def test_names_that_only_look_like_a_tool_and_a_log_with_no_xid(tmp_path):
+    hosts = dict.fromkeys(["nvidia-h100-01", "nvidia-h100-02"], real("h100-590.q.txt"))
+    assert audit_of(tmp_path, **hosts, **{"nvidia-h100-01.xid": ""}).passed == list(hosts)
+
+
+def test_part_of_the_evidence_is_no_pass(tmp_path):
+    whole = real("h100-590.q.txt")
+    heading = "ecc.errors.uncorrected.volatile.l1_cache, remapped_rows.pending, "
+    heading += "clocks_event_reasons.hw_power_brake_slowdown"
+    result = audit_of(tmp_path, n1=whole.partition("    Fabric\n")[0])
+    assert result.not_checked == {"n1": ["its `nvidia-smi -q` ends early"]}
+    result = audit_of(tmp_path, n1=f"{heading}\n0, No, Not Active\n")
+    assert result.not_checked == {"n1": ["no evidence on memory errors, repairs, throttling"]}

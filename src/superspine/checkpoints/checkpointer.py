@@ -10,6 +10,7 @@ import shutil
 import uuid
 from collections.abc import Callable, Mapping, MutableMapping
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,7 @@ MANIFEST = "latest.json"
 LEAST_SAVING = 0.05
 
 Entry = dict[str, Any]
+_DAMAGE = (OSError, ValueError, LookupError, zstandard.ZstdError)
 
 
 class Checkpointer:
@@ -47,6 +49,7 @@ class Checkpointer:
         self._pending: Future[None] | None = None
         self._bases: dict[str, Words] = {}
         """By file, what this process wrote whole."""
+        self._sound: set[str] = set()
 
     def save(self, step: int, state: Mapping[str, Any]) -> None:
         """Returns once the tensors are copied, and may then be changed."""
@@ -79,7 +82,7 @@ class Checkpointer:
         while manifest := self._manifest():
             try:
                 saved = self._read(manifest)
-            except (OSError, ValueError, LookupError, zstandard.ZstdError) as error:
+            except _DAMAGE as error:
                 # Another replica may just have replaced it.
                 if self._manifest() != manifest:
                     continue
@@ -87,7 +90,7 @@ class Checkpointer:
                     f"the checkpoint in {self._folder} is damaged: {error}"
                 ) from None
             nested.check_fit(state, saved)
-            nested.fill(state, saved)
+            nested.filled(state, saved)
             return int(manifest["step"])
         return 0
 
@@ -120,6 +123,9 @@ class Checkpointer:
             replace_file(self._folder / MANIFEST, json.dumps(manifest))
             _sync_folder(self._folder)
             self._clear_all_but(manifest["tensors"])
+            if last.get("version") == 1:
+                for old in {entry["part"] for entry in last["tensors"].values()}:
+                    shutil.rmtree(self._folder / Path(old).name, ignore_errors=True)
         if self._on_saved:
             self._on_saved(manifest["step"], size_bytes)
 
@@ -127,7 +133,7 @@ class Checkpointer:
         """Not at all if it is unchanged, else as a delta if that pays, else whole."""
         stored = {"sha256": nested.digest(words), "whole": file, "delta": None}
         if last and entry.items() <= last.items() and all(map(Path.exists, self._files(last))):
-            if last["sha256"] == stored["sha256"]:
+            if last["sha256"] == stored["sha256"] and self._is_sound(last):
                 return last
             if (base := self._bases.get(last["whole"])) is not None:
                 packed = codec.pack(words, base)
@@ -140,17 +146,26 @@ class Checkpointer:
             self._bases[file] = words
         return stored
 
+    def _is_sound(self, entry: Entry) -> bool:
+        """Files that are kept are read once, or damage would outlast every save."""
+        file = entry["delta"] or entry["whole"]
+        if file not in self._sound:
+            with suppress(*_DAMAGE):
+                if nested.digest(nested.words_of(self._tensor(entry))) == entry["sha256"]:
+                    self._sound.add(file)
+        return file in self._sound
+
     def _files(self, entry: Entry) -> list[Path]:
         return [self._folder / entry[key] for key in ("whole", "delta") if entry[key]]
 
     def _clear_all_but(self, entries: dict[str, Entry]) -> None:
         needed = {path for entry in entries.values() for path in self._files(entry)}
         for part in self._folder.glob("step-*-" + "[0-9a-f]" * 8):
-            files = set(part.glob("*"))
-            for path in files - needed:
+            # Whatever else is there is not ours.
+            for path in set(part.glob("[0-9]*.zst")) - needed:
                 path.unlink(missing_ok=True)
-            if files.isdisjoint(needed):
-                shutil.rmtree(part, ignore_errors=True)
+            with suppress(OSError):
+                part.rmdir()
         self._bases = {
             file: own for file, own in self._bases.items() if self._folder / file in needed
         }

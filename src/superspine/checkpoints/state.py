@@ -1,6 +1,7 @@
 """Nested state, such as an optimizer's, taken apart into tensors and an outline in JSON."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Mapping, MutableMapping
 from typing import Any
 
@@ -21,7 +22,8 @@ def outline_of(value: Any, tensors: Tensors, name: str = "") -> Any:
     inside = f"{name}/" if name else ""
     if isinstance(value, Mapping) and all(isinstance(key, str | int) for key in value):
         pairs = [[key, outline_of(own, tensors, f"{inside}{key}")] for key, own in value.items()]
-        return {"dict": pairs}
+        # Some of PyTorch's schedulers need theirs back.
+        return {"counter" if isinstance(value, Counter) else "dict": pairs}
     if isinstance(value, list | tuple):
         items = [outline_of(own, tensors, f"{inside}{at}") for at, own in enumerate(value)]
         return {"tuple": items} if isinstance(value, tuple) else items
@@ -39,6 +41,8 @@ def rebuilt(outline: Any, tensors: Tensors) -> Any:
         return tensors[outline["tensor"]]
     if "tuple" in outline:
         return tuple(rebuilt(outline["tuple"], tensors))
+    if "counter" in outline:
+        return Counter(dict(outline["counter"]))
     return {key: rebuilt(own, tensors) for key, own in outline["dict"]}
 
 
@@ -54,16 +58,27 @@ def check_fit(state: Any, saved: Any, name: str = "") -> None:
             if not isinstance(saved, dict) or key not in saved:
                 raise ValueError(f"{path} is not in the checkpoint")
             check_fit(own, saved[key], path)
+    elif isinstance(state, list | tuple) and state:
+        if not isinstance(saved, list | tuple) or len(saved) != len(state):
+            raise ValueError(f"{name} has another length in the checkpoint")
+        for at, own in enumerate(state):
+            check_fit(own, saved[at], f"{name}/{at}")
 
 
-def fill(state: MutableMapping[Any, Any], saved: Mapping[Any, Any]) -> None:
-    for key, value in saved.items():
-        if isinstance(state.get(key), torch.Tensor):
-            state[key].detach().copy_(value)
-        elif isinstance(state.get(key), MutableMapping) and isinstance(value, dict):
-            fill(state[key], value)
-        else:
-            state[key] = value
+def filled(state: Any, saved: Any) -> Any:
+    """`state` itself where it can be changed in place, and otherwise what takes its place."""
+    if isinstance(state, torch.Tensor):
+        state.detach().copy_(saved)
+    elif isinstance(state, MutableMapping) and isinstance(saved, dict):
+        for key, value in saved.items():
+            state[key] = filled(state.get(key), value)
+    elif isinstance(state, Mapping) and isinstance(saved, dict):
+        return filled(dict(state), saved)
+    elif isinstance(state, list | tuple) and state:
+        return type(saved)(map(filled, state, saved))
+    else:
+        return saved
+    return state
 
 
 def words_of(tensor: torch.Tensor) -> Words:

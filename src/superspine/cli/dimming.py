@@ -52,9 +52,8 @@ def dimmer(
                 if not apply:
                     print("This is a dry run: without --apply, no limit is set.", flush=True)
             state = asyncio.run(run_dimmer(controller, None if safe else log.polled))
-    findings = [finding for finding in state.findings if finding.code != "stale-meter"]
     lines = [*_breaker_lines(state), f"{'Left' if apply else 'Would leave'} {_limits(state)}"]
-    conclude(state, lines, findings, as_json, EXIT_MACHINE if state.failed_bmcs else None)
+    conclude(state, lines, state.findings, as_json, EXIT_MACHINE if state.failed_bmcs else None)
 
 
 class _Log:

@@ -14,6 +14,7 @@ from superspine.interop.slurm import host_gpus, node_names
 from superspine.workload.on_region import PlacedJob
 
 MAX_LIST_BYTES = 50_000_000
+_NODE = re.compile(r"[\w.-]+?-p\d+-n\d+(?=\.|$)")
 
 _BODY = r"""
 set -euo pipefail
@@ -81,7 +82,8 @@ def batch_script(placed: PlacedJob, screened: Path | None) -> tuple[str, list[Fi
         message = "no batch script is written for a pipeline, whose replicas span fabrics"
         raise origin.refusal(("across",), "bad-value", message, "Leave --sbatch out.")
     names = {fabric.name: node_names(network, fabric) for fabric in network.gpu_fabrics}
-    left_out = set(expand(read_text(screened, MAX_LIST_BYTES).lower())) if screened else set()
+    listed = expand(read_text(screened, MAX_LIST_BYTES).lower()) if screened else []
+    left_out = {found[0] for name in listed if (found := _NODE.match(name))}
     parts = list(_parts(placed, names, left_out))
     # torchft's replicas are equal, and here they are whole hosts.
     replica_gpus = math.lcm(job.replica_gpus, *(part.host_gpus for part in parts))
@@ -93,8 +95,8 @@ def batch_script(placed: PlacedJob, screened: Path | None) -> tuple[str, list[Fi
 
     message = "the batch script assumes that nodes are named FABRIC-pPOD-nNNNN"
     findings = [Finding("assumed-names", "note", message)]
-    if unknown := left_out - {name.lower() for own in names.values() for name in own}:
-        message = f"no node of the region has these names: {compress(unknown):.200}"
+    if unknown := [name for name in listed if not _NODE.match(name)]:
+        message = f"these are not named as nodes of a fabric: {compress(unknown):.200}"
         hint = "The script uses only hosts named FABRIC-pPOD-nNNNN."
         findings.append(Finding("unknown-name", "warning", message, hint, str(screened)))
     replicas = job.gpus // replica_gpus
@@ -108,20 +110,24 @@ def _parts(placed: PlacedJob, names: dict[str, list[str]], left_out: set[str]) -
     for at, gpus in placed.placement.gpus.items():
         fabric = placed.network.fabrics[at]
         each = host_gpus(placed.network, fabric)
-        screened = [name for name in names[fabric.name] if name.lower() in left_out]
-        nodes, left = math.ceil(gpus / each), len(names[fabric.name]) - len(screened)
+        # The fabric may have hosts that the region does not count.
+        own = re.compile(re.escape(fabric.name.lower()) + r"-p\d+-n\d+")
+        screened = [
+            fabric.name + name[len(fabric.name) :] for name in filter(own.fullmatch, left_out)
+        ]
+        nodes, left = math.ceil(gpus / each), len(set(names[fabric.name]) - set(screened))
         if nodes > left:
             message = f"the job needs {plural(nodes, 'host')} in {fabric.name}, which has {left:,}"
             hint = "Repair some that were screened out, or give the job fewer GPUs."
             raise refusal("too-few-hosts", f"{message} left", hint)
-        lists = [compress(screened), *(own for name, own in whole.items() if name != fabric.name)]
+        lists = [compress(screened), *(text for name, text in whole.items() if name != fabric.name)]
         yield _Part(fabric.name, nodes, each, ",".join(filter(None, lists)))
 
 
 def _text(name: str, parts: list[_Part], replica_gpus: int, quorum: int) -> str:
     requests, checks, starts, replicas = [], [], [], 0
     for number, part in enumerate(parts):
-        request = f"#SBATCH --job-name={name} --nodes={part.nodes} --exclusive --no-kill\n"
+        request = f"#SBATCH --job-name={name} --nodes={part.nodes} --exclusive --mem=0 --no-kill\n"
         requests.append(request + f"#SBATCH --exclude={part.exclude}\n" * bool(part.exclude))
         group = str(number) if len(parts) > 1 else ""
         nodes = f'"$SLURM_JOB_NODELIST{group and "_HET_GROUP_"}{group}"'

@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from superspine.base.findings import MachineError
+
 GZIP = 16 + zlib.MAX_WBITS
 
 
@@ -43,7 +45,11 @@ def serve_metrics(metrics: Callable[[], Iterable[str]], listen: str, port: int) 
     class Server(ThreadingHTTPServer):
         address_family = socket.getaddrinfo(listen, port, type=socket.SOCK_STREAM)[0][0]
 
-    server = Server((listen, port), Handler)
+    try:
+        server = Server((listen, port), Handler)
+    except OSError as error:
+        message = f"cannot serve metrics at {url_host(listen, port)}: {error.strerror}"
+        raise MachineError(message) from None
     threading.Thread(target=server.serve_forever, daemon=True).start()
     return server.server_port
 

@@ -98,10 +98,8 @@ class Controller:
     def _decide(self, settling: bool) -> State:
         cluster, control = self.cluster, self.cluster.file.control
         gpus = self._working_gpus()
-        tenants = [self._tenant(job, own) for job, own in gpus.items()]
-        limits_w = [
-            self._limit_w(job, gpus[job], tenant) for job, tenant in zip(gpus, tenants, strict=True)
-        ]
+        limits_w = [self._limit_w(job, own) for job, own in gpus.items()]
+        tenants = list(map(self._tenant, gpus, gpus.values(), limits_w))
         readings = [_fresh(meter, control.stale_s) for meter in cluster.meters.values()]
         if not settling or not self._recent_w:
             self._recent_w.append(dict(zip(gpus, limits_w, strict=True)))
@@ -139,7 +137,7 @@ class Controller:
             for name, job in cluster.file.jobs.items()
         ]
         failed = tuple(host for host, bmc in cluster.bmcs.items() if bmc.problem)
-        findings = (*self._unbearable(breakers, tenants), *self._problems())
+        findings = (*self._unbearable(breakers, tenants), *self._problems(settling))
         return State(self.apply, tuple(breaker_states), tuple(job_states), failed, findings)
 
     def _working_gpus(self) -> dict[str, list[Limit]]:
@@ -149,18 +147,17 @@ class Controller:
                 gpus.setdefault(self.cluster.job_of[host], []).extend(bmc.limits.values())
         return gpus
 
-    def _tenant(self, name: str, gpus: list[Limit]) -> Tenant:
-        """Where its GPUs' ranges differ, the higher ends count, so that no GPU is undercounted."""
-        job = self.cluster.file.jobs[name]
-        most_w = max(gpu.most_w for gpu in gpus)
-        least_w = max(job.least_w or 0, *(gpu.least_w for gpu in gpus))
-        return Tenant(job.priority, min(least_w, most_w), most_w)
-
-    def _limit_w(self, job: str, gpus: list[Limit], tenant: Tenant) -> float:
+    def _limit_w(self, job: str, gpus: list[Limit]) -> float:
         """At first the lowest that a GPU was dimmed to, as a run may have died in mid-change."""
+        least_w, most_w = _range_w(gpus)
         dimmed_w = [gpu.watts for gpu in gpus if gpu.watts < gpu.most_w]
-        limit_w = self.limits_w.get(job, min(dimmed_w, default=tenant.most_w))
-        return min(max(limit_w, tenant.least_w), tenant.most_w)
+        limit_w = self.limits_w.get(job, min(dimmed_w, default=most_w))
+        return min(max(limit_w, least_w), most_w)
+
+    def _tenant(self, name: str, gpus: list[Limit], limit_w: float) -> Tenant:
+        """A job's `least` stops a cut, and never raises a limit."""
+        job, (least_w, most_w) = self.cluster.file.jobs[name], _range_w(gpus)
+        return Tenant(job.priority, max(least_w, min(job.least_w or 0, limit_w)), most_w)
 
     def _breakers(self, jobs: list[str], readings: list[MeterReading | None]) -> list[Breaker]:
         cluster, breakers = self.cluster, []
@@ -178,31 +175,32 @@ class Controller:
                 else:
                     counts[cluster.job_of[host]] += len(bmc.paths)
             breaker = Breaker(name, stated.rating_w, fixed_w, tuple(counts.values()))
-            if reading:
-                # A meter that shows more than the file allows for is believed, until there is room.
-                has_room = reading.power_w < cluster.file.control.uncap * stated.rating_w
-                excess_w = reading.power_w - full_load_w(breaker, limits_w)
-                self._excess_w[name] = max(excess_w, 0 if has_room else self._excess_w[name])
+            # A meter that shows more than the file allows for is believed, fresh or not, until a
+            # fresh one shows room.
+            if reading and reading.power_w < cluster.file.control.uncap * stated.rating_w:
+                self._excess_w[name] = 0
+            if not cluster.meters[name].problem:
+                load_w = sum(cluster.meters[name].values_w.values())
+                excess_w = load_w - full_load_w(breaker, limits_w)
+                self._excess_w[name] = max(excess_w, self._excess_w[name])
             breakers.append(replace(breaker, fixed_w=fixed_w + self._excess_w[name]))
         return breakers
 
     def _unbearable(self, breakers: list[Breaker], tenants: list[Tenant]) -> Iterator[Finding]:
         for breaker in breakers:
-            stated = replace(breaker, fixed_w=breaker.fixed_w - self._excess_w[breaker.name])
-            least_w = full_load_w(stated, [tenant.least_w for tenant in tenants])
-            if least_w > breaker.rating_w:
-                message = f"no limits make {breaker.name} safe: at the lowest it may carry "
-                message += (
-                    f"{show_power(least_w)}, and its rating is {show_power(breaker.rating_w)}"
-                )
-                key, hint = ("breakers", breaker.name), "Mend its BMCs, or switch hosts off."
+            if full_load_w(breaker, [tenant.least_w for tenant in tenants]) > breaker.rating_w:
+                message = f"no limits make {breaker.name} safe: even at the lowest, it may carry "
+                message += f"more than its {show_power(breaker.rating_w)}"
+                key = ("breakers", breaker.name)
+                hint = "Lower a job's `least`, mend a BMC that has failed, or switch loads off."
                 yield self.cluster.origin.finding(key, "no-safe-limit", message, hint)
 
-    def _problems(self) -> Iterator[Finding]:
+    def _problems(self, settling: bool) -> Iterator[Finding]:
         cluster, stale_s = self.cluster, self.cluster.file.control.stale_s
         for name, meter in cluster.meters.items():
-            if not _fresh(meter, stale_s):
-                cause = meter.problem or f"it has not been seen to change within {stale_s:g} s"
+            if (settling and meter.problem) or not (settling or _fresh(meter, stale_s)):
+                still = f"{meter.oldest()} has not been seen to change within {stale_s:g} s"
+                cause = meter.problem or still
                 message = f"{name} has no fresh reading, so its limits go to safe ones: {cause}"
                 key = ("breakers", name, "query")
                 yield cluster.origin.finding(key, "stale-meter", message, "", "warning")
@@ -212,6 +210,11 @@ class Controller:
             message = f"the GPUs of {compress(failed):.200} are out of control, and count at full "
             message += f"power. On {host}, {problem}"
             yield Finding("bmc-failed", "warning", message)
+
+
+def _range_w(gpus: list[Limit]) -> tuple[float, float]:
+    """Where ranges differ, the higher ends count, so that no GPU is undercounted."""
+    return max(gpu.least_w for gpu in gpus), max(gpu.most_w for gpu in gpus)
 
 
 def _fresh(meter: Meter, stale_s: float) -> MeterReading | None:

@@ -42,6 +42,10 @@ class Meter:
         oldest = min(self._changed_at[name] for name in self.values_w)
         return MeterReading(sum(self.values_w.values()), time.monotonic() - oldest)
 
+    def oldest(self) -> str:
+        """The labels of the series that changed longest ago."""
+        return min(self.values_w, key=lambda name: self._changed_at.get(name, 0), default="it")
+
     async def follow(self) -> None:
         asked_at = time.monotonic()
         try:
@@ -69,7 +73,7 @@ class Meter:
                 raise _QueryError(f"Prometheus says: {json.load(error)['error']:.200}") from None
         if answer["resultType"] != "vector":
             raise _QueryError("its query does not give an instant vector")
-        values_w = {str(own["metric"]): float(own["value"][1]) for own in answer["result"]}
+        values_w = {json.dumps(own["metric"]): float(own["value"][1]) for own in answer["result"]}
         if len(values_w) != self.breaker.series:
             given = plural(len(values_w), "result")
             raise _QueryError(f"its query gives {given}, and `series` is {self.breaker.series}")

@@ -1,13 +1,14 @@
 """Running the Dimmer until it is stopped, and leaving safe limits however that comes about."""
 
 import asyncio
+import errno
+import hashlib
 import signal
+import socket
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-
-from filelock import lock_descriptor
 
 from superspine.base.findings import refusal
 from superspine.ops.dimmer.control import Controller, State
@@ -15,11 +16,16 @@ from superspine.ops.dimmer.control import Controller, State
 
 @contextmanager
 def only_dimmer(file: Path) -> Iterator[None]:
-    """The lock is on the file itself, whose folder may be read-only."""
-    with file.open("rb") as stream:
-        if not lock_descriptor(stream.fileno(), blocking=False):
+    """An abstract socket is a lock that needs no folder, and outlasts an edit of the file."""
+    name = hashlib.sha256(bytes(file.resolve())).hexdigest()
+    with socket.socket(socket.AF_UNIX) as lock:
+        try:
+            lock.bind(f"\0superspine-dimmer-{name}")
+        except OSError as error:
+            if error.errno != errno.EADDRINUSE:
+                raise
             message = "another Dimmer is setting limits from this file"
-            raise refusal("busy", message, "Stop it first.", str(file))
+            raise refusal("busy", message, "Stop it first.", str(file)) from None
         yield
 
 

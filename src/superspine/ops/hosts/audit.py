@@ -161,7 +161,7 @@ def _unread(hosts: dict[str, Dump]) -> Iterator[Finding]:
     parts.sort(key=lambda part: part[0])
     for understood, name, own in parts[:MOST_FILES_NAMED]:
         if understood:
-            message = f"skipped {plural(own.lines, 'line')} of {name}, starting with {own.text!r}"
+            message = f"skipped {plural(own.lines, 'line')}, starting with {own.text!r}"
             yield Finding("not-checked", "warning", message, "", own.file, own.line)
         else:
             message = f"skipped all of {name}, which is {NOT_A_DUMP}"

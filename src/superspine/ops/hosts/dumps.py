@@ -11,7 +11,8 @@ from superspine.ops.hosts.readers import dcgm, kernel, nics, nvlink, smi
 _DEAD = (
     r"NVIDIA-SMI has failed|Unable to determine the device handle|No devices were found"
     r"|Failed to initialize NVML|NVML: Unable to retrieve|.*nvidia-smi: (command )?not found"
-    r"|ssh: (connect to host|Could not resolve)|ssh exited with exit code 255"
+    r"|ssh: (connect to host|Could not resolve)|ssh: .*timed out|command timeout"
+    r"|(ssh )?exited with exit code (124|137|255)"
 )
 # Comments, rules and blank lines.
 _SAYS_NOTHING = re.compile(r"#|[\s+=-]*$")
@@ -65,7 +66,8 @@ def _read_block(lines: list[str], start: int, dump: Dump) -> int:
         if opening.match(lines[start]) and (end := read(lines, start, dump)) > start:
             dump.understood = True
             for report in dump.reports[known:]:
-                text = "".join(lines[start:end]).replace(" ", "")
+                said = [line for line in lines[start:end] if line[:1] != "#"]
+                text = "".join(said).replace(" ", "")
                 report.digest = hashlib.sha256(text.encode()).hexdigest()[:16]
             return end
     return start

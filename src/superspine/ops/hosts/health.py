@@ -39,12 +39,12 @@ _FAULTS = {
     "asks_for_reset": "asks for a reset",
     "fabric_unhealthy": "reports an unhealthy NVLink fabric",
 }
-# A GPU has been checked for each if any of its fields was read.
+# A GPU has been checked for each if all the fields of one of its sets were read.
 _GPU_CHECKS = {
-    "memory errors": ("uncorrectable_errors",),
-    "repairs": ("remap_pending", "retirement_pending"),
-    "throttling": ("hardware_slowdown", "power_brake"),
-    "reset requests": ("asks_for_reset",),
+    "memory errors": [{"uncorrectable_errors"}],
+    "repairs": [{"remap_pending", "remap_failed"}, {"retirement_pending"}],
+    "throttling": [{"hardware_slowdown"}, {"power_brake", "too_hot"}],
+    "reset requests": [{"asks_for_reset"}],
 }
 NEEDED = frozenset({"memory errors", "repairs", "throttling"})
 LINK_STATE, LINK_ERRORS, KERNEL_LOG = "NVLink state", "NVLink errors", "the kernel's log"
@@ -91,9 +91,10 @@ def settings_of(dump: Dump) -> Settings:
 def checks_in(reports: Sequence[Report], gpus: int) -> set[str]:
     """The checks that these reports cover on all of a host's GPUs."""
     told = [gpu for report in reports for gpu in report.gpus]
+    known = [{name for name, value in vars(gpu).items() if value is not None} for gpu in told]
     checked = set()
-    for check, names in _GPU_CHECKS.items():
-        read = [gpu for gpu in told if any(getattr(gpu, name) is not None for name in names)]
+    for check, sets in _GPU_CHECKS.items():
+        read = [gpu for gpu, own in zip(told, known, strict=True) if any(map(own.issuperset, sets))]
         if read and _distinct(read) >= gpus:
             checked.add(check)
     return checked
@@ -135,6 +136,12 @@ def judge_peers(peers: dict[str, Dump]) -> dict[str, Verdict]:
     for verdict in verdicts.values():
         verdict.needed = needed
 
+    counts = {name: gpu_count(dump.reports) for name, dump in peers.items()}
+    most = _most_common(Counter(counts.values()))
+    for name, count in counts.items():
+        if 0 < count < most:
+            verdicts[name].doubts.append(f"it has {plural(count, 'GPU')}, and its peers {most}")
+
     linked = {name: dump for name, dump in peers.items() if dump.links_up}
     usual = _usual_links(list(linked.values()))
     for name, dump in linked.items():
@@ -151,11 +158,15 @@ def judge_peers(peers: dict[str, Dump]) -> dict[str, Verdict]:
 
 
 def _usual_links(dumps: list[Dump]) -> dict[int, int]:
-    """For each GPU, the most common count, and the larger in a tie."""
     if len(dumps) == 1:
         return dict.fromkeys(dumps[0].links_up, max(dumps[0].links_up.values()))
     counts: dict[int, Counter[int]] = defaultdict(Counter)
     for dump in dumps:
         for gpu, up in dump.links_up.items():
             counts[gpu][up] += 1
-    return {gpu: max(own, key=lambda up: (own[up], up)) for gpu, own in counts.items()}
+    return {gpu: _most_common(own) for gpu, own in counts.items()}
+
+
+def _most_common(counts: Counter[int]) -> int:
+    """The larger in a tie, as parts fail and do not appear."""
+    return max(counts, key=lambda count: (counts[count], count), default=0)

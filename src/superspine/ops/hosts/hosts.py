@@ -1,4 +1,4 @@
-"""Which host each saved file is of, and where that host stands."""
+"""Reading what was saved of each host, and where that host stands."""
 
 import re
 from collections import defaultdict
@@ -10,11 +10,10 @@ from superspine.base.files import InputFiles, files_under, read_output
 from superspine.base.findings import Finding, InputError, refusal, suggest
 from superspine.base.units import UnitError
 from superspine.base.workers import TaskGroup, Workers
-from superspine.interop.hostlist import expand
 from superspine.network.network import Network
+from superspine.ops.hosts import owners
 from superspine.ops.hosts.dumps import parse_dump
-from superspine.ops.hosts.evidence import Dump
-from superspine.ops.hosts.readers import dcgm
+from superspine.ops.hosts.evidence import Dump, Skipped
 from superspine.spec.fields import parse_name
 from superspine.spec.sheets import read_sheet
 
@@ -24,17 +23,6 @@ FILES_PER_TASK = 500
 UNPLACED = "unplaced"
 NOT_A_DUMP = "not the output of mlxconfig, ethtool -i, nvidia-smi, dmesg or DCGM exporter"
 NOT_A_DUMP_HINT = "Save it again, or move it out. Logs of nccl-tests go to --nccl."
-_TOOLS = "mlxconfig|mstconfig|ethtool|nvidia|smi|nvlink|ecc|dmesg|kern|kernel|xid|dcgm|metrics"
-# What follows the host in a file's name. A dot starts a domain, so `host_name` drops the rest.
-_TOOL_SUFFIX = re.compile(rf"[._-]({_TOOLS})([._-].*)?$|\.[a-z]+$", re.IGNORECASE)
-_NAMED_FOR_TOOL = re.compile(rf"({_TOOLS})([._-].*)?$|(txt|log|csv|out)$", re.IGNORECASE)
-# The kernel's own lines can start like a host's.
-_PREFIXED = re.compile(r"(?!NVRM:|kernel:)([A-Za-z0-9][\w.-]*):(?: |$)(.*)")
-# As `clush -b` and dshbak head the output that several hosts share.
-_GATHERED = re.compile(r"^-{5,}\n([A-Za-z0-9][\w.,\[\]-]*)(?: \(\d+\))?\n-{5,}$", re.MULTILINE)
-_NO_LOGIN = re.compile(
-    r"(?:pdsh@\S+|clush): (\S+?)(?: \(\d+\))?: (?:ssh )?exited with exit code 255"
-)
 _PLACE_COLUMNS = {
     "host": ("host", "hostname", "host name", "node", "name"),
     "fabric": ("fabric", "zone", "cluster"),
@@ -71,6 +59,15 @@ def read_hosts(paths: Sequence[Path]) -> dict[str, Dump]:
             hosts[name].add(dump)
     if files and not any(dump.understood for dump in hosts.values()):
         raise refusal("bad-log", f"this is {NOT_A_DUMP}", NOT_A_DUMP_HINT, str(files[0][1]), 1)
+    return _without_aliases(hosts)
+
+
+def _without_aliases(hosts: dict[str, Dump]) -> dict[str, Dump]:
+    """`n2_anything.txt` is of n2, if that has GPUs and the file tells of none."""
+    for name, dump in list(hosts.items()):
+        stem = re.sub(r"([_-][a-z]+)+$", "", name)
+        if stem != name and not dump.reports and stem in hosts and hosts[stem].reports:
+            hosts[stem].add(hosts.pop(name))
     return dict(sorted(hosts.items()))
 
 
@@ -90,58 +87,24 @@ def _read_files(files: list[tuple[Path, Path]]) -> tuple[dict[str, Dump], list[F
 
 def _dumps(root: Path, path: Path) -> dict[str, Dump]:
     text = read_output(path, MAX_DUMP_BYTES)
-    if not text.strip():
+    # A log that was filtered for Xid lines is empty on most hosts.
+    if not text.strip() and not owners.is_kernel_log(path):
         raise refusal("bad-log", "the file is empty", NOT_A_DUMP_HINT, str(path), 1)
-    lines = text.splitlines()
-    in_folder = path.parent not in (root, root.parent)
-    named_for_tool = _NAMED_FOR_TOOL.match(path.name)
-    parts = _by_host(lines) if _may_be_of_many(lines) else {}
-    if not parts and not in_folder and "DCGM_" in text:
-        parts = _by_label(lines)
-        # In a container the label names a pod, so the file's own name comes first.
-        parts = parts if len(parts) > 1 or named_for_tool else {}
+    lines, named = text.splitlines(), owners.named_by_path(root, path)
+    parts, strays = owners.by_prefix(lines)
+    if not parts and ("DCGM_" in text or " kernel: " in text):
+        parts, strays = owners.by_label(lines, named)
     dumps = {name: _part(name, own, str(path)) for name, own in parts.items()}
-    if any(dump.understood for dump in dumps.values()):
-        return dumps
-    name = _TOOL_SUFFIX.sub("", path.name)
-    if in_folder or named_for_tool:
-        name = path.resolve().parent.name
-    return {name: parse_dump(lines, str(path))}
+    if not any(dump.understood for dump in dumps.values()):
+        return {named or path.resolve().parent.name: parse_dump(lines, str(path))}
+    if strays:
+        number, line = strays[0]
+        first = next(dump for dump in dumps.values() if dump.understood)
+        first.skipped.append(Skipped(str(path), number, line.strip()[:60], len(strays)))
+    return dumps
 
 
-def _may_be_of_many(lines: list[str]) -> bool:
-    head = [line for line in lines[:200] if line.strip()][:20]
-    return any(
-        _PREFIXED.match(line) or _NO_LOGIN.match(line) or line.startswith("-----") for line in head
-    )
-
-
-def _by_host(lines: list[str]) -> dict[str, list[tuple[int, str]]]:
-    """Each host's lines with their numbers, from `HOST: line` or from gathered blocks."""
-    by_host, block, block_from = defaultdict(list), list[str](), 0
-    for at, line in enumerate(lines):
-        if failure := _NO_LOGIN.match(line):
-            for name in expand(failure[1]):
-                by_host[name].append((at + 1, "ssh exited with exit code 255"))
-        elif line[:1] == "-" and (heading := _GATHERED.match("\n".join(lines[at : at + 3]))):
-            block, block_from = list(expand(heading[1])), at + 3
-        elif block:
-            for name in block if at >= block_from else ():
-                by_host[name].append((at + 1, line))
-        elif (prefixed := _PREFIXED.match(line)) and prefixed[1] not in ("clush", "Warning"):
-            by_host[prefixed[1]].append((at + 1, prefixed[2]))
-    return by_host
-
-
-def _by_label(lines: list[str]) -> dict[str, list[tuple[int, str]]]:
-    by_host = defaultdict(list)
-    for number, line in enumerate(lines, 1):
-        if label := dcgm.HOST_LABEL.match(line):
-            by_host[label[1]].append((number, line))
-    return by_host
-
-
-def _part(host: str, lines: list[tuple[int, str]], file: str) -> Dump:
+def _part(host: str, lines: owners.Lines, file: str) -> Dump:
     try:
         return parse_dump([line for _, line in lines], file, [number for number, _ in lines])
     except InputError as error:

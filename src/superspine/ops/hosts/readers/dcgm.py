@@ -11,7 +11,6 @@ from superspine.ops.hosts.readers.kernel import take_xid
 from superspine.ops.hosts.readers.nvlink import take_link_errors
 
 START = r"(DCGM_\w+)\{"
-HOST_LABEL = re.compile(r'DCGM_\w+\{(?:.*,)? ?[Hh]ostname="([^"]+)"')
 # DCGM reports a value that it lacks as one of the largest 32-bit or 64-bit numbers.
 _BLANK_32 = range(0x7FFFFFF0, 0x80000000)
 _LEAST_BLANK_64 = 2**62

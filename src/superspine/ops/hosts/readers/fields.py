@@ -86,18 +86,23 @@ def gpu_from(values: Iterable[tuple[str, str]]) -> Gpu:
         elif (name := field_at(path)) and (value := _bare(value)):
             if name in _COUNTS and re.fullmatch(r"[0-9]{1,30}", value):
                 # The CSV has two names for one counter.
-                counts[name][path.lower().replace("device_memory", "dram")] = int(value)
+                part = path.lower().replace("device_memory", "dram")
+                counts[name][part] = max(int(value), counts[name].get(part, 0))
             elif name in _COUNTS or not _take(gpu, name, value):
                 gpu.unread[name] = f"{path} is {value[:60]!r}"
     for name, parts in counts.items():
         totals = [count for path, count in parts.items() if path.endswith("total")]
-        setattr(gpu, name, max(*totals, *parts.values()) if totals else sum(parts.values()))
+        count = max(*totals, *parts.values()) if totals else sum(parts.values())
+        # No errors in a cache says nothing of the memory.
+        if count or totals or any("dram" in path for path in parts):
+            setattr(gpu, name, count)
     return gpu
 
 
 @lru_cache(maxsize=4096)
 def _bare(value: str) -> str:
     """Without brackets or a notice after it. Empty if it says that there is no value."""
+    value = " ".join(value.split())
     value = value[1:-1] if value[:1] == "[" else value.partition(" [")[0]
     return "" if _ABSENT.fullmatch(value) else value
 

@@ -8,7 +8,7 @@ from superspine.ops.hosts.readers.fields import bus_id
 START = (
     r"(<\d+>|kern +: ?\w+ *: )?\[( *\d+\.\d+|\w{3} \w{3} [ \d:]+)\] "
     r"|\d{4}-\d\d-\d\dT[\d:]+,\d+|(\w{3} +\d+ |\d{4}-\d\d-\d\dT)\d\d:\S+ \S+ kernel: "
-    r"|.*(NVRM|nvswitch\d*): "
+    r"|.*(NVRM|nvswitch\d*): |-- (No entries|Boot|Logs begin|Journal begins)"
 )
 _LINE = re.compile(START)
 _XID = re.compile(r"NVRM: Xid \((?:PCI:)?([^)]*)\): (\d{1,9})\b(.*)")
@@ -49,6 +49,8 @@ def read_kernel_log(lines: list[str], start: int, dump: Dump) -> int:
             dump.faults.append(f"NVSwitch {sxid[1]} logged the fatal SXid {sxid[2]}")
         elif "fallen off the bus" in line:
             dump.faults.append("the kernel logged that a GPU fell off the bus")
+        elif "RmInitAdapter failed" in line:
+            dump.faults.append("the kernel logged that a GPU failed to start")
         elif "NVRM: Xid" in line:
             dump.doubts.append("an Xid line was not understood")
         at += 1

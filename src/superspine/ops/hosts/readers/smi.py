@@ -15,10 +15,9 @@ Values = list[tuple[str, str]]
 _GPU_HEADING = r"GPU ([0-9A-Fa-f]{4,8}:[0-9A-Fa-f:.]+)\s*$"
 _TEXT_TOP = r"(Timestamp|Attached GPUs|(Driver|KMD|CUDA|CUDA UMD) Version) +: "
 _DATE = r"\w{3} \w{3} +\d+ \d\d:\d\d:\d\d \d{4}\s*$"
-_COLUMN = r'"?[a-z][\w.]*( \[[^\]]+\])?"?'
 TEXT_START = rf"=+NVSMI LOG=+|{_TEXT_TOP}|{_GPU_HEADING}"
 XML_START = r"\s*(<\?xml |<!DOCTYPE nvidia_smi_log|<nvidia_smi_log)"
-CSV_START = rf"({_COLUMN}(, ?{_COLUMN})+|[a-z]+[._][\w.]+( \[\w+\])?)\s*$"
+CSV_START = r'[\s"]*[A-Za-z][\w. ]*(\[[^\]]+\])?[\s"]*[,;\t]'
 TABLE_START = rf"{_DATE}|\| NVIDIA-SMI "
 
 _NOT_OF_GPUS = {"pid", "process_name", "retired_pages.address"}
@@ -67,6 +66,8 @@ def read_text_form(lines: list[str], start: int, dump: Dump) -> int:
     if len(gpus) < report.attached and not is_whole and at == len(lines):
         cause = f"the output is cut short: it has {len(gpus)} of {report.attached} GPUs"
         raise BrokenBlockError(cause, at - 1)
+    if gpus and not is_whole and any(path == "/Product Brand" for path, _ in gpus[-1]):
+        dump.doubts.append("its `nvidia-smi -q` ends early")
     dump.reports.append(report)
     return at
 
@@ -119,28 +120,45 @@ def _leaves(element: ElementTree.Element, path: str) -> Iterator[tuple[str, str]
             yield from _leaves(child, f"{path}/{child.tag}")
 
 
-def _cells(line: str) -> list[str]:
+def _cells(line: str, delimiter: str) -> list[str]:
     try:
-        return [cell.strip() for cell in next(csv.reader([line], skipinitialspace=True), [])]
+        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
     except csv.Error:
         return []
+    return [cell.strip() for cell in cells]
+
+
+def _columns(line: str, delimiter: str) -> list[str]:
+    """Empty unless the line is the heading of a table of nvidia-smi's."""
+    columns = [cell.partition("[")[0].strip().lower() for cell in _cells(line, delimiter)]
+    known = [own for own in columns if re.fullmatch(r"[\w.]+", own) and field_at(own)]
+    is_heading = len(columns) > 1 and (known or {"pid", "process_name"} <= set(columns))
+    return columns if is_heading else []
 
 
 def read_csv(lines: list[str], start: int, dump: Dump) -> int:
-    columns = [cell.partition(" ")[0] for cell in _cells(lines[start])]
-    of_gpus = _NOT_OF_GPUS.isdisjoint(columns)
-    if of_gpus and not any(map(field_at, columns)):
+    delimiter = max(",;\t", key=lines[start].count)
+    if not (columns := _columns(lines[start], delimiter)):
         return start
-    rows, at = [], start + 1
-    while at < len(lines) and not re.match(CSV_START, lines[at]):
-        cells = _cells(lines[at])
-        is_last = not "".join(lines[at + 1 : at + 3]).strip() and at + 3 >= len(lines)
-        if of_gpus and is_last and 1 < len(cells) < len(columns):
-            raise BrokenBlockError("the output is cut short: this row lacks columns", at)
-        if len(cells) != len(columns) or re.match(r"[#=|+<]|GPU \d|\w+:", lines[at]):
-            break
-        rows.append(dict(zip(columns, cells, strict=True)))
+
+    def is_row(line: str) -> bool:
+        fits = len(_cells(line, delimiter)) == len(columns) and not _columns(line, delimiter)
+        return fits and not re.match(r"[#=|+<]|GPU \d|\w+:|\[ *\d", line)
+
+    of_gpus, rows, at = _NOT_OF_GPUS.isdisjoint(columns), [], start + 1
+    while at < len(lines):
+        if re.search(r"\w", lines[at]):
+            if not is_row(lines[at]):
+                break
+            rows.append(dict(zip(columns, _cells(lines[at], delimiter), strict=True)))
         at += 1
+    if of_gpus and at < len(lines) and not _columns(lines[at], delimiter):
+        rest = [line for line in lines[at + 1 : at + 4] if line.strip()]
+        is_torn = delimiter in lines[at] and re.match(r"\d|NVIDIA [^:]*$|GPU-", lines[at])
+        if is_torn and not rest and len(_cells(lines[at], delimiter)) < len(columns):
+            raise BrokenBlockError("the output is cut short: this row lacks columns", at)
+        if is_torn or (rest and is_row(rest[0])):
+            dump.doubts.append("a row of its CSV was not understood, so GPUs may be missing")
     if of_gpus and rows:
         gpus = [gpu_from(row.items()) for row in rows]
         for position, gpu in enumerate(gpus):
