@@ -34,7 +34,10 @@ def main() -> None:
             result = json.loads(lab("train", *options))
             percents[name] = 100 * result["goodput"]
             error = abs(100 * result["predicted_goodput"] - percents[name])
+            board.show(f"{name}: steps repeated", result["steps_repeated"], "")
+            board.show(f"{name}: stalls", sum(result["stalls_s"]), "s")
             board.show(f"{name}: goodput", percents[name], "%")
+            board.show(f"{name}: predicted", 100 * result["predicted_goodput"], "%")
             board.show(f"{name}: distance from the prediction", error, "pt", 5)
     finally:
         lab("down")

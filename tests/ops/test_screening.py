@@ -184,6 +184,11 @@ def test_a_csv_as_spreadsheets_save_it(tmp_path, saved):
     assert result.reasons == {"n1": ["GPU 1 has uncorrectable memory errors (5)"]}
 
 
+def test_the_help_of_nvidia_smi_is_no_table(tmp_path):
+    text = '    PIDS, GSP_FIRMWARE_VERSION,\n    POWER, ECC.\n"retired_pages.pending"\nYes\n'
+    assert audit_of(tmp_path, n1=text + real("h100-590.q.txt")).passed == ["n1"]
+
+
 @pytest.mark.parametrize("between", ["Connection reset", "2, 0, No, Not Active, more", "2, 0"])
 def test_a_csv_that_is_torn_is_no_pass(tmp_path, between):
     assert audit_of(tmp_path, n1=f"{HEADING}\n{GOOD_ROW}\n").passed == ["n1"]

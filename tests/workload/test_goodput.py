@@ -114,6 +114,9 @@ def test_checkpoints():
     blocking = goodput(restart, "checkpoint.mode=blocking")
     delta = goodput(restart, "checkpoint={mode: blocking, changed: 10%}")
     assert delta.checkpoints.size_bytes == pytest.approx(blocking.checkpoints.size_bytes / 10)
+    packed = goodput(restart, "checkpoint={mode: blocking, packing: delta}")
+    assert packed.checkpoints.size_bytes == pytest.approx(0.73 * blocking.checkpoints.size_bytes)
+    assert blocking.share < packed.share < delta.share
     assert blocking.share < delta.share
     assert blocking.share < goodput(restart).share < goodput().share
 

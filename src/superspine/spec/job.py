@@ -215,7 +215,9 @@ class Checkpoint(Section):
     bytes_per_parameter: Positive = usual("13")
     """Weights and Adam's state."""
     changed: Annotated[Part, Field(gt=0)] = usual("100%")
-    """The share that a delta holds. Dense Adam changes every value at every step."""
+    """The share of the state that changes between checkpoints. In pre-training, all of it does."""
+    packing: Annotated[Literal["none", "compressed", "delta"], Folded] = usual("none")
+    """How that share is written. The last two save what was measured for `Checkpointer`."""
     staging_gbps: Gbps = usual("100G", "staging")
     """Assumed: from each GPU to its host's memory."""
     pause_s: Time = usual("2s", "pause")

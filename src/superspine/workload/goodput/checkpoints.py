@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from superspine.workload.step.workload import Workload
 
 LONGEST_INTERVAL_S = 86_400
+# From `make benchmark-checkpoints`, with 100 steps between checkpoints.
+WRITTEN_SHARE = {"none": 1, "compressed": 0.82, "delta": 0.73}
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ def daly_interval_s(block_s: float, mean_s: float) -> float:
 def plan_checkpoints(workload: Workload, rollbacks_per_s: float) -> Checkpoints:
     job, own = workload.job, workload.job.checkpoint
     whole_bytes = workload.model.parameters * own.bytes_per_parameter
-    size_bytes = whole_bytes * own.changed
+    size_bytes = whole_bytes * own.changed * WRITTEN_SHARE[own.packing]
     write_s = 8e-9 * size_bytes / own.near_gbps
     # One replica's GPUs stage it, or all of them if its state is sharded over all.
     staging_s = 8e-9 * whole_bytes / (own.staging_gbps * (job.parallel.replica or job.gpus))

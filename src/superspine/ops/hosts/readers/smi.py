@@ -132,6 +132,8 @@ def _columns(line: str, delimiter: str) -> list[str]:
     """Empty unless the line is the heading of a table of nvidia-smi's."""
     columns = [cell.partition("[")[0].strip().lower() for cell in _cells(line, delimiter)]
     known = [own for own in columns if re.fullmatch(r"[\w.]+", own) and field_at(own)]
+    # Its help lists sections in capitals, some of which are columns too.
+    known = [own for own in known if "." in own or own in line]
     is_heading = len(columns) > 1 and (known or {"pid", "process_name"} <= set(columns))
     return columns if is_heading else []
 
