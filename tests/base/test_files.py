@@ -32,7 +32,7 @@ from ops.test_hosts import save
 
 import superspine
 from superspine.cli.main import app
-from superspine.ops.hosts.quarantine import update_quarantine
+from superspine.ops.hosts.quarantine import Terms, update_quarantine
 
 JOB = EXAMPLES / "jobs/small-job.yaml"
 
@@ -146,7 +146,7 @@ def test_of_two_plans_at_once_one_is_refused_or_planned_over_the_other(tmp_path)
 def test_audits_at_once_lose_no_host_from_the_quarantine(tmp_path):
     path, hosts = tmp_path / "held.json", [f"n{number}" for number in range(40)]
     with ThreadPoolExecutor(8) as pool:
-        list(pool.map(lambda host: update_quarantine(path, [host], {}, (), 3), hosts))
+        list(pool.map(lambda host: update_quarantine(Terms(path, [host], 3, 0), {}, (), ()), hosts))
     assert set(json.loads(path.read_text())["hosts"]) == set(hosts)
 
 

@@ -26,9 +26,9 @@ class DrillSettings:
     step_s: float
     checkpoint_every: int
     checkpoints: str
-    command: Sequence[str]
+    command: Sequence[str] = ()
     """The training script, and its arguments."""
-    folder: str
+    folder: str = "."
     """Where it runs."""
 
     @property
