@@ -53,7 +53,7 @@ MEANINGS = {
     "host-setting": "a setting of a router, outside its config, can break the design",
     "in-flight": "the NICs cannot keep enough bytes in flight for the ring's round trip",
     "job-demand": "an entry's rate comes from a job",
-    "job-stopped": "the drill's job ended early",
+    "job-stopped": "a drill's job could not go on, or all its replicas crashed",
     "kept": "the lock keeps something that a fresh design would allot differently",
     "lab-running": "a lab of that name is already up",
     "large-lab": "the containerlab topology has very many nodes",

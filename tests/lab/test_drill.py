@@ -97,6 +97,7 @@ manager = Manager(ProcessGroupGloo(), model.load_state_dict, model.state_dict, m
 optimizer = Optimizer(manager, torch.optim.SGD(model.parameters(), lr=0.1))
 while manager.current_step() < int(sys.argv[1]):
     print('{"event": "of my own"}')
+    assert manager.current_step() < 3 or not sys.argv[3:], "my own fault"
     optimizer.zero_grad()
     model(torch.randn(4, WIDTH)).square().mean().backward()
     for weights in list(model.parameters())[: int(sys.argv[2])]:
@@ -122,7 +123,12 @@ def test_an_unchanged_script_goes_through_a_drain_and_the_loss_of_a_site(lab, tm
 
 
 @pytest.mark.parametrize(
-    ("arguments", "cause"), [((10, 1), "different weights"), ((4, 2), "ended after 4 of 10 steps")]
+    ("arguments", "cause"),
+    [
+        ((10, 1), "different weights"),
+        ((4, 2), "ended after 4 of 10 steps"),
+        ((10, 2, "crash"), "AssertionError: my own fault"),
+    ],
 )
 def test_a_script_that_is_wrong_fails_the_drill(lab, tmp_path, arguments, cause):
     result = drill(lab, *own_script(tmp_path, *arguments), "--steps", 10, code=1)

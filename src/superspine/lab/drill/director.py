@@ -3,6 +3,7 @@
 import json
 import queue
 import time
+from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
@@ -44,7 +45,9 @@ class Director:
         self.released: set[Process] = set()
         self.lighthouse = ""
         self.heard_at, self.fruitless = time.monotonic(), 0
-        self.furthest, self.crash = 0, ""
+        self.furthest, self.cuts = 0, sum(event.action == "fail" for event in events)
+        self.exits: Counter[int] = Counter()
+        self.crashes: list[Finding] = []
 
     def run(self) -> None:
         try:
@@ -60,9 +63,8 @@ class Director:
 
     @property
     def findings(self) -> list[Finding]:
-        return [
-            found for played in self.playing if not played.cancelled() for found in played.result()
-        ]
+        ended = [played for played in self.playing if not played.cancelled()]
+        return [*self.crashes, *(found for played in ended for found in played.result())]
 
     def _play_next(self) -> None:
         def play(event: Event) -> list[Finding]:
@@ -89,7 +91,7 @@ class Director:
         self.launcher.kill(self.launcher.running)
         self.fruitless += 1
         if self.fruitless > MOST_FRUITLESS_STARTS:
-            raise GaveUpError(f"{MOST_FRUITLESS_STARTS} starts in a row got no further{self.crash}")
+            raise GaveUpError(f"{MOST_FRUITLESS_STARTS} starts in a row got no further")
         while sum(map(len, self.stage.hosts())) < self.plan.replicas:
             if not self.waiting:
                 raise GaveUpError("too few hosts can reach each other")
@@ -117,18 +119,27 @@ class Director:
             self.replicas[number] = self._launch(number, host)
             self.record.note("start", f"replica {number + 1}, on the spare {host}")
 
+    def _exited(self, process: Process) -> None:
+        last = "".join(process.log.read_text(errors="replace").strip().splitlines()[-1:])
+        cause = f"the drill's process on {process.host} ended: {last} ({process.log})"
+        if not self.record.step or process not in self.replicas:
+            raise MachineError(cause)
+        # A replica that is cut off may well end, but not more often than that happens.
+        self.exits[self.replicas.index(process)] += 1
+        if max(self.exits.values()) > self.cuts + 1:
+            raise GaveUpError(cause)
+        process.step = -LOST_AFTER_STEPS
+        if not any((replica.step or 0) > 0 for replica in self.replicas):
+            message = f"no replica outlived step {self.record.step}: {cause}"
+            self.crashes.append(Finding("job-stopped", "error", message))
+            self._restart("every replica ended")
+
     def _hear(self, process: Process, report: Report) -> None:
         if process not in self.launcher.running:
             return
         event = report.event
         if event == "exited":
-            last = "".join(process.log.read_text(errors="replace").strip().splitlines()[-1:])
-            self.crash = f"; the replica on {process.host} ended: {last}"
-            if not self.record.step or process not in self.replicas:
-                raise MachineError(
-                    f"the drill's process on {process.host} ended: {last} ({process.log})"
-                )
-            process.step = -LOST_AFTER_STEPS
+            self._exited(process)
         elif event == "ready":
             process.ready, self.heard_at = True, time.monotonic()
             running = any(replica.step is not None for replica in self.replicas)
@@ -137,7 +148,7 @@ class Director:
                 replica.tell()
         elif event == "step":
             process.step, self.heard_at = report.step, time.monotonic()
-            # A script that always fails at one step would otherwise be started for ever.
+            # A script that always hangs at one step would otherwise be started for ever.
             if report.step > self.furthest:
                 self.furthest, self.fruitless = report.step, 0
             self.record.took(report)
