@@ -96,6 +96,19 @@ def test_one_cause_and_a_shut_cable_stand_for_their_sessions():
     assert opener.open(url).read() == gzip.decompress(packed) == "".join(monitor.text()).encode()
 
 
+def test_a_scrape_gives_the_last_poll():
+    paper = on_paper(planned("tiny"))
+    monitor = Monitor(paper.target, None, False)
+    monitor.poll()
+    url = f"http://127.0.0.1:{serve_metrics(monitor.text, '127.0.0.1', 0)}/metrics"
+    opener = build_opener(ProxyHandler({}))
+    assert b"\nsuperspine_cables_shut 0.0\n" in opener.open(url).read()
+
+    paper.shut |= paper.target.scope([CABLE]).cables
+    monitor.poll()
+    assert b"\nsuperspine_cables_shut 1.0\n" in opener.open(url).read()
+
+
 @pytest.mark.parametrize(
     ("counts", "light", "words"),
     [

@@ -49,8 +49,11 @@ class Monitor:
         self.held_because: dict[str, str | None] = {"blackhole": None, "sick link": None}
         self._told: set[str] = set()
         self._order = list(target.drivers)
-        self.text: Callable[[], Iterator[str]] = lambda: iter(())
+        self._published: Callable[[], Iterator[str]] = lambda: iter(())
+
+    def text(self) -> Iterator[str]:
         """The last poll, in Prometheus's text format."""
+        return self._published()
 
     def poll(self) -> None:
         started_s = time.monotonic()
@@ -103,7 +106,7 @@ class Monitor:
             CounterMetricFamily("superspine_auto_link_drains", "Of links", self.auto_link_drains),
         ]
         summary, optics = generate_latest(_Collected(families)).decode(), self.rounds.optics
-        self.text = lambda: chain([summary], self.printer.text(live, optics))
+        self._published = lambda: chain([summary], self.printer.text(live, optics))
 
     def _consider(self, auto_drain: AutoDrain, live: Live, sick: dict[int, str]) -> bool:
         """Whether any of its own metrics has changed."""
