@@ -146,6 +146,8 @@ def test_only_a_log_of_a_known_collective_and_size_calibrates(tmp_path):
 
     whole = log("data/nccl/04_a100x16_efa_info_noise.txt")
     halved = "\n".join(line for line in whole.split("\n") if not re.search(r"Rank +1\d ", line))
+    # A wrong bus bandwidth, in a large row that is not the largest.
+    odd_row = re.sub(r"( 134217728 .*? sum +(?:-1 +)?\S+ +\S+ +)\S+", r"\g<1>1.00", whole)
     gathered = log("data/nccl/02_a100x8_allgather_old.txt")
     for text, cause in [
         (log("faults/nccl-unnamed/logs/alltoall.log"), "does not name its collective"),
@@ -153,6 +155,7 @@ def test_only_a_log_of_a_known_collective_and_size_calibrates(tmp_path):
         (f"# Collective test starting: broadcast_perf\n{gathered}", "is of broadcast"),
         (log("data/nccl/05_h100x16_efa_tagged.txt"), "lists 0 ranks"),
         (halved, "lists 10 ranks"),
+        (odd_row, "lists 16 ranks"),
         (whole.replace("values : 0 OK", "values : 3 FAILED"), "failed"),
     ]:
         with pytest.raises(superspine.InputError, match=f"log:\\d+: error: .*{cause}"):

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -62,16 +63,15 @@ class Run:
         ratio = largest.bus_gbps / largest.algorithm_gbps if largest.algorithm_gbps else 0
         return "all_reduce" if ratio > 1.01 else "unnamed"
 
-    def lists_all_ranks(self, collective: str) -> bool:
-        """The ratio of its two bandwidths shows how many ranks there really were."""
+    def lists_all_ranks(self, collective: str, rows: Iterable[Row]) -> bool:
+        """In those rows, the ratio of the two bandwidths shows how many ranks there really were."""
         ranks = len(self.ranks)
         if not ranks or self.highest_rank >= ranks:
             return False
-        if collective not in _PASSES_OF_ANY or not self.rows:
+        if collective not in _PASSES_OF_ANY:
             return True
-        row = max(self.rows, key=lambda row: row.size_bytes)
         ratio = _PASSES_OF_ANY[collective] * (ranks - 1) / ranks
-        return abs(row.bus_gbps - ratio * row.algorithm_gbps) <= ROUNDING_GBPS
+        return all(abs(row.bus_gbps - ratio * row.algorithm_gbps) <= ROUNDING_GBPS for row in rows)
 
 
 def read_nccl(path: Path) -> tuple[list[Run], list[Finding]]:

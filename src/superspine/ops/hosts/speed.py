@@ -4,6 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from heapq import nlargest
 from statistics import median
 
 from superspine.base.findings import Finding
@@ -56,9 +57,10 @@ def find_slow(
     """Only runs of one collective, on as many like GPUs and hosts, are compared."""
     alike, apart = defaultdict(list), defaultdict(list)
     for run in runs:
+        largest = nlargest(1, run.rows, key=lambda row: row.size_bytes)
         if run.collective == "unnamed":
             apart[_UNNAMED].append(run)
-        elif not run.lists_all_ranks(run.collective):
+        elif not run.lists_all_ranks(run.collective, largest):
             apart[_PARTIAL].append(run)
         else:
             gpus = frozenset(gpu for _, gpu in run.ranks)

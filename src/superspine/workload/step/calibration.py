@@ -42,7 +42,7 @@ def _doubt(run: Run, stated: str | None) -> tuple[str, str] | None:
     large, ranks = [row for row in run.rows if row.size_bytes >= LARGE_BYTES], len(run.ranks)
     if not any(row.bus_gbps for row in large):
         return "has no message of 100 MB or more", "Run a larger one."
-    if ranks < 2 or not run.lists_all_ranks(collective):
+    if ranks < 2 or not run.lists_all_ranks(collective, large):
         cause = f"lists {plural(ranks, 'rank')}, and its figures are not those of so many"
         return cause, "Give the whole output, with every line that starts with '#  Rank'."
     return None
