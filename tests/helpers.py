@@ -3,6 +3,7 @@ import os
 import re
 import shlex
 import shutil
+import socket
 import subprocess
 import sys
 import tempfile
@@ -137,6 +138,16 @@ def started(*command, **options):
             yield process
         finally:
             process.terminate()
+
+
+@contextmanager
+def prometheus_in(folder):
+    """It runs on the folder's prometheus.yml. Yields its URL."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        address = f"127.0.0.1:{probe.getsockname()[1]}"
+    options = [f"--config.file={folder}/prometheus.yml", f"--storage.tsdb.path={folder}/data"]
+    with started("prometheus", *options, f"--web.listen-address={address}", "--log.level=warn"):
+        yield f"http://{address}"
 
 
 def spawn(*arguments, env=None, stdout=subprocess.PIPE):

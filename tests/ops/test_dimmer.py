@@ -4,14 +4,13 @@ import asyncio
 import json
 import re
 import shutil
-import socket
 import subprocess
 import time
 from contextlib import ExitStack, closing
 from urllib.request import urlopen
 
 import pytest
-from helpers import command_line, example, line_of, need, spawn, started, wait_for
+from helpers import command_line, example, line_of, need, prometheus_in, spawn, started, wait_for
 from prometheus_client.parser import text_string_to_metric_families
 from redfish_stand_in import FIXED_W, HEATING_S, RATING_W, Feed
 
@@ -59,12 +58,9 @@ def prometheus(tmp_path):
         "static_configs": [{"targets": [target]}],
     }
     (tmp_path / "prometheus.yml").write_text(json.dumps({"scrape_configs": [scrape]}))
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        address = f"127.0.0.1:{probe.getsockname()[1]}"
-    options = [f"--config.file={tmp_path}/prometheus.yml", f"--storage.tsdb.path={tmp_path}/data"]
-    with started("prometheus", *options, f"--web.listen-address={address}", "--log.level=warn"):
-        wait_for(lambda: "4.2" in fetched(f"http://{address}/api/v1/query?query=odd_watts"))
-        yield f"http://{address}", feeds
+    with prometheus_in(tmp_path) as url:
+        wait_for(lambda: "4.2" in fetched(f"{url}/api/v1/query?query=odd_watts"))
+        yield url, feeds
 
 
 @pytest.mark.lab

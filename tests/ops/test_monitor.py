@@ -3,7 +3,6 @@
 import json
 import re
 import shutil
-import socket
 import subprocess
 import sys
 from collections import defaultdict
@@ -13,7 +12,7 @@ from urllib.request import ProxyHandler, build_opener
 
 import pytest
 import yaml
-from helpers import need, planned, run_json, started, study_of, wait_for
+from helpers import need, planned, prometheus_in, run_json, started, study_of, wait_for
 from labs import running, steady_traffic
 from offline import live_state
 from routing.test_cases import pod_cut
@@ -135,12 +134,10 @@ def test_auto_drain_waits_keeps_its_limit_and_does_not_flap():
 @pytest.mark.alone
 def test_prometheus_scrapes_the_lab_and_auto_drain_ends_a_blackhole(tmp_path):
     need(shutil.which("prometheus"), "Debian's prometheus")
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        address = f"127.0.0.1:{probe.getsockname()[1]}"
 
     def query(expression):
         with suppress(OSError):
-            url = f"http://{address}/api/v1/query?{urlencode({'query': expression})}"
+            url = f"{prometheus}/api/v1/query?{urlencode({'query': expression})}"
             found = json.load(build_opener(ProxyHandler({})).open(url, timeout=10))
             return [float(row["value"][1]) for row in found["data"]["result"]]
 
@@ -150,17 +147,11 @@ def test_prometheus_scrapes_the_lab_and_auto_drain_ends_a_blackhole(tmp_path):
     ):
         name = ["--name", lab.folder.name]
         options = ["--lab", *name, "--port", 0, "--interval", 2, "--out", tmp_path, "--auto-drain"]
-        storage = [f"--storage.tsdb.path={tmp_path}/data", f"--web.listen-address={address}"]
         with started(
             sys.executable, "-m", "superspine", "monitor", *options, stdout=subprocess.PIPE
         ) as monitor:
             assert monitor.stdout.readline().startswith("Serving http://127.0.0.1:")
-            with started(
-                "prometheus",
-                f"--config.file={tmp_path}/prometheus.yml",
-                *storage,
-                "--log.level=warn",
-            ):
+            with prometheus_in(tmp_path) as prometheus:
                 assert wait_for(lambda: query("superspine_ring_gbps")) == [6400]
                 wait_for(lambda: query("rate(superspine_port_sent_bytes_total[1m]) > 1500"))
                 panels = json.loads((tmp_path / "dashboard.json").read_text())["panels"]

@@ -110,7 +110,8 @@ def naming(path: Path) -> Iterator[None]:
         raise OSError(error.errno, error.strerror or str(error), str(path)) from None
 
 
-def _write(path: Path, content: Content, replaces: Path, durable: bool = False) -> None:
+def write_content(path: Path, content: Content, durable: bool) -> None:
+    """In place, so only for a file that nothing reads yet."""
     if isinstance(content, str):
         content = content.encode()
     with path.open("wb") as stream:
@@ -118,6 +119,10 @@ def _write(path: Path, content: Content, replaces: Path, durable: bool = False) 
         if durable:
             stream.flush()
             os.fsync(stream.fileno())
+
+
+def _write(path: Path, content: Content, replaces: Path, durable: bool = False) -> None:
+    write_content(path, content, durable)
     if replaces.is_file():
         old = replaces.stat()
         # Any member may keep the group, but only root the owner. Windows has neither.

@@ -15,11 +15,10 @@ from pathlib import Path
 from typing import Any
 
 import torch
-import torch.distributed.checkpoint as dcp
 import zstandard
 
 from superspine.base.findings import MachineError
-from superspine.base.outputs import replace_file, taking_turns
+from superspine.base.outputs import replace_file, taking_turns, write_content
 from superspine.checkpoints import codec
 from superspine.checkpoints import state as nested
 from superspine.checkpoints.codec import Words
@@ -138,10 +137,10 @@ class Checkpointer:
             if (base := self._bases.get(last["whole"])) is not None:
                 packed = codec.pack(words, base)
                 if len(packed) < (1 - LEAST_SAVING) * self._files(last)[0].stat().st_size:
-                    _write_durably(self._folder / file, packed)
+                    write_content(self._folder / file, packed, durable=True)
                     return stored | {"whole": last["whole"], "delta": file}
                 del self._bases[last["whole"]]
-        _write_durably(self._folder / file, codec.pack(words, None))
+        write_content(self._folder / file, codec.pack(words, None), durable=True)
         if self._deltas:
             self._bases[file] = words
         return stored
@@ -189,7 +188,9 @@ class Checkpointer:
         return nested.tensor_of(words, dtype, entry["shape"])
 
     def _read_version_1(self, entries: dict[str, Entry]) -> nested.Tensors:
-        """Each part is a checkpoint of torch.distributed.checkpoint."""
+        """Each part is a checkpoint of torch.distributed.checkpoint, which is slow to import."""
+        import torch.distributed.checkpoint as dcp
+
         tensors: nested.Tensors = {}
         for part in {entry["part"] for entry in entries.values()}:
             reader = dcp.FileSystemReader(self._folder / part)
@@ -201,13 +202,6 @@ class Checkpointer:
             dcp.load(own, storage_reader=reader, no_dist=True)
             tensors |= own
         return {name: tensors[name] for name in entries}
-
-
-def _write_durably(path: Path, data: bytes) -> None:
-    with path.open("wb") as stream:
-        stream.write(data)
-        stream.flush()
-        os.fsync(stream.fileno())
 
 
 def _sync_folder(folder: Path) -> None:

@@ -121,7 +121,7 @@ class Controller:
             BreakerState(
                 breaker.name,
                 breaker.rating_w,
-                sum(cluster.meters[breaker.name].values_w.values()) or None,
+                cluster.meters[breaker.name].load_w or None,
                 reading is not None,
                 full_load_w(breaker, after_w) if known else None,
             )
@@ -180,8 +180,7 @@ class Controller:
             if reading and reading.power_w < cluster.file.control.uncap * stated.rating_w:
                 self._excess_w[name] = 0
             if not cluster.meters[name].problem:
-                load_w = sum(cluster.meters[name].values_w.values())
-                excess_w = load_w - full_load_w(breaker, limits_w)
+                excess_w = cluster.meters[name].load_w - full_load_w(breaker, limits_w)
                 self._excess_w[name] = max(excess_w, self._excess_w[name])
             breakers.append(replace(breaker, fixed_w=fixed_w + self._excess_w[name]))
         return breakers

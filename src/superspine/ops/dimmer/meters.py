@@ -35,12 +35,17 @@ class Meter:
     values_w: dict[str, float] = field(default_factory=dict)
     _changed_at: dict[str, float] = field(default_factory=dict)
 
+    @property
+    def load_w(self) -> float:
+        """The last that was read, however old."""
+        return sum(self.values_w.values())
+
     def reading(self) -> MeterReading | None:
         """None until every series has been seen to change."""
         if not self.values_w or any(name not in self._changed_at for name in self.values_w):
             return None
         oldest = min(self._changed_at[name] for name in self.values_w)
-        return MeterReading(sum(self.values_w.values()), time.monotonic() - oldest)
+        return MeterReading(self.load_w, time.monotonic() - oldest)
 
     def oldest(self) -> str:
         """The labels of the series that changed longest ago."""

@@ -43,7 +43,7 @@ def parse_dump(lines: list[str], file: str, numbers: Sequence[int] = ()) -> Dump
     numbers = numbers or range(1, len(lines) + 1)
     dump, skipped, at = Dump(), [], 0
     while at < len(lines):
-        if _SAYS_NOTHING.match(lines[at]) and "NVSMI" not in lines[at]:
+        if _SAYS_NOTHING.match(lines[at]):
             at += 1
             continue
         try:

@@ -73,7 +73,7 @@ class Dump:
     """What is not a GPU's own, each with its values over the host."""
     links_up: dict[int, int] = field(default_factory=dict)
     """NVLinks, by the index of their GPU."""
-    links_down: dict[int, list[int]] = field(default_factory=dict)
+    links_down: dict[int, int] = field(default_factory=dict)
     has_link_errors: bool = False
     has_kernel_log: bool = False
     faults: list[str] = field(default_factory=list)
@@ -96,7 +96,7 @@ class Dump:
         self.skipped += other.skipped
         self.understood |= other.understood
 
-    def add_links(self, gpu: int, up: int, down: list[int]) -> None:
+    def add_links(self, gpu: int, up: int, down: int) -> None:
         """Of two readings, the worse holds."""
         if up <= self.links_up.get(gpu, up):
             self.links_up[gpu], self.links_down[gpu] = up, down

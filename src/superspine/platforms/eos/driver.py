@@ -114,9 +114,11 @@ class EosDriver:
 
     async def neighbours(self, router: Router) -> list[Neighbour]:
         (answer,) = await self.eapi.run("show lldp neighbors")
+        heard = list(lldp.from_json(answer))
+        if all(neighbour.peer_port for neighbour in heard):
+            return heard
         # Only the detail has the description, which may name a port that is sent as an index.
-        if not all(neighbour.peer_port for neighbour in lldp.from_json(answer)):
-            (answer,) = await self.eapi.run("show lldp neighbors detail")
+        (answer,) = await self.eapi.run("show lldp neighbors detail")
         return list(lldp.from_json(answer))
 
     async def risks(self, router: Router) -> list[str]:

@@ -27,7 +27,7 @@ def read_nvlink(lines: list[str], start: int, dump: Dump) -> int:
 
 
 def _read_links(lines: list[str], at: int, gpu: int, dump: Dump) -> int:
-    up, down, has_state = 0, [], False
+    up, down, has_state = 0, 0, False
     while at < len(lines):
         if link := _LINK.match(lines[at]):
             said = link[2].strip()
@@ -35,8 +35,7 @@ def _read_links(lines: list[str], at: int, gpu: int, dump: Dump) -> int:
                 up, has_state = up + 1, True
                 dump.settings["NVLink rate (GB/s)"].add(rate[1])
             elif said == "<inactive>":
-                down.append(int(link[1]))
-                has_state = True
+                down, has_state = down + 1, True
             elif ": " in said:
                 name, _, count = said.rpartition(": ")
                 take_link_errors(f"GPU {gpu} NVLink {link[1]}", name, count, dump)
