@@ -12,6 +12,7 @@ from helpers import need, planned, spawn, study_of
 
 from superspine.lab.lab import bring_up, take_down
 from superspine.lab.verify import live_hosts, verify
+from superspine.platforms.frr.config import kernel_name
 
 CONVERGE_S = 90
 # lldpd changes user, which a user namespace with one id does not allow.
@@ -87,11 +88,18 @@ def assert_lossless(tally):
 def agree(lab, send=False):
     result = verify(lab, CONVERGE_S, send)
     # The lab is gone by the time that anyone reads the failure.
-    for wrong in result.mismatches[:2]:
-        shows = ["bgp summary", "bfd peers brief", "bgp all wide"]
+    # Weights often differ only because a router further on has lost a next hop.
+    for wrong in sorted(result.mismatches, key=lambda own: own.kind == "weights")[:2]:
+        print(wrong)
+        family = "ipv6" if ":" in wrong.prefix else "ipv4"
+        shows = ["bgp summary", "bfd peers brief", "bgp all wide", f"bgp {family} {wrong.prefix}"]
         vtysh = ["vtysh", *(f"--command=show {own}" for own in shows)]
-        shown = spawn("lab", "exec", "--name", lab.folder.name, wrong.router, "--", *vtysh)
-        print(wrong, shown.stdout, shown.stderr)
+        lacking = set(wrong.model or ()) - set(wrong.installed or ())
+        ports = lab.target.routers[wrong.router].ports
+        peers = {port.peer for port in ports if kernel_name(port.name) in lacking}
+        for router in (wrong.router, *sorted(peers)[:2]):
+            shown = spawn("lab", "exec", "--name", lab.folder.name, router, "--", *vtysh)
+            print(router, shown.stdout, shown.stderr)
     assert not result.findings, (lab.failed, lab.drained, [f.message for f in result.findings[:4]])
     assert result.routes > 0
     return result.traffic
