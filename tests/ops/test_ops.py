@@ -1,7 +1,9 @@
 """What operations decide, and the files that they read."""
 
+import asyncio
 import json
 import random
+from unittest.mock import AsyncMock
 
 import pytest
 import random_regions
@@ -16,6 +18,7 @@ from superspine.ops.rollout.journal import Header, Journal, Record
 from superspine.ops.rollout.staging import Batch, plan_batches
 from superspine.platforms.driver import Neighbour
 from superspine.platforms.frr.drift import ConfigRules
+from superspine.platforms.frr.driver import FrrDriver
 from superspine.platforms.lldp import parse_neighbours
 
 ONLY_PATH = {"drained": ["plane:hub/1"], "failed": ["link:hub-bag-2-*,far-bag-2-*"]}
@@ -134,6 +137,25 @@ def test_a_reload_keeps_the_operators_own_lines():
     assert "0.0.0.0/0" not in loaded
     assert " bgp graceful-shutdown\n" in loaded
     assert not rules.drift(wanted, loaded)
+
+
+@pytest.mark.parametrize("drained", [True, False])
+def test_a_cable_drain_has_frr_answer_every_refresh_and_that_is_no_drift(drained):
+    target = live_state(planned("tiny")).target
+    router, wanted = target.routers["hub-bag-1-1"], target.config("hub-bag-1-1")
+    driver = FrrDriver(None)
+    driver.running_config, driver._apply = AsyncMock(return_value=wanted), AsyncMock()
+    asyncio.run(driver.drain_ports(router, router.ports[:1], drained))
+    line = f"router bgp {router.asn}\n no bgp suppress-duplicates\n"
+    assert driver._apply.call_args.args[0].startswith(line)
+
+    rules, running = (
+        ConfigRules(router, "frr", ()),
+        wanted.replace(f"router bgp {router.asn}\n", line),
+    )
+    assert not rules.drift(wanted, running)
+    assert line in rules.to_load(wanted, running)
+    assert line not in rules.to_load(wanted, wanted)
 
 
 @pytest.mark.parametrize(

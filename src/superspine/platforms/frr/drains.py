@@ -10,6 +10,8 @@ from collections.abc import Collection
 from superspine.platforms.lines import Line, indented_lines
 
 DRAIN_LINE = "bgp graceful-shutdown"
+RESEND_LINE = "no bgp suppress-duplicates"
+"""Without it FRR can drop its answer to a peer's refresh, and the peer keeps a route tagged."""
 MAP_STEM = "SUPERSPINE-DRAIN-"
 HELD = re.compile(
     rf"{DRAIN_LINE}|shutdown|route-map {MAP_STEM}.*"

@@ -46,20 +46,23 @@ class ConfigRules:
         """On a switch that another tool owns, only our fragment is looked for."""
         want, have = self.own(wanted), self.own(running)
         missing = [line for line in want if line not in have and not _unprinted(line, have)]
-        extra = [line for line in have if line not in want and line[-1] not in _MAY_BE_UNPRINTED]
+        allowed = {*_MAY_BE_UNPRINTED, drains.RESEND_LINE}
+        extra = [line for line in have if line not in want and line[-1] not in allowed]
         return Drift(innermost(missing), [] if self.router.peering.add_on else innermost(extra))
 
     def to_load(self, wanted: str, running: str) -> str:
         """With the drains and the operator's own lines, which a reload would remove."""
         rows = [row for line, row in indented_lines(running) if self._foreign(line)]
         shut = {f"interface {name}" for name in drains.shut_interfaces(running)}
-        drained = drains.is_drained(running)
+        kept = [drains.DRAIN_LINE] if drains.is_drained(running) else []
+        if f" {drains.RESEND_LINE}\n" in running and drains.RESEND_LINE not in wanted:
+            kept.append(drains.RESEND_LINE)
         for line, row in indented_lines(wanted):
             if self._foreign(line) or drains.is_held(line):
                 continue
             rows.append(row)
-            if drained and re.fullmatch(r"router bgp \S+", row.strip()):
-                rows.append(f" {drains.DRAIN_LINE}")
+            if re.fullmatch(r"router bgp \S+", row.strip()):
+                rows += [f" {own}" for own in kept]
             elif row.strip() in shut:
                 rows.append(" shutdown")
         held = drains.peer_drains(wanted, drains.drained_peers(running), running)

@@ -160,7 +160,10 @@ class FrrDriver:
         before = drains.drained_peers(running)
         peers = before | _peers(ports) if drained else before - _peers(ports)
         wanted = drains.peer_drains(running, peers, running)
-        await self._apply(edits(wanted, drains.peer_drains_in(running)))
+        # It stays, as the far end may be undrained later than this one.
+        resend = (f"router bgp {router.asn}", drains.RESEND_LINE)
+        changes = edits(wanted, drains.peer_drains_in(running))
+        await self._apply("\n".join([*as_rows([resend]), changes]))
 
     async def shut_ports(self, router: Router, ports: Sequence[Port], shut: bool) -> None:
         command = "shutdown" if shut else "no shutdown"
