@@ -1,5 +1,6 @@
 """The public checkpointer. `make test-drill` installs PyTorch and runs these."""
 
+import glob
 import json
 import os
 import shutil
@@ -181,7 +182,9 @@ def test_the_example_restores_bit_for_bit_after_a_kill_in_mid_write(tmp_path, to
         return json.loads(manifest.read_text())["step"] if manifest.exists() else 0
 
     def half_written():
-        parts = {path.parent for path in folder.glob("step-*/*")} - old
+        # Unlike Path.glob, this outlives a folder that the writer clears away meanwhile.
+        files = glob.glob("step-*/*", root_dir=folder)  # noqa: PTH207
+        parts = {(folder / name).parent for name in files} - old
         return {part for part in parts if int(part.name.split("-")[1]) > saved_step()}
 
     for after in (10, 30):
