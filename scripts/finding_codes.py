@@ -15,7 +15,7 @@ MEANINGS = {
     "bad-lock": "the lock is damaged, or newer than this Superspine",
     "bad-log": "an nccl-tests log or a host's saved output cannot be read",
     "bad-model": "a Hugging Face `config.json` lacks a value, or has a size that is not understood",
-    "bad-output": "an output would replace an input, or a file is where a folder should be",
+    "bad-output": "an output would replace a file that must stay, or a file is where a folder goes",
     "bad-selector": "a selector is malformed, or does not suit the command",
     "bad-set": "a `--set` is malformed, or its path leads nowhere",
     "bad-sheet": "a CSV or XLSX sheet has a missing column or a bad cell",

@@ -1,7 +1,7 @@
 # Eight large flows from a DSF to an NSF at another site, over the region's own links and weights.
 version: 1
 region:
-  file: dsf-and-nsf.yaml   # `superspine init dsf-and-nsf` prints it
+  file: dsf-and-nsf.yaml   # `superspine init across-bag --out DIR` writes both
   hosts: {scheduled: 8, sprayed: 8}
 flows:
   - {src: scheduled/1, dst: sprayed/1, size: 80MB}

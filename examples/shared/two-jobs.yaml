@@ -1,5 +1,5 @@
 # Two jobs share three halls and the span between their sites, and checkpoints go to storage.
-# `superspine init pretrain` and `superspine init tuning` print the two job files.
+# `superspine init two-jobs --out DIR` writes it with its two job files.
 version: 1
 name: two-jobs
 

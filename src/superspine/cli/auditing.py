@@ -35,9 +35,11 @@ def audit(
         Path | None, typer.Option(metavar="FILE", help="Where repaired hosts are remembered.")
     ] = None,
     repaired: Annotated[
-        list[str] | None, typer.Option(metavar="HOSTS", help="Put these in quarantine.")
+        list[str] | None, typer.Option(metavar="HOSTS", help="Put these in quarantine. Repeats.")
     ] = None,
-    passes: Annotated[int, typer.Option(min=1, help="Checks that end a quarantine.")] = 3,
+    passes: Annotated[
+        int, typer.Option(min=1, help="Audits passed in a row that end a quarantine.")
+    ] = 3,
     min_time: Annotated[float, duration("The least time in quarantine.")] = 24 * 3600,
     strict: Annotated[
         bool, typer.Option("--strict", help="Also exclude the hosts that were not checked.")
@@ -50,9 +52,9 @@ def audit(
     name: LabName = "default",
     as_json: AsJson = False,
 ) -> None:
-    """Compare cabling and configs with the plan, and hosts with each other.
+    """Compare cabling and configs with the plan, and screen GPU hosts.
 
-    Example: superspine audit region.yaml --lldp lldp/ --hosts dumps/ --nccl logs/
+    Example: superspine audit region.yaml --lldp lldp --hosts dumps --nccl logs
     """
     facts: dict[str, object] = {}
     findings, lines, silent = list[Finding](), [], False

@@ -10,8 +10,8 @@ from superspine.cli.options import AsJson, Settings
 
 
 def diff(
-    old: Annotated[Path, typer.Argument(help="The region as it is built.")],
-    new: Annotated[Path, typer.Argument(help="The region as it should become.")],
+    old: Annotated[Path, typer.Argument(metavar="OLD", help="The region as it is built.")],
+    new: Annotated[Path, typer.Argument(metavar="NEW", help="The region as it should become.")],
     lock: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The lock of OLD. It is only read.")
     ] = None,
@@ -21,11 +21,11 @@ def diff(
     settings: Settings = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show what to buy, lay and configure, and in what order. Exits 1 if anything would move.
+    """Show what a change takes: parts, cables, configs and their order.
 
-    --set changes NEW alone.
+    Exits 1 if anything that is built would move. --set changes NEW alone.
 
-    Example: superspine diff region.yaml grown.yaml --lock region.lock --out change
+    Example: superspine diff old.yaml new.yaml --lock region.lock --out change
     """
     with working(as_json):
         from superspine.workload.demand import load_inputs

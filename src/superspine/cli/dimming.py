@@ -29,7 +29,7 @@ def dimmer(
     listen: MetricsAddress = "127.0.0.1",
     as_json: AsJson = False,
 ) -> None:
-    """Keep breakers from tripping, by setting GPU power limits from their meters.
+    """Keep breakers from tripping, by setting GPU power limits.
 
     Example: superspine dimmer dimmer.yaml --apply
     """

@@ -11,7 +11,7 @@ from superspine.base.findings import for_each
 from superspine.base.units import plural, show_bytes
 from superspine.cli.common import conclude, working
 from superspine.cli.options import AsJson, LabName
-from superspine.cli.planning import examples
+from superspine.cli.starting import examples
 from superspine.cli.targets import duration
 
 if TYPE_CHECKING:
@@ -44,10 +44,11 @@ def train(
     name: LabName = "default",
     as_json: AsJson = False,
 ) -> None:
-    """Train across the lab, with one replica in each fabric, through a
-    script of events.
+    """Train a real model across the lab, through faults and drains.
 
-    Example: superspine lab train --event '30:fail site:far' --event '80:restore site:far'
+    Each fabric has one replica.
+
+    Example: superspine lab train --event '30:fail site:far' --event 80:restore
     """
     with working(as_json):
         from superspine.lab.drill.drill import check_script, need_torch, run_drill

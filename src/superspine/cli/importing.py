@@ -15,9 +15,9 @@ app = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 
 @app.callback()
 def importing() -> None:
-    """Read what is already built from another tool's records.
+    """Read what is already built from NetBox.
 
-    Example: superspine import netbox --url https://netbox.example.com --role border
+    Example: superspine import netbox --url https://netbox.example.com
     """
 
 
@@ -30,11 +30,11 @@ def netbox(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Print region file entries for existing fabrics, and for spans from circuits.
+    """Print existing fabrics and spans, for a region file.
 
     What NetBox does not know is written as "unknown", for you to fill in.
 
-    Example: superspine import netbox --url https://netbox.example.com --role border > halls.yaml
+    Example: superspine import netbox --csv exports --role border > halls.yaml
     """
     with working(as_json):
         from superspine.interop.netbox.entries import entries_text, region_entries

@@ -35,7 +35,9 @@ def status(
     name: LabName = "default",
     as_json: AsJson = False,
 ) -> None:
-    """Show what is down, drained and unknown, each job's margin, and what may still be drained.
+    """Show what is down or drained, and what may still be drained.
+
+    It also gives each job's margin, and the routers that did not answer.
 
     Example: superspine status --lab
     """
@@ -121,7 +123,7 @@ def verify(
     name: LabName = "default",
     as_json: AsJson = False,
 ) -> None:
-    """Compare each router's forwarding table, next hops and weights with the model.
+    """Compare each router's routes and weights with the model.
 
     Example: superspine verify --inventory routers.yaml --only site:east
     """
@@ -147,7 +149,9 @@ def history(
     name: LabName = "default",
     as_json: AsJson = False,
 ) -> None:
-    """List every drain and rollout, with its time, user, reason and proof. It asks no router.
+    """List every drain and rollout: its time, user, reason and proof.
+
+    It asks no router.
 
     Example: superspine history --inventory routers.yaml --last 10
     """

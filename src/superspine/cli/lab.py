@@ -24,9 +24,9 @@ app = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 
 @app.callback()
 def lab() -> None:
-    """Run the design on real FRR routers, in Linux namespaces of its own.
+    """Run the design on real FRR routers, in Linux namespaces.
 
-    Example: superspine lab up region.yaml && superspine lab verify && superspine lab down
+    Example: superspine lab up region.yaml && superspine lab verify
     """
 
 
@@ -40,9 +40,11 @@ def up(
     settings: Settings = None,
     as_json: AsJson = False,
 ) -> None:
-    """Start a router for each switch and a host for each leaf, and wait for BGP to converge.
+    """Start a router for each switch, and a host for each leaf.
 
-    Example: superspine lab up examples/tiny.yaml
+    It waits for BGP to converge. A large region is shrunk first.
+
+    Example: superspine lab up region.yaml
     """
     start = time.monotonic()
     with working(as_json):
@@ -78,7 +80,7 @@ def grow(
     settings: Settings = None,
     as_json: AsJson = False,
 ) -> None:
-    """Grow the lab into a larger region, by the procedure that `diff` gives.
+    """Grow the lab into a larger region, by the procedure of `diff`.
 
     Example: superspine lab grow grown.yaml
     """
@@ -111,7 +113,7 @@ def verify_lab(
     name: LabName = "default",
     as_json: AsJson = False,
 ) -> None:
-    """Compare every kernel's routes and weights, and real flows, with the model.
+    """Compare routes, weights and real flows with the model.
 
     Example: superspine lab verify
     """
@@ -134,7 +136,9 @@ def verify_lab(
 
 @app.command()
 def load(name: LabName = "default", as_json: AsJson = False) -> None:
-    """Limit every link's rate, send the region's traffic, and measure what each entry gets.
+    """Send the region's traffic, and measure what each entry gets.
+
+    Every link's rate is limited meanwhile.
 
     Example: superspine lab load
     """
@@ -190,7 +194,9 @@ def fail(selectors: Selectors, name: LabName = "default", as_json: AsJson = Fals
 
 @app.command()
 def restore(
-    selectors: Annotated[list[str] | None, typer.Argument(metavar="[SEL]...")] = None,
+    selectors: Annotated[
+        list[str] | None, typer.Argument(metavar="SEL", help="Default: every failure.")
+    ] = None,
     name: LabName = "default",
     as_json: AsJson = False,
 ) -> None:
@@ -203,8 +209,8 @@ def restore(
 
 @app.command("exec")
 def execute(
-    device: Annotated[str, typer.Argument(help="A router, or a host: LEAF-host.")],
-    command: Annotated[list[str], typer.Argument(metavar="-- COMMAND...")],
+    device: Annotated[str, typer.Argument(metavar="NODE", help="A router, or a host: LEAF-host.")],
+    command: Annotated[list[str], typer.Argument(metavar="COMMAND", help="Put -- before it.")],
     name: LabName = "default",
 ) -> None:
     """Run a command on a router or host, and exit as it does.

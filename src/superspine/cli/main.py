@@ -23,19 +23,23 @@ from superspine.cli import (
     planning,
     serving,
     simulating,
+    starting,
     training,
     watching,
 )
 from superspine.cli.common import EXIT_MACHINE, MACHINE_FAILURES, machine_finding
 from superspine.cli.repeats import OneValueCommand
 from superspine.cli.signals import ending_on_signals
+from superspine.cli.tasks import CommandsByTask
 
 # Plain help, as Rich's takes longer to import than the rest takes to run.
-app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
+app = typer.Typer(
+    cls=CommandsByTask, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
+)
 
 for command in (
-    planning.init,
-    planning.schema,
+    starting.init,
+    starting.schema,
     planning.plan,
     planning.check,
     planning.whatif,
@@ -84,9 +88,9 @@ def main(
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
-    """Design and prove the network that joins GPU fabrics into one training cluster.
+    """Design, prove, configure and operate the network that joins GPU fabrics into one cluster.
 
-    Example: superspine init > region.yaml && superspine plan region.yaml --out plan
+    Example: superspine init metro --out . && superspine optimise metro.yaml
     """
 
 

@@ -59,9 +59,11 @@ def drain(
     name: LabName = "default",
     as_json: AsJson = False,
 ) -> None:
-    """Move traffic off routers or cables, if the model and the routers' tables show that is safe.
+    """Move traffic off routers or cables, if that is proved safe.
 
-    Example: superspine drain route:hub,far/1 --lab --reason "splice at km 40"
+    The proof is from the model and from the routers' own tables.
+
+    Example: superspine drain route:hub,far/1 --lab --reason "a splice"
     """
     with working(as_json):
         target = open_running(lab, name, inventory).target
@@ -86,7 +88,7 @@ def undrain(
     name: LabName = "default",
     as_json: AsJson = False,
 ) -> None:
-    """Put drained routers or cables back in service, once their sessions are up.
+    """Put drained routers or cables back in service.
 
     Example: superspine undrain plane:hub/1 --inventory routers.yaml --apply
     """
@@ -146,16 +148,20 @@ def rollout(
     configs: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Push this export, as you have edited it.")
     ] = None,
-    canary: Annotated[str | None, typer.Option(metavar="ROUTER", help="Who goes first.")] = None,
+    canary: Annotated[
+        str | None, typer.Option(metavar="ROUTER", help="The router that goes first.")
+    ] = None,
     batch: Annotated[int, typer.Option(min=1, help="The most routers in a batch.")] = 32,
-    soak: Annotated[float | None, duration("How long to watch each batch. Default: 5min.")] = None,
+    soak: Annotated[
+        float | None, duration("How long to watch each batch. Default: 5min, or 2s in the lab.")
+    ] = None,
     wait: Wait = 60,
     hook: Annotated[
         str | None,
         typer.Option(metavar="COMMAND", help="Run here for each drained $SUPERSPINE_ROUTER."),
     ] = None,
     undo_hook: Annotated[
-        str | None, typer.Option(metavar="COMMAND", help="The same, when rolling back.")
+        str | None, typer.Option(metavar="COMMAND", help="Run for each of them when rolling back.")
     ] = None,
     journal: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Default: beside the inventory or the lab.")
@@ -168,7 +174,7 @@ def rollout(
     name: LabName = "default",
     as_json: AsJson = False,
 ) -> None:
-    """Push a changed design in stages, or run a hook such as a firmware upgrade in them.
+    """Push a changed design, or run a firmware upgrade, in stages.
 
     After a kill, the same command goes on where it stopped.
 

@@ -38,9 +38,10 @@ def optimise(
 ) -> None:
     """Find the cheapest designs that pass check. Exits 1 if none does.
 
-    With --vary it tries only those values. With no prices it minimises power.
+    With --vary it tries only those values. With no prices it minimises power. It is
+    also spelt `superspine optimize`.
 
-    Example: superspine optimise region.yaml --write best.yaml (or: superspine optimize)
+    Example: superspine optimise region.yaml --write best.yaml
     """
     with working(as_json):
         from superspine.base.outputs import check_outputs, write_files
@@ -88,7 +89,7 @@ def worth(
     settings: Settings = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show what less bandwidth between the sites costs in training time.
+    """Show what less bandwidth between sites costs in training time.
 
     Example: superspine worth two-jobs.yaml --less 10%
     """

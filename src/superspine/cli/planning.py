@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from superspine.base import progress
-from superspine.base.findings import Finding, by_severity, refusal, suggest
+from superspine.base.findings import Finding, by_severity
 from superspine.cli.common import finish, load_design, print_json, working
 from superspine.cli.options import (
     AsJson,
@@ -28,38 +28,6 @@ if TYPE_CHECKING:
     from superspine.analysis.study import Study
     from superspine.packets.profiles import ProfileTrial
 
-EXAMPLES = Path(__file__).parent.parent / "examples"
-
-
-def examples() -> dict[str, Path]:
-    folders = ("", "search", "shared", "operations", "jobs", "packets")
-    files = [path for name in folders for path in sorted((EXAMPLES / name).glob("*.yaml"))]
-    return {path.stem: path for path in (*files, EXAMPLES / "scripts/train.py")}
-
-
-def init(
-    example: Annotated[str, typer.Argument(help=f"One of: {', '.join(examples())}.")] = "starter",
-) -> None:
-    """Print a commented file to start from: a region, a job, a training script and so on.
-
-    Example: superspine init prometheus > region.yaml
-    """
-    with working():
-        if example not in examples():
-            hint = suggest(example, examples())
-            raise refusal("unknown-name", f"there is no example {example!r}", hint)
-    print(examples()[example].read_text("utf-8"), end="")
-
-
-def schema() -> None:
-    """Print the region file's JSON Schema, for editors.
-
-    Example: superspine schema > region.schema.json
-    """
-    from superspine.spec.schema import region_schema
-
-    print_json(region_schema())
-
 
 def plan(
     region: RegionFile,
@@ -70,7 +38,8 @@ def plan(
     lock: Annotated[
         Path | None,
         typer.Option(
-            metavar="FILE", help="Keep the allocations in FILE, if it exists, and write them back."
+            metavar="FILE",
+            help="Keep the ports, addresses and AS numbers in FILE, if it exists, and write it.",
         ),
     ] = None,
     allow_moves: Annotated[
@@ -82,6 +51,8 @@ def plan(
     as_json: AsJson = False,
 ) -> None:
     """Design the network, check it, and write its tables and report.
+
+    Exits 1 on an error.
 
     Example: superspine plan region.yaml --out plan
     """
@@ -159,7 +130,7 @@ def _conclude(
 
 
 def compare(
-    regions: Annotated[list[Path], typer.Argument(metavar="REGION...", help="Region files.")],
+    regions: Annotated[list[Path], typer.Argument(metavar="REGION", help="Region files.")],
     vary: Vary = None,
     scheduler: Scheduler = None,
     settings: Settings = None,
@@ -167,7 +138,7 @@ def compare(
 ) -> None:
     """Set designs side by side. Exits 1 if any of them has an error.
 
-    Example: superspine compare region.yaml --vary backbone.wiring=planar,spread
+    Example: superspine compare region.yaml --vary bag.planes=2,4
     """
     with working(as_json):
         from superspine.cli.screens import show_comparison
@@ -195,13 +166,15 @@ def whatif(
     settings: Settings = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show what each entry of the traffic gets in one scenario. Exits 1 if any is short.
+    """Fail, drain or slow things, and show what the traffic gets.
+
+    Exits 1 if an entry of the traffic is short.
 
     Selectors: device:NAME (or a glob), cable:ID, cage:DEVICE/PORT, link:DEVICE,DEVICE,
-    card:DEVICE/SLOT, plane:SITE/N, hall:SITE/N, power:SITE/N, route:SITE,SITE/N, pod:FABRIC/N,
-    fabric:NAME, site:NAME, risk:NAME.
+    card:DEVICE/SLOT, plane:SITE/N, hall:SITE/N, power:SITE/N, route:SITE,SITE/NAME (or /N),
+    duct:NAME, pod:FABRIC/N, fabric:NAME, site:NAME, risk:NAME.
 
-    Example: superspine whatif region.yaml --drain plane:hub/1 --fail route:hub,far/2
+    Example: superspine whatif region.yaml --drain plane:hub/1 --fail site:far
     """
     with working(as_json):
         design = load_design(region, settings, lock)

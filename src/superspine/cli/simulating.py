@@ -20,22 +20,28 @@ def simulate(
     ] = None,
     settings: Settings = None,
     vary: Vary = None,
-    max_hops: Annotated[float, typer.Option(min=1, help="Refuse a larger run.")] = 2e9,
+    max_hops: Annotated[
+        float, typer.Option(min=1, metavar="N", help="Refuse a run of more packet hops than this.")
+    ] = 2e9,
     scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
-    """Simulate RoCE packet by packet, on a fat tree, a small graph or a slice of a region.
+    """Simulate RoCE packet by packet.
 
-    Example: superspine init headroom > s.yaml && superspine simulate s.yaml --out plots
+    The network is a fat tree, a small graph or a slice of a region.
+
+    Example: superspine init xon --out . && superspine simulate xon.yaml
     """
     with working(as_json):
         from superspine.packets.sweep import simulate_file
 
         result = simulate_file(scenario, settings or (), vary or (), scheduler, max_hops)
         if out:
+            from superspine.packets.remedies import find_remedy
             from superspine.report.simulation import write_simulation
 
-            write_simulation(scenario.stem, result, out)
+            remedy = find_remedy(result, scenario, settings or (), max_hops)
+            write_simulation(scenario.stem, result, remedy, out)
 
     if as_json:
         print_json(result.to_json())

@@ -57,9 +57,11 @@ def train(
     scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
-    """Estimate a job's step time, the ring and racks that it needs, and its goodput.
+    """Estimate a job's step time and goodput, or find its best layout.
 
-    Example: superspine init llama-405b > job.yaml && superspine train job.yaml --out report
+    It also gives the ring and the racks that the job needs.
+
+    Example: superspine init llama-405b > job.yaml && superspine train job.yaml
     """
     with working(as_json):
         from superspine.spec.job_file import read_job, split_settings

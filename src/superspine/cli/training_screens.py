@@ -14,6 +14,7 @@ from superspine.base.units import (
     show_time,
 )
 from superspine.cli.terminal import say, show_findings, show_table
+from superspine.spec.origin import set_flags
 
 if TYPE_CHECKING:
     from superspine.workload.layouts import Layout, LayoutSearch
@@ -29,10 +30,6 @@ def _shares(parts: dict[str, float], whole: float) -> str:
         if part / whole >= 5e-4
     ]
     return ", ".join(names) or "nothing"
-
-
-def _flags(settings: Sequence[str]) -> str:
-    return " ".join(f"--set {setting}" for setting in settings)
 
 
 def show_training(result: "TrainingEstimate") -> None:
@@ -84,7 +81,7 @@ def _straggler_lines(result: "TrainingEstimate") -> Iterator[str]:
         gain = f"{abs(own.gain):.1%} {'more' if own.gain > 0 else 'fewer'} tokens than now"
         yield f"         {own.remedy}: {gain if abs(own.gain) >= 5e-4 else 'no gain'}"
         if own.set:
-            yield f"         {_flags(own.set)}"
+            yield f"         {set_flags(own.set)}"
     if len(result.stragglers) > 1:
         yield "         Each is priced as if it were the only one. The slowest left sets the pace."
 
@@ -142,6 +139,6 @@ def show_layouts(result: "LayoutSearch") -> None:
     show_table(["", *degrees, ">step", ">goodput", pace, ">memory", "with"], rows)
     if not result.yours:
         say("The file's own layout does not fit.")
-    say(f"To take the first: {_flags(best.set)}")
+    say(f"To take the first: {set_flags(best.set)}")
     say("--vary PATH=A,B holds a key to those values; --set alone does not.")
     say("These are estimates. Time the first few: close ones may rank otherwise on real GPUs.")

@@ -35,7 +35,9 @@ def monitor(
     apply: Apply = False,
     name: LabName = "default",
 ) -> None:
-    """Serve the network's live state, and what the model says it delivers, to Prometheus.
+    """Serve the network's live state to Prometheus.
+
+    The metrics include what the model says that state delivers.
 
     Example: superspine monitor --lab --out monitoring --auto-drain
     """
