@@ -1,11 +1,10 @@
 import re
 import shlex
-import shutil
 
 import pytest
 import reference
 import typer
-from helpers import EXAMPLES, ROOT, blocks, documented, edited, run, run_page
+from helpers import ROOT, blocks, documented, edited, run, run_page
 from labs import lab_name
 
 from superspine.cli.main import app
@@ -13,7 +12,8 @@ from superspine.cli.main import app
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 # These are run by tests of their own.
 RUN_ELSEWHERE = ("README.md", "tutorial.md", "growing.md", "drill.md", "simulating.md")
-IN_THE_LAB = ("lab.md", "operating.md", "metro.md")
+IN_THE_LAB = ("lab.md", "operating.md")
+TUTORIAL = (ROOT / "docs/tutorial.md").read_text()
 
 
 def has_commands(page):
@@ -26,11 +26,41 @@ def test_the_commands_work(page, tmp_path, few_pairs):
     assert run_page(page, tmp_path)
 
 
+def follow(text, folder, **options):
+    """Run each `sh` block. A `text` block is part of what the last one printed, `...` any text."""
+    printed, compared = "", 0
+    for language, block in re.findall(r"```(sh|text)\n(.*?)```", text, re.DOTALL):
+        if language == "text":
+            pattern = ".*".join(re.escape(part) for part in re.split(r"\.\.\.\n?", block))
+            assert re.search(pattern, re.sub(" +\n", "\n", printed), re.DOTALL), (block, printed)
+            compared += 1
+            continue
+        printed = ""
+        for command in block.splitlines():
+            result = run(*shlex.split(command, comments=True)[1:], cwd=folder, **options)
+            assert result.returncode == ("# exits 1" in command), (command, result)
+            printed += result.stdout
+    return compared
+
+
 @pytest.mark.slow
-def test_the_tutorial_prints_what_is_shown(tmp_path):
-    printed = re.sub(" +\n", "\n", run_page("tutorial.md", tmp_path))
-    for shown in blocks("tutorial.md", "text"):
-        assert shown in printed or shown.startswith("superspine serve")
+def test_the_tutorial_prints_what_is_shown_until_it_needs_routers(tmp_path):
+    assert follow(TUTORIAL[: TUTORIAL.index("## 5. Operate it")], tmp_path) == 5
+
+
+@pytest.mark.lab
+def test_the_whole_tutorial_prints_what_is_shown(tmp_path):
+    with lab_name() as name:
+        assert follow(TUTORIAL, tmp_path, env={"SUPERSPINE_LAB": name}) == 9
+
+
+def test_the_commands_of_the_readme_are_steps_of_the_tutorial():
+    readme, tutorial = (
+        [shlex.split(command, comments=True) for command in documented(page)]
+        for page in (ROOT / "README.md", "tutorial.md")
+    )
+    assert readme
+    assert readme == [words for words in tutorial if words in readme]
 
 
 @pytest.mark.lab
@@ -55,7 +85,7 @@ def test_every_help_has_an_example_that_parses():
         commands += [([*words, name], own) for name, own in inner.items()]
         shown = re.search(r"Example: (.*)", command.help, re.DOTALL)
         assert shown, words
-        assert " ".join(["superspine", *words]) in shown[1]
+        assert command.hidden or " ".join(["superspine", *words]) in shown[1]
         known = {flag for own in command.params for flag in own.opts + own.secondary_opts}
         assert inner or set(re.findall(r"--[a-z-]+", shown[1].split(" -- ")[0])) <= known, words
     assert len(commands) > 25
@@ -68,17 +98,16 @@ def test_shell_completion():
 
 @pytest.mark.slow
 def test_the_walk_through(tmp_path, few_pairs):
-    folder = shutil.copytree(EXAMPLES / "brownfield", tmp_path / "work")
     commands = documented("growing.md")
-    assert len(commands) == 6
+    assert len(commands) == 7
     for command in commands:
-        result = run(*shlex.split(command)[1:], cwd=folder)
+        result = run(*shlex.split(command)[1:], cwd=tmp_path)
         assert result.returncode == 0, result.stdout + result.stderr
     for table in ("devices.csv", "cables.csv"):
-        old, new = ((folder / plan / table).read_text() for plan in ("plan", "plan-grown"))
+        old, new = ((tmp_path / plan / table).read_text() for plan in ("plan", "plan-grown"))
         assert set(old.splitlines()) < set(new.splitlines())
-    assert "**drain** `plane:campus/2`" in (folder / "change/procedure.md").read_text()
-    assert (folder / "configs/old-spine1.example.com.add-on.cfg").exists()
+    assert "**drain** `plane:campus/2`" in (tmp_path / "change/procedure.md").read_text()
+    assert (tmp_path / "configs/old-spine1.example.com.add-on.cfg").exists()
 
 
 def test_the_python_example(monkeypatch):
@@ -90,7 +119,10 @@ def test_the_python_example(monkeypatch):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for target, heading in re.findall(r"\]\(([^)#]+)(?:#([^)]+))?\)", page.read_text()):
-        assert (page.parent / target).exists()
-        if heading:
-            assert f"# {heading.replace('-', ' ')}\n" in (page.parent / target).read_text().lower()
+    for target, anchor in re.findall(r"\]\(([^)#]*)(?:#([^)]+))?\)", page.read_text()):
+        file = page.parent / target if target else page
+        assert file.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", file.read_text().lower(), re.MULTILINE)
+            anchors = [re.sub(r"[^\w -]", "", own).replace(" ", "-") for own in headings]
+            assert anchor in anchors, (target, anchor)

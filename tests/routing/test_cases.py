@@ -4,7 +4,7 @@ import json
 
 import polars as pl
 import pytest
-from helpers import EXAMPLES, LONG, ROOT, designed, example, planned, run_json, run_page, shared
+from helpers import EXAMPLES, LONG, designed, example, planned, run, run_json, shared
 
 
 def per_pair(plan, site):
@@ -85,9 +85,11 @@ def test_nsf_pair():
 
 
 @pytest.mark.slow
-def test_prometheus_by_the_commands_of_the_readme(tmp_path):
+def test_prometheus_by_the_command_of_the_demo(tmp_path):
     plan, out = planned("prometheus"), tmp_path / "plan"
-    screen = run_page(ROOT / "README.md", tmp_path).removeprefix(example("prometheus").read_text())
+    result = run("plan", example("prometheus"), "--out", "plan", cwd=tmp_path)
+    assert result.returncode == 0
+    screen = result.stdout
     assert sum(len(line) // 80 + 1 for line in screen.splitlines()) <= 24
     summary = sound(json.loads((out / "summary.json").read_text()), out)
     assert summary["availability"]["downtime_high_s_per_year"] < 300
