@@ -4,7 +4,7 @@ import shlex
 import pytest
 import reference
 import typer
-from helpers import ROOT, blocks, documented, edited, run, run_page
+from helpers import ROOT, blocks, documented, edited, example, run, run_page
 from labs import lab_name
 
 from superspine.cli.main import app
@@ -108,6 +108,14 @@ def test_the_walk_through(tmp_path, few_pairs):
         assert set(old.splitlines()) < set(new.splitlines())
     assert "**drain** `plane:campus/2`" in (tmp_path / "change/procedure.md").read_text()
     assert (tmp_path / "configs/old-spine1.example.com.add-on.cfg").exists()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("mode", "goodput"), [("paft", "79.8%"), ("restart", "44.4%")])
+def test_the_example_of_the_paper_shows_the_goodput_that_is_quoted(mode, goodput):
+    screen = run("train", example("jobs/ft-hsdp"), "--set", f"recovery.mode={mode}").stdout
+    assert f"goodput  {goodput}" in screen
+    assert goodput in (ROOT / "docs/training.md").read_text()
 
 
 def test_the_python_example(monkeypatch):

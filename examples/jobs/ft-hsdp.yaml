@@ -8,6 +8,7 @@ gpus: 98304
 parallel: {tp: 8, pp: 16, vp: 4, replica: 8192}
 sequence: 8192
 global_batch: 12288
+recompute: full   # so that it fits in memory
 faults: {every: 18min}
 recovery: {mode: paft, stall: 3min, rejoin: 10min, restart: 10min}
 checkpoint: {interval: 0s}   # the paper's 10 minutes include the lost work
