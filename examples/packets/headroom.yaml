@@ -1,4 +1,5 @@
 # Eight long links converge on one port. Each goes on delivering for a round trip after its pause.
+# With too little headroom at 2 km the flows never finish, so the run exits 1.
 version: 1
 graph:
   switches:
