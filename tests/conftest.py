@@ -1,6 +1,7 @@
 import gc
 import math
 import os
+import shutil
 import signal
 from dataclasses import replace
 
@@ -77,6 +78,17 @@ def lab(request):
         assert not shared_lab().drained
         assert not any(shared_lab().held_cables())
         agree(shared_lab())
+
+
+# Playwright runs an event loop, which must have ended before another module's tests start theirs.
+@pytest.fixture(scope="module")
+def browser():
+    from helpers import need
+    from playwright.sync_api import sync_playwright
+
+    need(shutil.which("chromium"), "Chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
 
 def pytest_collection_modifyitems(items):

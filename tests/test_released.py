@@ -8,7 +8,7 @@ import json
 import openpyxl
 import pytest
 import typer
-from explorer.test_explorer import get, serving
+from explorer.explorer_pages import get, serving
 from helpers import (
     EXAMPLES,
     FEW_SAMPLES,
@@ -64,6 +64,7 @@ def command_facts(title, command):
     required += [f"ARGUMENT{n}" for n, own in enumerate(arguments, 1) if own.required]
     # To need less than a release did breaks no program.
     optional = [own.opts[0] for own in options if not own.required]
+    optional += [f"ARGUMENT{n}" for n, own in enumerate(arguments, 1) if not own.required]
     for more in ([], *([flag] for flag in optional)):
         yield f"{title} needs {' '.join(more + required) or 'nothing'}"
     for name, inner in getattr(command, "commands", {}).items():

@@ -1,82 +1,43 @@
 """The explorer's server, as a user starts it, and its page in Chromium."""
 
-import http.client
 import json
 import shlex
 import shutil
-import subprocess
-import sys
-from contextlib import contextmanager
 from urllib.parse import parse_qs, urlencode, urlsplit
 
 import pytest
 import random_regions
+from explorer.explorer_pages import get, press, serving, thing
 from helpers import (
     EXAMPLES,
+    designed,
     edited,
     example,
     line_of,
-    need,
     run,
     run_json,
     shrinking,
     study_of,
     write_region,
 )
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from slow_bgp import SlowBgp
 
 import superspine
 from superspine.analysis.whatif import Case
+from superspine.explorer.layouts import lay_out
 from superspine.explorer.pictures import picture
 from superspine.explorer.scenario import Scenario
+from superspine.explorer.traces import trace_entry
+from superspine.explorer.watcher import Start
 from superspine.network.selectors import select
 
 pytestmark = pytest.mark.slow
-expect.set_options(timeout=60_000)
 
 
-@contextmanager
-def serving(*arguments):
-    command = [sys.executable, "-m", "superspine", "serve", *map(str, arguments), "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            yield server.stdout.readline().split()[1]
-        finally:
-            server.terminate()
-
-
-@pytest.fixture(scope="module")
-def url():
-    with serving(example("tiny"), "--job", EXAMPLES / "jobs/small-job.yaml") as address:
-        yield address
-
-
-@pytest.fixture
-def page():
-    need(shutil.which("chromium"), "Chromium")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        own, errors, hosts = browser.new_page(), [], set()
-        own.on("pageerror", lambda error: errors.append(error))
-        own.on("request", lambda request: hosts.add(urlsplit(request.url).hostname))
-        yield own
-        assert (errors, hosts) == ([], {"127.0.0.1"})
-
-
-def get(url, path, **headers):
-    connection = http.client.HTTPConnection(urlsplit(url).netloc, timeout=120)
-    connection.request("GET", path, headers=headers)
-    response = connection.getresponse()
-    return response.status, response.read().decode()
-
-
-def thing(page, selector):
-    return page.locator(f'[data-selector="{selector}"]')
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
+def scenario_of(plan, *fail):
+    study = study_of(plan)
+    return Scenario(study.design, study.bound, Case(fail), Start())
 
 
 def test_each_entry_is_shown_and_loads_add(page):
@@ -96,7 +57,6 @@ def test_each_entry_is_shown_and_loads_add(page):
         printed = json.loads(run(*shlex.split(page.inner_text("#command"))[1:], "--json").stdout)
         assert printed["traffic"]["checkpoints"]["delivered_gbps"] == 320
         expect(page.locator("#traffic .short")).to_contain_text(["0 Gbps of", "320 Gbps of"])
-        expect(page.locator("#worst button").first).to_contain_text("x")
 
 
 def test_zooming_failing_and_draining(url, page):
@@ -198,7 +158,9 @@ def test_the_server_is_guarded(url):
     assert get(url, "/static/../session.py")[0] == 404
     for query in (
         "&".join(["fail=site:far"] * 65),
-        f"fail=device:{'a' * 400}",
+        f"fail=device:{'a' * 20_000}",
+        "trace=a,b&entry=ring",
+        "entry=none",
         "weights=heavy",
         "view=cable:1",
         "trace=a,a",
@@ -210,10 +172,10 @@ def test_the_server_is_guarded(url):
 
 
 @pytest.mark.parametrize(
-    "name", ["tiny", "campus", "meta-24k", "brownfield/region", "shared/two-jobs"]
+    "name", ["tiny", "campus", "meta-24k", "brownfield/region", "shared/two-jobs", "metro/metro"]
 )
 def test_all_that_can_be_clicked_can_be_selected(name):
-    scenario = Scenario(study_of(superspine.plan(example(name))), Case())
+    scenario = scenario_of(designed(name))
     network, views = scenario.network, ["region"]
     for view in views:
         drawn = picture(scenario, view, None)
@@ -232,6 +194,41 @@ def test_all_that_can_be_clicked_can_be_selected(name):
     assert {view.partition(":")[0] for view in views} >= {"site", "plane", "fabric", "device"}
 
 
+BIG_ROWS = {
+    "nsf": "{kind: nsf, gpu: gb300, gpus_per_rack: 8, pods: 9, racks_per_pod: 1,"
+    " leaves_per_pod: 2, spine_planes: 2, spines_per_plane: 9}",
+    "leaf-spine": "{kind: leaf-spine, gpu: h100, rails: 2, leaves: 18, gpus_per_leaf: 16,"
+    " spines: 4, uplinks_per_spine: 4}",
+}
+
+
+@pytest.mark.parametrize(
+    "plan",
+    [
+        *(("tiny", f"fabric_types.mini={kind}") for kind in BIG_ROWS.values()),
+        ("tiny", f"fabric_types.mini={BIG_ROWS['nsf']}", "naming={stsw: '{fabric}{plane}x{n}'}"),
+        ("prometheus",),
+        ("metro/metro",),
+    ],
+    ids=["nsf", "leaf-spine", "own names", "dsf", "existing"],
+)
+def test_every_switch_of_a_fabric_can_be_reached_by_zooming(plan):
+    network = study_of(designed(*plan)).network
+    fabric = network.fabrics[0]
+    inside = set(range(fabric.devices.start, fabric.devices.stop))
+    views, reached = [f"fabric:{fabric.name}"], set()
+    for view in views:
+        for _, row in lay_out(network, view).rows:
+            assert len({group.label for group in row}) == len(row)
+            for group in (own for own in row if own.devices[0] in inside):
+                if len(group.devices) == 1:
+                    reached.add(group.devices[0])
+                elif group.view not in views:
+                    assert select(network, [group.selector]).devices.tolist() == list(group.devices)
+                    views.append(group.view)
+    assert reached == inside
+
+
 @shrinking(20)
 def test_drawn_loads_equal_those_of_message_passing_bgp(rng, tmp_path):
     region = random_regions.region(rng)
@@ -242,7 +239,7 @@ def test_drawn_loads_equal_those_of_message_passing_bgp(rng, tmp_path):
     plan = superspine.plan(write_region(tmp_path, region))
     cables = plan.cables("all").to_dicts()
     fail = random_regions.selectors(rng, plan.devices().to_dicts(), cables, 2)
-    scenario = Scenario(study_of(plan), Case(tuple(fail)))
+    scenario = scenario_of(plan, *fail)
     network = scenario.network
     failed = {network.cable_id(cable) for cable in scenario.failed.cables}
     slow = SlowBgp(plan, region["routing"] | {"bottleneck_applies": False}, failed)
@@ -258,3 +255,13 @@ def test_drawn_loads_equal_those_of_message_passing_bgp(rng, tmp_path):
                 slow.load[name, end] * network.traffic.ring_gbps / trunk.gbps for end in ends
             ]
             assert sorted(drawn) == pytest.approx(sorted(expected), abs=1e-12), name
+
+    fullest = max(
+        slow.load[network.cable_id(cable), network.devices.name[int(network.device_at(cable, end))]]
+        / network.trunk_of(cable).gbps
+        for cable in range(len(cables))
+        for end in (0, 1)
+    )
+    hops = trace_entry(scenario, "ring").hops
+    traced = max((hop.own_load for hop in hops), default=0)
+    assert traced == pytest.approx(fullest * network.traffic.ring_gbps, abs=1e-6)

@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from superspine.base.arrays import Ints, joined
+from superspine.base.arrays import Ints, joined, sorted_once
 from superspine.base.findings import listed
 from superspine.design.addresses import AddressPlan
 from superspine.network.network import Fabric
 from superspine.network.selectors import select
 from superspine.routing.engine import Engine, Routed
 from superspine.routing.interior import Drop
+from superspine.routing.state import NONE
 
 MOST_NAMED = 16
 MOST_TRIED = 16
@@ -45,12 +46,13 @@ class Blackhole:
 
 
 def find_blackholes(
-    routed: Routed, addresses: AddressPlan, fail: Sequence[str], drain: Sequence[str]
+    routed: Routed, addresses: AddressPlan, fail: Sequence[str] = (), down_before: Ints = NONE
 ) -> list[Blackhole]:
+    """A repair may undo one of `fail`, but not the cables that were down without them."""
     if not routed.carried.drops_traffic:
         return []
     network = routed.engine.network
-    remedy = _find_remedy(routed, fail, drain)
+    remedy = _find_remedy(routed, fail, down_before)
     return [
         _explain(drop, network.fabrics[source], network.fabrics[target], addresses, remedy)
         for (source, target), drop in routed.carried.drops()
@@ -96,7 +98,7 @@ def _explain(
     )
 
 
-def _find_remedy(routed: Routed, fail: Sequence[str], drain: Sequence[str]) -> Remedy:
+def _find_remedy(routed: Routed, fail: Sequence[str], down_before: Ints) -> Remedy:
     """A drain if one works, as it needs no change on site; then a policy change; then a repair."""
     engine, network = routed.engine, routed.engine.network
     drops = [drop for _, drop in routed.carried.drops()]
@@ -113,10 +115,10 @@ def _find_remedy(routed: Routed, fail: Sequence[str], drain: Sequence[str]) -> R
         setting = "routing.aggregation=none"
         return replace(_remedy(f"no drain cures it; {setting} does, for", cured), set=(setting,))
 
-    drained = select(network, drain).cables
     for selector in fail[:MOST_TRIED]:
         rest = select(network, [other for other in fail if other != selector])
-        cured = engine.healthy.after(rest.cables, drained, routed.state.slowed)
+        down = sorted_once(joined([down_before, rest.cables]))
+        cured = engine.healthy.after(down, routed.state.drained, routed.state.slowed)
         if cured.carried.scale_left:
             remedy = _remedy(f"no drain cures it; repair {selector}, for", cured)
             return replace(remedy, restore=(selector,))

@@ -7,11 +7,13 @@ from typing import Any
 from superspine.analysis.blackholes import Blackhole, find_blackholes
 from superspine.analysis.bottlenecks import Bottleneck, find_bottlenecks
 from superspine.analysis.fates import Fate, find_fates
+from superspine.base.arrays import Ints
 from superspine.base.findings import Finding, for_each, listed
 from superspine.design.design import Design
 from superspine.network.selectors import select, select_slow
 from superspine.routing.bound import Bound, find_bound
 from superspine.routing.engine import Routed
+from superspine.routing.state import NONE
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,10 @@ class Case:
         return healthy.after(failed.cables, drained.cables, select_slow(network, self.degrade))
 
 
-def explain(design: Design, routed: Routed, case: Case, healthy_bound: Bound | None) -> WhatIf:
+def explain(
+    design: Design, routed: Routed, case: Case, healthy_bound: Bound, down_before: Ints = NONE
+) -> WhatIf:
+    """`down_before` has the cables that were down before the case began."""
     network = design.network
     result = WhatIf(
         fail=case.fail,
@@ -85,7 +90,7 @@ def explain(design: Design, routed: Routed, case: Case, healthy_bound: Bound | N
         demand_gbps=network.traffic.ring_gbps,
         cut_off=network.fabric_names(routed.cut_off),
         gpus_cut_off=routed.gpus_cut_off,
-        blackholes=tuple(find_blackholes(routed, design.addresses, case.fail, case.drain)),
+        blackholes=tuple(find_blackholes(routed, design.addresses, case.fail, down_before)),
         bottlenecks=tuple(find_bottlenecks(routed.exact)),
         findings=(),
     )

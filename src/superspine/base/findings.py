@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
 from typing import Any, Literal, TypeVar
 
+from superspine.base.units import plural
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -68,6 +70,12 @@ def by_severity(findings: Iterable[Finding]) -> tuple[Finding, ...]:
 
 def has_error(findings: Iterable[Finding]) -> bool:
     return any(finding.severity == "error" for finding in findings)
+
+
+def verdict(findings: Iterable[Finding]) -> str:
+    """Of a design's whole check."""
+    errors = sum(finding.severity == "error" for finding in findings)
+    return f"Not ready: {plural(errors, 'error')}." if errors else "Meets its demand."
 
 
 def nearest(word: str, choices: Iterable[str]) -> str | None:

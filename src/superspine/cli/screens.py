@@ -9,7 +9,7 @@ from rich.text import Text
 
 from superspine.analysis.fates import Fate
 from superspine.analysis.whatif import WhatIf
-from superspine.base.findings import Finding, listed
+from superspine.base.findings import Finding, has_error, listed, verdict
 from superspine.base.units import (
     plural,
     show_cost,
@@ -73,12 +73,11 @@ def show_summary(
     # A check writes no report to find the rest in.
     shown = serious[:MOST_FINDINGS] if report else findings
     show_findings(shown)
-    errors = sum(finding.severity == "error" for finding in findings)
-    verdict = f"Not ready: {plural(errors, 'error')}." if errors else "Meets its demand."
     more = len(findings) - len(shown)
     rest = f" {plural(more, 'more finding')} in" if more else ""
     where = f"{rest or ' See'} {report}" if report else ""
-    say(Text.assemble((verdict, STYLES["error"] if errors else "bold"), where))
+    style = STYLES["error"] if has_error(findings) else "bold"
+    say(Text.assemble((verdict(findings), style), where))
 
 
 def cost_line(cost: WholeCost) -> str:

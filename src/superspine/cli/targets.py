@@ -38,7 +38,7 @@ Reason = Annotated[str | None, typer.Option(metavar="TEXT", help="Why, for the h
 Wait = Annotated[float, duration("How long traffic and routes may take to move.")]
 OtherRegion = Annotated[
     Path | None,
-    typer.Argument(metavar="[REGION]", help="Default: the lab's or the inventory's own region."),
+    typer.Argument(metavar="REGION", help="Default: the lab's or the inventory's own region."),
 ]
 
 

@@ -15,11 +15,13 @@ from pydantic import BaseModel, Field
 
 from superspine import report
 from superspine.analysis.whatif import Case
-from superspine.base.findings import Finding, InputError
+from superspine.base.findings import Finding, InputError, refusal
 from superspine.base.results import to_json
 from superspine.explorer.pictures import picture
 from superspine.explorer.scenario import Scenario
+from superspine.explorer.search import search
 from superspine.explorer.session import Loaded, Session
+from superspine.explorer.traces import Trace, trace_entry, trace_pair
 from superspine.spec.region import Weights
 
 STATIC = Path(__file__).with_name("static")
@@ -34,7 +36,8 @@ HEADERS = {
     "Cache-Control": "no-cache",
 }
 
-Selector = Annotated[str, Field(max_length=300)]
+# Switches whose names have no glob are listed one by one.
+Selector = Annotated[str, Field(max_length=MOST_REQUEST_BYTES // 2)]
 
 
 class ScenarioQuery(BaseModel):
@@ -47,6 +50,7 @@ class ScenarioQuery(BaseModel):
 class ViewQuery(ScenarioQuery):
     view: Selector = "region"
     trace: Selector | None = None
+    entry: Selector | None = None
 
 
 def _refused(status: int, *findings: Finding) -> JSONResponse:
@@ -63,6 +67,38 @@ async def _guard(request: Request, call_next: Callable[[Request], Awaitable[Resp
     response = await call_next(request)
     response.headers.update(HEADERS)
     return response
+
+
+def _answer(loaded: Loaded, query: ScenarioQuery) -> tuple[Scenario, dict[str, Any]]:
+    weights = query.weights or loaded.weights
+    case = Case(tuple(query.fail), tuple(query.drain), tuple(query.degrade))
+    scenario = loaded.scenario(weights, case)
+    job = loaded.jobs.get(weights)
+    result = loaded.listed_jobs.timed(scenario.what_if)
+    result = replace(result, job=job.cost(scenario.routed) if job else None)
+    return scenario, result.to_json() | {"command": loaded.command(weights, case)}
+
+
+def _trace(scenario: Scenario, query: ViewQuery) -> Trace | None:
+    if query.trace and query.entry:
+        raise refusal("bad-value", "give either trace or entry")
+    if query.entry:
+        return trace_entry(scenario, query.entry)
+    return trace_pair(scenario, query.trace) if query.trace else None
+
+
+def _live(loaded: Loaded) -> dict[str, Any] | None:
+    watcher = loaded.watcher
+    if watcher is None:
+        return None
+    # First, so that a poll which ends meanwhile still counts as news.
+    revision = watcher.revision
+    return to_json(watcher.seen) | {
+        "revision": revision,
+        "age_s": round(watcher.age_s, 1),
+        "stale": watcher.is_stale,
+        "findings": loaded.scenario(loaded.weights, Case()).what_if.findings,
+    }
 
 
 def make_app(session: Session) -> FastAPI:
@@ -90,45 +126,50 @@ def make_app(session: Session) -> FastAPI:
 
     @app.get("/api/region")
     def region() -> dict[str, Any]:
-        """The design that is up, any error in its files, and its check once that has ended."""
+        """The design that is up, any error in its files, its check, and its routers' state."""
         with session.current() as loaded:
             network = loaded.network
-            return {
+            facts = {
                 "version": session.version,
+                "edition": session.edition,
                 "name": network.region.name,
                 "gpus": network.gpus,
                 "switches": network.size,
                 "weights": loaded.weights,
                 "fabrics": [fabric.name for fabric in network.fabrics],
+                "entries": [entry.name for entry in network.traffic.entries],
                 "is_ring": network.traffic.is_ring,
-                "errors": [finding.to_json() for finding in session.errors],
-                "check": session.checker.result(network.traffic.is_ring),
+                "errors": session.errors,
+                "check": loaded.checker.result,
+                "live": _live(loaded),
             }
-
-    def answer(loaded: Loaded, query: ScenarioQuery) -> tuple[Scenario, dict[str, Any]]:
-        weights = query.weights or loaded.weights
-        case = Case(tuple(query.fail), tuple(query.drain), tuple(query.degrade))
-        scenario = loaded.scenario(weights, case)
-        job = loaded.jobs.get(weights)
-        result = loaded.listed_jobs.timed(scenario.what_if)
-        result = replace(result, job=job.cost(scenario.routed) if job else None)
-        return scenario, result.to_json() | {"command": session.command(scenario, weights)}
+            return to_json(facts)
 
     @app.get("/api/whatif")
     def whatif(query: Annotated[ScenarioQuery, Query()]) -> dict[str, Any]:
         """What `superspine whatif --json` prints, with that command."""
         with session.current() as loaded:
-            return answer(loaded, query)[1]
+            return _answer(loaded, query)[1]
 
     @app.get("/api/view")
     def view(query: Annotated[ViewQuery, Query()]) -> Response:
-        """The same, with one level of zoom to draw, and a trace between two fabrics."""
+        """The same, with one level of zoom to draw, and a trace of an entry or of two fabrics."""
         with session.current() as loaded:
-            scenario, result = answer(loaded, query)
-            trace = scenario.trace(query.trace) if query.trace else None
-            drawn = picture(scenario, query.view, trace)
-            hops = trace and to_json({"hops": trace.hops, "dropped": trace.dropped})
-            return JSONResponse({"whatif": result, "picture": drawn, "trace": hops})
+            scenario, result = _answer(loaded, query)
+            trace = _trace(scenario, query)
+            answer = {
+                "edition": session.edition,
+                "whatif": result,
+                "picture": picture(scenario, query.view, trace),
+                "trace": trace and to_json(trace),
+            }
+            return JSONResponse(answer)
+
+    @app.get("/api/search")
+    def find(text: Selector, view: Selector = "region") -> dict[str, Any]:
+        """Switches, ports and selectors, by part of a name."""
+        with session.current() as loaded:
+            return to_json(search(loaded.network, text, view))
 
     return app
 
@@ -146,4 +187,4 @@ def serve(session: Session, listener: socket.socket) -> None:
     try:
         uvicorn.Server(config).run([listener])
     finally:
-        session.checker.stop()
+        session.loaded.stop()

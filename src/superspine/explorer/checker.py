@@ -4,62 +4,63 @@ import json
 import os
 import subprocess
 import sys
-import tempfile
-from collections.abc import Iterator
+import threading
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
-from superspine.analysis.failures.outcomes import Figures
+from superspine.base.findings import Finding, InputError, verdict
+from superspine.design.design import Design
+from superspine.explorer.worst_cases import WorstCase, worst_cases
+from superspine.routing.engine import Engine
+from superspine.spec.job_file import JobFile
+from superspine.workload.on_region import PlacedJob
 
 NICENESS = 15
+VERDICT_CODES = (0, 1, 2)
+UNFINISHED = Finding(
+    "machine", "error", "the check of every failure did not finish", "Run `superspine check`."
+)
+
+
+@dataclass(frozen=True)
+class Check:
+    verdict: str
+    findings: list[Finding]
+    worst: list[WorstCase]
+    hose_bounded: bool = False
 
 
 class Checker:
-    def __init__(self, arguments: list[str]) -> None:
-        self.output = tempfile.TemporaryFile()  # noqa: SIM115
+    def __init__(self, arguments: list[str], design: Design, job: JobFile | None) -> None:
+        self.result: Check | None = None
+        """None while it runs."""
         command = [sys.executable, "-P", "-m", "superspine", "check", "--json", *arguments]
-        self.process = subprocess.Popen(command, stdout=self.output, stderr=subprocess.DEVNULL)
-        self.summary: dict[str, Any] | None = None
+        self._process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
         with suppress(AttributeError, OSError):
-            os.setpriority(os.PRIO_PROCESS, self.process.pid, NICENESS)
+            os.setpriority(os.PRIO_PROCESS, self._process.pid, NICENESS)
+        threading.Thread(target=self._finish, args=(design, job), daemon=True).start()
 
-    def result(self, is_ring: bool) -> dict[str, Any] | None:
-        """Its findings and its worst cases, or None while it runs."""
-        if self.summary is None and self.process.poll() is not None:
-            self.output.seek(0)
-            try:
-                self.summary = json.load(self.output)
-            except ValueError:
-                message = "the check of every failure did not finish; run `superspine check`"
-                self.summary = {
-                    "findings": [{"code": "machine", "severity": "error", "message": message}]
-                }
-        return self.summary and {
-            "findings": self.summary["findings"],
-            "worst": list(_worst(self.summary, is_ring)),
-        }
+    def _finish(self, design: Design, job: JobFile | None) -> None:
+        output, _ = self._process.communicate()
+        result = Check("Not checked.", [UNFINISHED], [])
+        try:
+            if output and self._process.returncode in VERDICT_CODES:
+                result = _read(json.loads(output), design, job)
+        except InputError:
+            # The file was saved before the check read it, so another check is on its way.
+            pass
+        finally:
+            self.result = result
 
     def stop(self) -> None:
-        self.process.terminate()
-        self.process.wait()
-        self.output.close()
+        self._process.terminate()
+        self._process.wait()
 
 
-def _worst(summary: dict[str, Any], is_ring: bool) -> Iterator[dict[str, Any]]:
-    def case(title: str, fail: list[str], own: dict[str, Any], *drain: str) -> dict[str, Any]:
-        figures = {key: own[key] for key in Figures.__annotations__}
-        return {"title": title, "fail": fail, "drain": list(drain), **figures}
-
-    for kind, own in summary.get("failures", {}).items():
-        if own["worst"]:
-            figures = {key.removeprefix("worst_"): value for key, value in own.items()}
-            worst = own["worst_as_built" if is_ring else "worst_traffic_as_built"]
-            yield case(f"one {kind}", [worst], figures)
-    if own := (summary.get("maintenance") or {}).get("worst"):
-        yield case("a failure during maintenance", [own["fail"]], own, own["drain"])
-    doubles = summary.get("doubles") or {}
-    if own := doubles.get("worst"):
-        yield case("two at once", own["fail"], own)
-    for key, title in (("blackholes", "blackhole"), ("cutting_off", "cut off")):
-        for own in doubles.get(key, ()):
-            yield case(f"{title}: {' and '.join(own['fail'])}", own["fail"], own)
+def _read(summary: dict[str, Any], design: Design, job: JobFile | None) -> Check:
+    findings = [Finding(**found) for found in summary["findings"]]
+    # An engine of its own, as clicks go on using theirs in other threads.
+    healthy = Engine(design.network).healthy
+    worst = worst_cases(summary, healthy, PlacedJob(job, design, healthy) if job else None)
+    return Check(verdict(findings), findings, worst, summary.get("hose_bounded", False))

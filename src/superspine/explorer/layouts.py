@@ -12,6 +12,7 @@ from superspine.base.findings import refusal
 from superspine.base.units import plural
 from superspine.network.network import Fabric, Network, Site, Span, Trunk
 from superspine.network.selectors import select
+from superspine.routing.state import NONE
 
 MOST_SINGLY = 64
 MOST_NAMED = 16
@@ -24,7 +25,7 @@ class Group:
     """For when there is no room."""
     devices: Ints
     selector: str
-    view: str | None
+    view: str
     about: str = ""
     members: Ints | None = None
     """All the switches that it stands for, if those are more than `devices`."""
@@ -144,61 +145,81 @@ def _plane(network: Network, site: Site, plane: Group) -> Layout:
     return Layout([(f"site:{site.name}", site.name), (plane.selector, plane.label)], rows, trunks)
 
 
-def _row(network: Network, fabric: Fabric, devices: Ints, role: str) -> list[Group]:
-    """Singly if few; else by pod or spine plane, or all as one."""
-    groups = network.devices.group[devices]
-    if len(devices) <= MOST_NAMED or (len(devices) <= MOST_SINGLY and not np.ptp(groups)):
-        return _singles(network, devices)
-    row = []
-    for group in np.unique(groups).tolist():
-        own = devices[groups == group]
-        pod = int(network.devices.pod[own[0]])
-        selector = f"device:{','.join(names_of(network, own))}"
-        label = f"pod {pod}" if pod else f"plane {group + 1}" if np.ptp(groups) else role
-        view = f"pod:{fabric.name}/{pod}" if pod else f"device:{network.devices.name[own[0]]}"
-        about = plural(len(own), role.upper())
-        row.append(Group(label, str(group + 1), own, selector, view, about))
-    return row
+def _is_grouped(network: Network, row: Ints) -> bool:
+    if np.ptp(network.devices.group[row]):
+        return len(row) > MOST_NAMED
+    return len(row) > MOST_SINGLY
 
 
-def _fabric(network: Network, fabric: Fabric, pod: int) -> Layout:
-    """With a pod, that pod's switches singly, under the row that they are wired to."""
+def _group(network: Network, fabric: Fabric, row: Ints, number: int) -> Group:
+    """The row's switches in one pod or spine plane; or all of a row that has neither."""
+    own = row[network.devices.group[row] == number]
+    role, pod = network.devices.role[own[0]].upper(), int(network.devices.pod[own[0]])
+    selector = f"device:{','.join(names_of(network, own))}"
+    label, view = f"{role} plane {number + 1}" if len(own) < len(row) else role, selector
+    if pod:
+        label, view = f"pod {pod}", f"pod:{fabric.name}/{pod}"
+    return Group(label, str(number + 1), own, selector, view, plural(len(own), role))
+
+
+def _row(network: Network, fabric: Fabric, row: Ints) -> list[Group]:
+    if not _is_grouped(network, row):
+        return _singles(network, row)
+    numbers = np.unique(network.devices.group[row]).tolist()
+    return [_group(network, fabric, row, number) for number in numbers]
+
+
+def _fabric(network: Network, fabric: Fabric, opened: Ints = NONE) -> Layout:
+    """The opened switches are shown singly, between the rows that they are wired to."""
     site = network.sites[fabric.site]
     crumbs = [(f"site:{site.name}", site.name), (f"fabric:{fabric.name}", fabric.name)]
-    rows = []
-    for row in fabric.shape.rows:
-        devices = indices(fabric.row(row))
-        inside = devices[network.devices.pod[devices] == pod]
-        if pod and len(inside):
-            rows.append((row.role.upper(), _singles(network, inside)))
+    rows = [indices(fabric.row(row)) for row in fabric.shape.rows]
+    inside = [np.intersect1d(row, opened) for row in rows]
+    levels = [at for at, own in enumerate(inside) if len(own)] or list(range(len(rows)))
+    shown = []
+    for at in range(max(levels[0] - 1, 0), levels[-1] + 2):
+        if at == len(rows):
+            shown.append(("BAG planes", _planes(network, site)))
             continue
-        rows.append((row.role.upper(), _row(network, fabric, devices, row.role)))
-        if pod:
-            crumbs.append((f"pod:{fabric.name}/{pod}", f"pod {pod}"))
-            return Layout(crumbs, rows[::-1], list(fabric.tiers), [crumbs[-1][0]])
-    rows.append(("BAG planes", _planes(network, site)))
-    return Layout(crumbs, rows[::-1], [*fabric.tiers, fabric.uplinks])
+        groups = _singles(network, inside[at]) or _row(network, fabric, rows[at])
+        shown.append((fabric.shape.rows[at].role.upper(), groups))
+    return Layout(crumbs, shown[::-1], [*fabric.tiers, fabric.uplinks])
+
+
+def _around_switch(network: Network, device: int) -> Layout:
+    """The nearest view that shows it singly."""
+    devices, site = network.devices, network.sites[network.devices.site[device]]
+    if devices.fabric[device] < 0:
+        return _plane(network, site, _planes(network, site)[devices.plane[device] - 1])
+    fabric = network.fabric_of(device)
+    rows = [indices(fabric.row(row)) for row in fabric.shape.rows]
+    row = next(own for own in rows if device in own)
+    if not devices.pod[device] and not _is_grouped(network, row):
+        return _fabric(network, fabric)
+    group = _group(network, fabric, row, int(devices.group[device]))
+    layout = _fabric(network, fabric, select(network, [group.view]).devices)
+    layout.crumbs.append((group.view, group.label))
+    layout.also.append(group.view)
+    return layout
 
 
 def lay_out(network: Network, view: str) -> Layout:
-    """A view is `region`, or a selector of a site, plane, fabric, pod or switch."""
+    """A view is `region`, or a selector of a site, plane, fabric, pod or switches."""
     if view == "region":
         sites = [site_group(network, site) for site in network.sites]
         return Layout([], [("", sites)], list(network.spans))
-    kind = view.partition(":")[0]
+    kind = view.partition(":")[0].strip().lower()
     if kind not in ("site", "plane", "fabric", "pod", "device"):
         hint = "Use region, or a selector of a site, plane, fabric, pod or device."
         raise refusal("bad-selector", f"{view!r} is not a view", hint)
-    devices, first = network.devices, int(select(network, [view]).devices[0])
-    site = network.sites[devices.site[first]]
+    selected = select(network, [view]).devices
+    first = int(selected[0])
     if kind == "site":
-        return _site(network, site)
-    if devices.fabric[first] < 0:
-        layout = _plane(network, site, _planes(network, site)[devices.plane[first] - 1])
-    else:
-        pod = 0 if kind == "fabric" else int(devices.pod[first])
-        layout = _fabric(network, network.fabric_of(first), pod)
-    if kind != "device":
+        return _site(network, network.sites[network.devices.site[first]])
+    if kind == "fabric":
+        return _fabric(network, network.fabric_of(first))
+    layout = _around_switch(network, first)
+    if kind != "device" or len(selected) > 1:
         return layout
     own = _single(network, first)
     crumbs = [*layout.crumbs, (own.selector, own.label)]

@@ -13,7 +13,7 @@ from superspine.routing.engine import Routed
 class Loads:
     def __init__(self, routed: Routed, loads: LinkLoads) -> None:
         self.routed, self.network, self.loads = routed, routed.network, loads
-        self.of = cache(self._of)
+        self.of, self.carried = cache(self._of), cache(self._carried)
 
     def _of(self, trunk: Trunk) -> Floats:
         """The share of one link's capacity, by the end at which traffic enters and by bundle."""
@@ -37,8 +37,11 @@ class Loads:
             like = like[:: leaves.size] // leaves.size
         return load.reshape(2, len(like), -1)[:, like].reshape(2, -1)
 
-    def carried(self, trunk: Trunk) -> Floats:
+    def _carried(self, trunk: Trunk) -> Floats:
         """In Gb/s, over all the links of each bundle that are in use."""
         links = self.routed.state.links[trunk]
         in_use: Floats = np.where(links.undrained, links.undrained, links.live) * 1.0
+        if links.slowest is not None:
+            # A load is a share of the slowest link's speed, and each link takes as much.
+            in_use = in_use * links.slowest
         return self.of(trunk) * in_use * trunk.gbps

@@ -8,7 +8,8 @@ import numpy as np
 from superspine.base.arrays import Floats, Ints, contains
 from superspine.base.units import plural, show_gbps, show_length
 from superspine.explorer.layouts import Group, Layout, lay_out, names_of
-from superspine.explorer.scenario import Scenario, Trace
+from superspine.explorer.scenario import Scenario
+from superspine.explorer.traces import Trace
 from superspine.network.network import Span, Trunk
 from superspine.network.selectors import ports_of, risk_names
 from superspine.report.drawings import WIDTH, site_map
@@ -67,7 +68,7 @@ def _links(
         sums = [np.bincount(which, column, len(pairs)).tolist() for column in columns]
         speeds = " and ".join(f"{gbps}G" for gbps in sorted({own.gbps for own in trunks}))
         length = show_length(max(own.length_m for own in trunks))
-        for pair, load, total, live, undrained, live_gbps, share in zip(
+        for pair, load, total, live, undrained, unknown, usable_gbps, share in zip(
             pairs.tolist(), peak, *sums, strict=True
         ):
             near, far = divmod(pair, len(groups))
@@ -78,22 +79,31 @@ def _links(
                 "ends": [near, far],
                 "label": f"{groups[near].label} to {groups[far].label}",
                 "about": f"{plural(round(total), 'link')} of {speeds}, {length}",
-                "tag": show_gbps(live_gbps),
+                "tag": show_gbps(usable_gbps),
                 "selectors": selectors,
                 "links": round(total),
                 "down": round(total - live),
                 "drained": round(live - undrained),
+                "unknown": round(unknown),
                 "load": round(load, 6),
                 "traced": round(share, 9),
             }
 
 
 def _bundles(scenario: Scenario, trunk: Trunk, trace: Trace | None) -> Floats:
-    """Rows of each bundle's load, links, live ones, undrained ones, live Gb/s and traced share."""
-    state, links = scenario.routed.state.links[trunk], scenario.network.bundles.links[trunk.bundles]
-    load = scenario.loads.of(trunk).max(axis=0)
-    traced = trace.loads.carried(trunk).sum(axis=0) if trace else np.zeros(len(links))
-    return np.array([load, links, state.live, state.undrained, state.live * trunk.gbps, traced])
+    """A column for each bundle, with the rows that `_links` unpacks."""
+    network, state = scenario.network, scenario.routed.state.links[trunk]
+    links, load = network.bundles.links[trunk.bundles], scenario.loads.of(trunk).max(axis=0)
+    unseen = network.cables.bundle[scenario.start.unknown_cables] - trunk.bundles.start
+    unknown = np.bincount(unseen[(unseen >= 0) & (unseen < len(links))], minlength=len(links))
+    # Drained links are no capacity, unless traffic has no other way.
+    usable = np.where((state.undrained == 0) & (load > 0), state.live, state.usable)
+    traced = np.zeros(len(links))
+    if trace:
+        traced = trace.loads.carried(trunk).sum(axis=0) / trace.sent_gbps
+    return np.array(
+        [load, links, state.live, state.undrained, unknown, usable * trunk.gbps, traced]
+    )
 
 
 def _cards(scenario: Scenario, device: int, trace: Trace | None) -> list[dict[str, object]]:
@@ -129,7 +139,10 @@ def _cage(
         peers.append(network.devices.name[int(network.device_at(cable, 1 - end))])
         if not is_down and not (is_drained and state.links[trunk].undrained[bundle]):
             load = max(load, scenario.loads.of(trunk)[:, bundle].max())
-            traced += trace.loads.of(trunk)[:, bundle].sum() * trunk.gbps if trace else 0
+            if trace:
+                links = state.links[trunk]
+                in_use = links.undrained[bundle] or links.live[bundle]
+                traced += trace.loads.carried(trunk)[:, bundle].sum() / in_use / trace.sent_gbps
     port = network.port_name(cables[0], ends[0])
     return {
         "label": port,
@@ -142,6 +155,7 @@ def _cage(
         "links": len(cables),
         "down": int(down.sum()),
         "drained": int((drained & ~down).sum()),
+        "unknown": int(contains(scenario.start.unknown_cables, cables).sum()),
         "load": round(load, 6),
         "traced": round(traced, 9),
     }

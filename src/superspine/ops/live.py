@@ -1,7 +1,7 @@
 """What the routers say now, and what that means for each cable."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,17 +9,37 @@ import numpy as np
 from superspine.base.arrays import Ints, joined, sorted_once
 from superspine.base.findings import Finding, MachineError, listed
 from superspine.base.units import plural
+from superspine.ops.asking import Limits
 from superspine.ops.scope import Scope
 from superspine.ops.target import Target
 from superspine.platforms.driver import PortState, Reading
 from superspine.platforms.routers import Port
 from superspine.routing.engine import Routed
 
+DEADLINE_S = 10
 
-def read_live(target: Target, names: Iterable[str] | None = None) -> "Live":
+
+def read_live(
+    target: Target, names: Iterable[str] | None = None, limits: Limits | None = None
+) -> "Live":
     names = target.drivers if names is None else names
-    answers = target.ask(names, lambda driver, router: driver.read(router))
-    return Live(target, answers.given, answers.failed)
+    answers = target.ask(names, lambda driver, router: driver.read(router), limits)
+    return Live(target, answers.given, answers.failed, frozenset(answers.asked))
+
+
+class Poller:
+    """Reads every router again and again, each time within a deadline."""
+
+    def __init__(self, target: Target, deadline_s: float = DEADLINE_S) -> None:
+        self.target = target
+        self.limits = replace(target.limits, deadline_s=deadline_s)
+        self._order = list(target.drivers)
+
+    def read(self) -> "Live":
+        """The silent go last, so that they make no other late, and take turns among themselves."""
+        live = read_live(self.target, self._order, self.limits)
+        self._order.sort(key=lambda name: (name in live.silent, name in live.asked))
+        return live
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +48,8 @@ class Live:
     readings: dict[str, Reading]
     silent: dict[str, str]
     """Why each of the others did not answer."""
+    asked: frozenset[str] = frozenset()
+    """Those whose turn came before the deadline."""
     _kept: dict[tuple[Scope, Scope | None], list[Routed]] = field(default_factory=dict)
     """The present state's outcomes, from which every judgement starts."""
 
@@ -75,23 +97,27 @@ class Live:
         target = self.target
         return np.setdiff1d(target.cables_at(self.silent), target.cables_at(self.readings))
 
-    def outcomes(self, drained: Scope, off: Scope | None = None) -> list[Routed]:
-        """The routing with some things drained, and perhaps some of those switched `off`.
+    def states(self, drained: Scope, off: Scope | None = None) -> list[tuple[Ints, Ints]]:
+        """The cables that are down and those that are drained, with `off` switched off too.
 
         If any router is silent there are two: with all that is unknown in service, and out of it.
         The silent are then drained, and also off if `off` is given at all.
         """
-        if (drained, off) in self._kept:
-            return self._kept[drained, off]
         cases = [(self.down, Scope())]
         if self.silent:
             cases.append((joined([self.down, self.unknown]), Scope(tuple(self.silent))))
-        outcomes = []
+        states = []
         for down, silent in cases:
             unplugged = self.target.cables_in(Scope() if off is None else off | silent)
             failed = sorted_once(joined([down, unplugged]))
-            avoided = self.target.cables_in(drained | silent)
-            outcomes.append(self.target.healthy.after(failed, avoided))
+            states.append((failed, self.target.cables_in(drained | silent)))
+        return states
+
+    def outcomes(self, drained: Scope, off: Scope | None = None) -> list[Routed]:
+        """The routing in each of those states."""
+        if (drained, off) in self._kept:
+            return self._kept[drained, off]
+        outcomes = [self.target.healthy.after(*state) for state in self.states(drained, off)]
         if drained == self.drained:
             self._kept[drained, off] = outcomes
         return outcomes

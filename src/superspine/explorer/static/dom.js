@@ -17,8 +17,36 @@ export function svg(tag, attributes = {}, ...children) {
   return filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
+export const byId = (id) => document.getElementById(id);
+export const soft = (text) => html("p", { class: "soft" }, text);
+
+// The focus goes to the new element with the same `data-key`, or else stays in that part of the page.
 export function fill(id, ...children) {
-  document.getElementById(id).replaceChildren(...children.flat().filter(Boolean));
+  const [part, focused] = [byId(id), document.activeElement];
+  const hadFocus = part !== focused && part.contains(focused);
+  part.replaceChildren(...children.flat().filter(Boolean));
+  if (!hadFocus) return;
+  const keyed = [...part.querySelectorAll("[data-key]")];
+  const next = keyed.find((own) => own.dataset.key === focused.dataset.key) ?? keyed[0] ?? part;
+  if (next === part) part.tabIndex = -1;
+  next.focus({ preventScroll: true });
+}
+
+export function finding({ severity, message, hint, file, line }) {
+  // The place may be a --set, which must not read as more of the hint's remedy.
+  const place = file && html("div", { class: "soft" }, "From ", html("code", {}, line ? `${file}:${line}` : file));
+  const body = html("div", {}, message, html("div", { class: "soft" }, hint), place);
+  return html("div", { class: "finding" }, html("span", { class: `tag ${severity}` }, severity), body);
+}
+
+// Null if the server gave no answer.
+export async function ask(path) {
+  try {
+    const response = await fetch(path);
+    return { ok: response.ok, body: await response.json() };
+  } catch {
+    return null;
+  }
 }
 
 function prefixed(value, units) {
@@ -31,6 +59,8 @@ export const showGbps = (gbps) => (gbps === null ? "none" : prefixed(gbps, ["Gbp
 export const showLength = (metres) => prefixed(metres, ["m", "km"]);
 export const showTime = (seconds) => prefixed(seconds * 1000, ["ms", "s"]);
 export const showCount = (count) => count.toLocaleString("en");
+export const plural = (count, noun) => `${showCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+export const isServed = (fate) => !fate.lost.length && fate.delivered_as_built_gbps >= fate.needed_gbps;
 
 // Rounded down, so that what falls short of 1 never reads as 1.
 export function showScale(scale) {
@@ -39,5 +69,6 @@ export function showScale(scale) {
 }
 
 export function showShare(share) {
+  if (share > 1.000001 && share < 1.005) return ">100%";
   return share > 0 && share < 0.005 ? "<1%" : `${Math.round(share * 100)}%`;
 }

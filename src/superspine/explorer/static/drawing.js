@@ -1,13 +1,13 @@
 // One level of zoom as SVG: the map of sites, rows of switches, or a chassis.
 
-import { showShare, svg } from "./dom.js";
+import { showCount, showShare, svg } from "./dom.js";
 
 const MARGIN = 14;
 const NODE_HEIGHT = 44;
 const LEAST_PITCH = 9;
 const MOST_LABELLED = 12;
 
-function colour(load) {
+export function colour(load) {
   if (load > 1.000001) return "#e06a10";
   const [pale, dark] = [[207, 224, 243], [11, 58, 112]];
   return `rgb(${pale.map((value, at) => Math.round(value + (dark[at] - value) * load))})`;
@@ -15,78 +15,98 @@ function colour(load) {
 
 function condition(item, whole) {
   if (item.drops) return "drops";
+  if (item.unknown === whole) return "unknown";
   if (item.down === whole) return "down";
   if (item.drained && item.drained + item.down >= whole) return "drained";
-  return item.down ? "part-down" : "";
+  return item.down || item.unknown ? "part-down" : "";
 }
 
 function clickable(kind, item, whole, actions, ...children) {
   const selector = item.selector ?? item.selectors[0];
   const faded = actions.tracing && item.traced === 0;
   const attributes = {
-    class: [kind, condition(item, whole), faded && "faded", selector === actions.chosen && "chosen"]
-      .filter(Boolean)
-      .join(" "),
+    class: [kind, condition(item, whole), faded && "faded"].filter(Boolean).join(" "),
     role: "button",
-    tabindex: kind === "link" && actions.crowded ? -1 : 0,
+    tabindex: -1,
     "aria-label": item.label,
     "data-selector": selector,
+    "data-key": selector,
     click: () => actions.choose(selector),
-    keydown: (event) => event.key === "Enter" && actions.choose(selector),
+    keydown: (event) => {
+      if (event.key !== "Enter" && event.key !== " ") return;
+      // Or else this same press would also push the button that takes the focus.
+      event.preventDefault();
+      actions.choose(selector, true);
+    },
     dblclick: () => item.view && actions.open(item.view),
   };
   return svg("g", attributes, svg("title", {}, `${item.label}: ${item.about ?? ""}`), ...children);
 }
 
-function remark(node) {
-  if (node.drops) return "drops traffic";
-  const [count, word] = node.down ? [node.down, "down"] : [node.drained, "drained"];
-  if (!count) return node.about;
-  return count === node.switches ? word : `${count.toLocaleString("en")} ${word}`;
+function troubles(item) {
+  return ["down", "unknown", "drained"].filter((key) => item[key] > 0);
 }
 
-function fitted(text, width, letterWidth) {
+// Longest first.
+function remarks(node) {
+  if (node.drops) return ["drops traffic", "drops"];
+  const words = troubles(node);
+  if (!words.length) return [node.about, node.about.split(", ")[0]];
+  const counts = words.map((word) => (node[word] === node.switches ? word : `${showCount(node[word])} ${word}`));
+  return [counts.join(", "), counts[0]];
+}
+
+// A figure is shown whole or not at all.
+function firstThatFits(texts, width, letterWidth) {
+  return texts.find((text) => text.length * letterWidth <= width);
+}
+
+// Names differ most at their ends.
+function shortened(name, width, letterWidth) {
   const most = Math.floor((width - 6) / letterWidth);
-  return text.length <= most ? text : `${text.slice(0, Math.max(most - 1, 1))}…`;
+  if (name.length <= most) return name;
+  const head = Math.floor((most - 1) / 2);
+  return `${name.slice(0, head)}…${name.slice(head + 1 - most)}`;
 }
 
 function drawNode(node, { x, y, width, pitch = width }, actions) {
   const roomy = width >= Math.min(node.label.length * 8.2 + 8, 96);
   const box = { x: x - width / 2, y: y - NODE_HEIGHT / 2, width, height: NODE_HEIGHT, rx: roomy ? 7 : 3 };
-  const brief = node.label.length * 5.8 < width ? node.label : fitted(node.short, width + 6, 6);
+  const isNumbered = /^\d+$/.test(node.short);
+  const brief = firstThatFits([node.label, node.short], width, 5.8) ?? shortened(node.short, Math.max(width + 6, 24), 6);
   const texts = [svg("text", { class: "tiny", x, y: y + 4 }, brief)];
-  if (pitch < 19) {
+  const isNarrow = pitch < 23;
+  if (isNarrow) {
     // Too narrow for a number each, so they are numbered like a ruler.
-    const tick = node.short === "1" || node.short % (pitch < 12 ? 8 : 4) === 0;
+    const tick = isNumbered && (node.short === "1" || node.short % (pitch < 12 ? 8 : 4) === 0);
     texts[0] = tick && svg("text", { class: "tiny label tick", x, y: y + 4 }, node.short);
   }
   if (roomy) {
-    const long = remark(node);
-    const second = long.length * 6.6 < width ? long : long.split(",")[0];
-    texts[0] = svg("text", { class: "name", x, y: y - 2 }, fitted(node.label, width, 8));
-    const kind = node.down && node.down < node.switches && !node.drops ? "small warn" : "small";
-    texts.push(svg("text", { class: kind, x, y: y + 14 }, fitted(second, width, 6.4)));
+    const kind = condition(node, node.switches) === "part-down" ? "small warn" : "small";
+    texts[0] = svg("text", { class: "name", x, y: y - 2 }, shortened(node.label, width, 8));
+    texts.push(svg("text", { class: kind, x, y: y + 14 }, firstThatFits(remarks(node), width - 4, 6.6)));
   }
-  return clickable(pitch < 19 ? "node narrow" : "node", node, node.switches, actions, svg("rect", box), ...texts);
+  return clickable(isNarrow ? "node narrow" : "node", node, node.switches, actions, svg("rect", box), ...texts);
 }
 
-function drawLink(link, path, thickness, actions) {
+function drawLink(link, path, usual, actions) {
+  // In a trace, a link is as thick as its part, so that equal and weighted splits look different.
+  const thickness = link.traced ? 0.7 + (usual * 1.6 * link.traced) / actions.mostTraced : usual;
   const drawn = { class: "drawn", d: path, stroke: colour(link.load), "stroke-width": thickness };
   const reach = { class: "reach", d: path, "stroke-width": thickness + (actions.crowded ? 3 : 12) };
   return clickable("link", link, link.links, actions, svg("path", reach), svg("path", drawn));
 }
 
 function linkTexts(link, tracing) {
-  const down = link.down ? `, ${link.down.toLocaleString("en")} down` : "";
-  const figure = tracing ? `${showShare(link.traced)} of the trace` : `${showShare(link.load)} full`;
-  return [link.tag, figure + down];
+  const counts = troubles(link).map((word) => `${showCount(link[word])} ${word}`);
+  return [link.tag, `${showShare(link.load)} full`, tracing && `${showShare(link.traced)} of the trace`, ...counts].filter(Boolean);
 }
 
 function drawMap(picture, room, actions) {
   const many = picture.nodes.length > 4;
   const width = Math.max(room, many ? 620 : 0);
   const nodeWidth = width < 560 ? 104 : 168;
-  const height = Math.max(Math.min(picture.map_height, 560), width < 560 ? 320 : 460);
+  const height = Math.max(Math.min(picture.map_height, 560), width < 560 ? 300 : 400);
   const ys = picture.nodes.map((node) => node.y);
   const [top, span] = [Math.min(...ys), Math.max(...ys) - Math.min(...ys)];
   const places = picture.nodes.map((node) => ({
@@ -102,8 +122,9 @@ function drawMap(picture, room, actions) {
   });
   const labels = (picture.links.length > MOST_LABELLED ? [] : picture.links).flatMap((link) => {
     const [a, b] = link.ends.map((end) => places[end]);
-    const lift = Math.abs(a.y - b.y) < 30 ? 32 : 3;
-    return linkTexts(link, actions.tracing).map((text, line) => {
+    const texts = linkTexts(link, actions.tracing);
+    const lift = Math.abs(a.y - b.y) < 30 ? 16 * texts.length + 14 : 8 * texts.length - 13;
+    return texts.map((text, line) => {
       const kind = line && (link.down || link.load > 1.000001) ? "label small warn" : line ? "label small" : "label";
       return svg("text", { class: kind, x: (a.x + b.x) / 2, y: (a.y + b.y) / 2 - lift + 16 * line }, text);
     });
@@ -171,5 +192,6 @@ function drawChassis(picture, room, actions) {
 
 export function draw(picture, room, actions) {
   const drawing = picture.cards ? drawChassis : picture.map_height ? drawMap : drawRows;
-  return drawing(picture, room, { ...actions, crowded: picture.links.length > 80 });
+  const mostTraced = Math.max(0, ...picture.links.map((link) => link.traced));
+  return drawing(picture, room, { ...actions, mostTraced, crowded: picture.links.length > 80 });
 }

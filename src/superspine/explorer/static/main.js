@@ -1,110 +1,111 @@
-// The page's state is its address. Each change asks the server for the whole view again.
+// Follows the server and the address. Each change asks for the whole view again.
 
-import { fill, html, showCount } from "./dom.js";
-import { draw } from "./drawing.js";
+import { addressWith, queryWith, readState } from "./address.js";
+import { ask, byId, fill, showCount } from "./dom.js";
 import * as panels from "./panels.js";
+import { startSearch } from "./search.js";
+import * as stage from "./stage.js";
+import * as traces from "./traces.js";
+import * as verdict from "./verdict.js";
 
 const POLL_MS = 1000;
-const canvas = document.getElementById("canvas");
-const pickers = ["source", "target"].map((id) => document.getElementById(id));
-const page = { region: null, answer: null, chosen: null, errors: [], asked: 0 };
+const PATIENCE_MS = 4000;
+const page = { region: null, asked: 0, unanswered: false, gone: [] };
 
-function readState() {
-  const query = new URLSearchParams(location.search);
-  const texts = Object.fromEntries(["view", "weights", "trace"].map((key) => [key, query.get(key) ?? ""]));
-  return { ...texts, fail: query.getAll("fail"), drain: query.getAll("drain"), degrade: query.getAll("degrade") };
+// A trace or a view may name something that the file has lost. The rest is still shown.
+function forget(key, what) {
+  page.gone.push(`${what} is not in this design, so it is no longer shown.`);
+  history.replaceState(null, "", addressWith({ [key]: "" }));
 }
 
-function go(changes) {
-  const pairs = Object.entries({ ...readState(), ...changes }).flatMap(([key, values]) =>
-    [values].flat().filter(Boolean).map((value) => [key, value]),
-  );
-  // These need no escaping in a query, and make the address easier to read.
-  const query = String(new URLSearchParams(pairs)).replace(/%3A|%2F|%2C|%7E/g, decodeURIComponent);
-  history.pushState(null, "", query ? `?${query}` : "/");
-  refresh();
-}
-
-function choose(selector) {
-  page.chosen = selector;
-  const { nodes, links, cards = [] } = page.answer.picture;
-  const items = [...nodes, ...links, ...cards, ...cards.flatMap((card) => card.cages)].filter(Boolean);
-  const item = items.find((own) => (own.selector ?? own.selectors[0]) === selector);
-  const loose = page.answer.picture.also.includes(selector) && { label: selector, selector };
-  for (const element of canvas.querySelectorAll("[data-selector]")) {
-    element.classList.toggle("chosen", element.dataset.selector === selector);
-  }
-  panels.showChosen(item ?? loose, readState(), go);
-}
-
-function drawPicture() {
-  const { picture, trace } = page.answer;
-  const actions = { choose, open: (view) => go({ view }), chosen: page.chosen, tracing: Boolean(trace) };
-  fill("canvas", draw(picture, canvas.clientWidth, actions));
-  fill("also", picture.also.map((selector) => html("button", { click: () => choose(selector) }, selector)));
-  choose(page.chosen);
+async function askForView() {
+  const { view, trace, entry } = readState();
+  const [turn, ends] = [page.asked, trace.split(",")];
+  const isPair = new Set(ends).size === 2 && ends.every((name) => page.region.fabrics.includes(name));
+  if (trace && !isPair) forget("trace", `The trace from ${ends.join(" to ")}`);
+  if (entry && !page.region.entries.includes(entry)) forget("entry", `The entry ${entry}`);
+  const reply = await ask(`/api/view?${queryWith({})}`);
+  if (!view || reply?.ok !== false) return reply;
+  const wider = await ask(`/api/view?${queryWith({ view: "" })}`);
+  if (wider?.ok && turn === page.asked) forget("view", view);
+  return wider;
 }
 
 async function refresh() {
-  const [turn, state] = [(page.asked += 1), readState()];
+  const turn = (page.asked += 1);
   document.body.classList.add("busy");
-  const response = await fetch(`/api/view${location.search}`).catch(() => null);
-  const answer = await response?.json().catch(() => null);
+  const reply = await askForView();
   if (turn !== page.asked) return;
-  page.errors = response?.ok ? [] : (answer?.findings ?? [{ severity: "error", message: "The server did not answer." }]);
-  panels.showErrors(page.region.errors, page.errors, go);
-  panels.showScenario(state, go);
-  if (response?.ok) {
-    page.answer = answer;
-    panels.showTiles(answer.whatif, page.region.is_ring);
-    panels.showTraffic(answer.whatif.traffic);
-    panels.showToolbar(state, answer.picture.crumbs, page.region.weights, go);
-    panels.showResult(answer.whatif, state, go);
-    panels.showTrace(answer.trace);
-    if (state.trace || pickers.every((picker) => picker.value)) {
-      pickers.forEach((picker, at) => (picker.value = state.trace.split(",")[at] ?? ""));
-    }
-    drawPicture();
+  // The next poll asks again, and with another design it redraws everything at once.
+  page.unanswered = !reply || (reply.ok && reply.body.edition !== page.region.edition);
+  if (page.unanswered) return;
+  panels.showErrors(page.region.errors, reply.ok ? [] : reply.body.findings, page.gone);
+  byId("figures").hidden = !reply.ok;
+  if (reply.ok) {
+    const { whatif, picture, trace } = reply.body;
+    panels.showTiles(whatif, page.region);
+    panels.showScenario(whatif, page.region);
+    traces.showTraffic(whatif.traffic);
+    traces.showTrace(trace, whatif.traffic);
+    stage.show(picture, Boolean(trace), page.region.weights);
   }
-  // After an error the figures are those of an earlier scenario, so they stay dimmed.
-  document.body.classList.toggle("busy", !response?.ok);
+  document.body.classList.remove("busy");
 }
 
 function showRegion(region) {
   document.title = `${region.name}: Superspine explorer`;
   fill("name", region.name);
-  document.getElementById("name").title = `${showCount(region.gpus)} GPUs, ${showCount(region.switches)} switches`;
-  for (const picker of pickers) {
-    fill(picker.id, html("option", { value: "" }, "fabric…"), region.fabrics.map((name) => html("option", {}, name)));
+  fill("size", `${showCount(region.gpus)} GPUs, ${showCount(region.switches)} switches`);
+  traces.offerFabrics(region.fabrics);
+}
+
+async function follow(region) {
+  const before = page.region;
+  const isNew = region.edition !== before?.edition;
+  const hasNews = isNew || region.live?.revision !== before.live?.revision;
+  page.region = region;
+  if (isNew) {
+    // Until the new figures come, the old must not stand beside the new findings.
+    byId("figures").classList.add("outdated");
+    page.gone = [];
+    showRegion(region);
   }
+  if (isNew || Boolean(region.check) !== Boolean(before.check)) verdict.showCheck(region);
+  if (hasNews || region.live?.stale !== before.live?.stale) verdict.showLive(region.live);
+  verdict.showAge(region.live);
+  if (hasNews || page.unanswered) await refresh();
+  if (!page.unanswered) byId("figures").classList.remove("outdated");
+}
+
+function showStopped(isStopped) {
+  byId("stopped").hidden = !isStopped;
+  document.body.classList.toggle("stopped", isStopped);
 }
 
 async function poll() {
-  const region = await fetch("/api/region").then((response) => response.json()).catch(() => null);
-  if (region?.version) {
-    const before = page.region;
-    page.region = region;
-    if (region.version !== before?.version || Boolean(region.check) !== Boolean(before.check)) {
-      panels.showCheck(region.check, region.is_ring, go);
-    }
-    if (region.version !== before?.version) {
-      showRegion(region);
-      await refresh();
-    }
+  const late = setTimeout(showStopped, PATIENCE_MS, true);
+  const reply = await ask("/api/region");
+  clearTimeout(late);
+  showStopped(!reply?.ok);
+  try {
+    if (reply?.ok) await follow(reply.body);
+  } finally {
+    setTimeout(poll, POLL_MS);
   }
-  setTimeout(poll, POLL_MS);
 }
 
-for (const picker of pickers) {
-  picker.addEventListener("change", () => {
-    const [source, target] = pickers.map((own) => own.value);
-    const trace = source && target && source !== target ? `${source},${target}` : "";
-    if (trace !== readState().trace) go({ trace });
-  });
+// The second click of a double click would undo the first, or hit what has taken its place.
+function dropRepeat(event) {
+  if (event.detail > 1 && event.target.closest("button")) event.stopPropagation();
 }
-document.getElementById("copy").addEventListener("click", () => {
-  navigator.clipboard.writeText(document.getElementById("command").textContent);
+
+addEventListener("click", dropRepeat, { capture: true });
+addEventListener("popstate", () => {
+  page.gone = [];
+  if (page.region) refresh();
 });
-addEventListener("popstate", refresh);
-addEventListener("resize", () => page.answer && drawPicture());
+panels.startCopy();
+traces.startPickers();
+stage.start();
+startSearch(stage.reveal);
 poll();

@@ -35,7 +35,7 @@ class AutoDrain:
 
     def decide(self, live: Live, now_s: float) -> Decision:
         routed = live.outcomes(live.drained)[0]
-        holes = find_blackholes(routed, live.target.design.addresses, (), ())
+        holes = find_blackholes(routed, live.target.design.addresses)
         planes = holes[0].remedy.drain if holes else ()
         self.streak = (planes, self.streak[1] + 1 if planes == self.streak[0] else 1)
         if not holes:

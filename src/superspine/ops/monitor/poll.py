@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from itertools import chain
 
 from prometheus_client import generate_latest
@@ -12,7 +11,7 @@ from superspine.base import progress
 from superspine.base.findings import InputError, MachineError, has_error, listed
 from superspine.ops.causes import causes
 from superspine.ops.drains.drain import DrainRequest, change_drains
-from superspine.ops.live import Live, grouped
+from superspine.ops.live import DEADLINE_S, Live, Poller, grouped
 from superspine.ops.lock import alone
 from superspine.ops.monitor import metrics
 from superspine.ops.monitor.autodrain import AutoDrain, Decision
@@ -22,7 +21,6 @@ from superspine.ops.monitor.rounds import Rounds
 from superspine.ops.monitor.sick import SickLinks
 from superspine.ops.target import Target
 
-DEADLINE_S = 10
 AUTO_DRAIN_WAIT_S = 20
 
 
@@ -42,13 +40,12 @@ class Monitor:
         deadline_s: float = DEADLINE_S,
     ) -> None:
         self.target, self.auto_drain, self.apply = target, auto_drain, apply
-        self.limits = replace(target.limits, deadline_s=deadline_s)
+        self.poller = Poller(target, deadline_s)
         self.rounds, self.sick, self.printer = Rounds(), SickLinks(), PortPrinter(target)
         self.auto_drains = self.auto_link_drains = 0
         self.silent: dict[str, str] = {}
         self.held_because: dict[str, str | None] = {"blackhole": None, "sick link": None}
         self._told: set[str] = set()
-        self._order = list(target.drivers)
         self._published: Callable[[], Iterator[str]] = lambda: iter(())
 
     def text(self) -> Iterator[str]:
@@ -57,12 +54,13 @@ class Monitor:
 
     def poll(self) -> None:
         started_s = time.monotonic()
-        live, polled_at = self._read(), time.time()
+        live, polled_at = self.poller.read(), time.time()
         for why, names in grouped(dict(live.silent.items() - self.silent.items())).items():
             progress.announce(f"Unknown: {listed(sorted(names))}: {why}")
         self.silent = live.silent
         self.sick.see_ports(live, time.monotonic())
-        self.rounds.advance(live, self.sick, self.limits, started_s + self.limits.deadline_s)
+        limits = self.poller.limits
+        self.rounds.advance(live, self.sick, limits, started_s + limits.deadline_s)
         sick = self.sick.diagnose(time.monotonic())
         families = self._measure(live, sick)
         families += [
@@ -73,13 +71,6 @@ class Monitor:
         self._publish(live, families)
         if self.auto_drain and self._consider(self.auto_drain, live, sick):
             self._publish(live, families)
-
-    def _read(self) -> Live:
-        """The silent go last, so that they make no other late, and take turns among themselves."""
-        answers = self.target.ask(self._order, lambda driver, own: driver.read(own), self.limits)
-        asked = set(answers.asked)
-        self._order.sort(key=lambda name: (name in answers.failed, name in asked))
-        return Live(self.target, answers.given, answers.failed)
 
     def _measure(self, live: Live, sick: dict[int, str]) -> list[Metric]:
         down = causes(self.target, set(live.down.tolist()) - live.shut)
