@@ -46,14 +46,15 @@ class Layout:
 
 def _pattern(network: Network, devices: Ints) -> str | None:
     """A glob for just those switches, or None if their names have none."""
-    names: list[str] = [network.devices.name[device] for device in devices.tolist()]
-    if len(names) == 1:
+    # Default names differ only in numbers that rise, so the first and the last give their glob.
+    is_default = network.devices.role[int(devices[0])] != "border" and not network.region.naming
+    telling = devices[[0, -1]] if is_default else devices
+    names: list[str] = [network.devices.name[device] for device in telling.tolist()]
+    if len(devices) == 1:
         return names[0]
     columns = zip(*(re.split(r"(\d+)", name) for name in names), strict=False)
     glob = "".join(parts[0] if len(set(parts)) == 1 else "*" for parts in columns)
-    # Default names differ in nothing but their numbers, so their glob need not be tried.
-    first = int(devices[0])
-    if network.devices.role[first] != "border" and not network.region.naming:
+    if is_default:
         return glob
     matched = fnmatch.filter(network.device_ids, glob.lower())
     return glob if set(matched) == {name.lower() for name in names} else None
@@ -156,7 +157,7 @@ def _group(network: Network, fabric: Fabric, row: Ints, number: int) -> Group:
     own = row[network.devices.group[row] == number]
     role, pod = network.devices.role[own[0]].upper(), int(network.devices.pod[own[0]])
     selector = f"device:{','.join(names_of(network, own))}"
-    label, view = f"{role} plane {number + 1}" if len(own) < len(row) else role, selector
+    label, view = f"plane {number + 1}" if len(own) < len(row) else role, selector
     if pod:
         label, view = f"pod {pod}", f"pod:{fabric.name}/{pod}"
     return Group(label, str(number + 1), own, selector, view, plural(len(own), role))

@@ -6,6 +6,7 @@ const MARGIN = 14;
 const NODE_HEIGHT = 44;
 const LEAST_PITCH = 9;
 const MOST_LABELLED = 12;
+const MOST_ALIKE = 500;
 
 export function colour(load) {
   if (load > 1.000001) return "#e06a10";
@@ -21,11 +22,15 @@ function condition(item, whole) {
   return item.down || item.unknown ? "part-down" : "";
 }
 
+function classesOf(kind, item, whole, actions) {
+  const faded = actions.tracing && item.traced === 0;
+  return [kind, condition(item, whole), faded && "faded"].filter(Boolean).join(" ");
+}
+
 function clickable(kind, item, whole, actions, ...children) {
   const selector = item.selector ?? item.selectors[0];
-  const faded = actions.tracing && item.traced === 0;
   const attributes = {
-    class: [kind, condition(item, whole), faded && "faded"].filter(Boolean).join(" "),
+    class: classesOf(kind, item, whole, actions),
     role: "button",
     tabindex: -1,
     "aria-label": item.label,
@@ -97,6 +102,24 @@ function drawLink(link, path, usual, actions) {
   return clickable("link", link, link.links, actions, svg("path", reach), svg("path", drawn));
 }
 
+function curve([upper, lower]) {
+  const [from, to] = [upper.y + NODE_HEIGHT / 2, lower.y - NODE_HEIGHT / 2];
+  const middle = (from + to) / 2;
+  return `M${upper.x} ${from}C${upper.x} ${middle} ${lower.x} ${middle} ${lower.x} ${to}`;
+}
+
+// So many links that look alike would be a solid block, and slow to draw one by one.
+function drawBand(links, endsOf, actions) {
+  const corners = [0, 1].map((end) => {
+    const places = links.map((link) => endsOf(link)[end]);
+    const [xs, y] = [places.map((place) => place.x), places[0].y + (end ? -NODE_HEIGHT : NODE_HEIGHT) / 2];
+    return [`${Math.min(...xs)},${y}`, `${Math.max(...xs)},${y}`];
+  });
+  const shape = { class: "mesh", points: [...corners[0], ...corners[1].reverse()].join(" "), fill: colour(links[0].load) };
+  const title = svg("title", {}, `${showCount(links.length)} lines, each ${showShare(links[0].load)} full`);
+  return svg("g", { class: classesOf("link", links[0], links[0].links, actions) }, title, svg("polygon", shape));
+}
+
 function linkTexts(link, tracing) {
   const counts = troubles(link).map((word) => `${showCount(link[word])} ${word}`);
   return [link.tag, `${showShare(link.load)} full`, tracing && `${showShare(link.traced)} of the trace`, ...counts].filter(Boolean);
@@ -146,15 +169,14 @@ function drawRows(picture, room, actions) {
     }
   });
   const thickness = Math.max(Math.min(30 / Math.sqrt(picture.links.length), 6), 0.7);
+  const endsOf = (link) => link.ends.map((end) => places[end]).sort((one, other) => one.y - other.y);
+  const lookOf = (link) => `${endsOf(link)[0].y} ${classesOf("link", link, link.links, actions)} ${showShare(link.load)}`;
   // The fullest are drawn last, on top.
-  const links = picture.links
-    .toSorted((a, b) => a.load - b.load || a.down - b.down)
-    .map((link) => {
-      const [a, b] = link.ends.map((end) => places[end]).sort((one, other) => one.y - other.y);
-      const [from, to] = [a.y + NODE_HEIGHT / 2, b.y - NODE_HEIGHT / 2];
-      const middle = (from + to) / 2;
-      return drawLink(link, `M${a.x} ${from}C${a.x} ${middle} ${b.x} ${middle} ${b.x} ${to}`, thickness, actions);
-    });
+  const sorted = picture.links.toSorted((a, b) => a.load - b.load || a.down - b.down);
+  const alike = [...Map.groupBy(sorted, lookOf).values()];
+  const bands = alike.filter((own) => own.length > MOST_ALIKE).map((own) => drawBand(own, endsOf, actions));
+  const lines = alike.filter((own) => own.length <= MOST_ALIKE).flat();
+  const links = [...bands, ...lines.map((link) => drawLink(link, curve(endsOf(link)), thickness, actions))];
   const nodes = picture.nodes.map((node, at) => drawNode(node, places[at], actions));
   const ticks = nodes.flatMap((node) => [...node.querySelectorAll(".tick")]);
   return svg("svg", { width, height: places.at(-1).y + 40 }, links, titles, nodes, ticks);

@@ -104,7 +104,7 @@ function liveHeadline(live) {
   if (unknown === live.routers) return ["bad", "Live: unknown, as no router answers."];
   const silent = unknown ? `, with ${plural(unknown, "router")} unknown` : "";
   if (ofSeverity(live.findings, "error").length) return ["bad", `Live: the traffic ${unknown ? "may fall" : "falls"} short${silent}.`];
-  const isWarned = ofSeverity([...live.findings, ...live.doubts], "warning").length > 0;
+  const isWarned = live.down.length > 0 || ofSeverity([...live.findings, ...live.doubts], "warning").length > 0;
   return [isWarned ? "open" : "", `Live: every entry gets its need${silent}.`];
 }
 
@@ -122,9 +122,9 @@ export function showLive(live) {
     ...live.doubts.slice(0, 2 * MOST_ERRORS).map((found) => found.message),
   ];
   const worse = unknown ? ", and the worse of having the unknown routers and not" : "";
-  const source = html("span", { class: "soft" }, html("span", { id: "age" }), ` Figures are the model's for that state${worse}.`);
   const read = `${showCount(live.routers - unknown)} of ${plural(live.routers, "router")} read`;
-  fill("live", banner(...liveHeadline(live), [html("span", { class: "soft" }, read), source], lines));
+  const basis = ` Figures are the model's for their sessions and drains${worse}.`;
+  fill("live", banner(...liveHeadline(live), html("span", { class: "soft" }, read, html("span", { id: "age" }), basis), lines));
 }
 
 export function showAge(live) {
