@@ -20,7 +20,7 @@ from superspine.design.design import Design, design_region
 from superspine.design.lock.writing import lock_of
 from superspine.lab import init
 from superspine.lab.dynamic_lists import WATCHED_LINES, WATCHER
-from superspine.lab.programs import Programs, find_programs
+from superspine.lab.programs import Programs, find_programs, warn_of_few_neighbours
 from superspine.lab.running import Sandbox, exclusive, lab_folder, starting
 from superspine.lab.shell import LabShell
 from superspine.lab.shrink import fits, shrink
@@ -250,7 +250,9 @@ def bring_up(design: Design, name: str, full_size: bool, lldp: bool = False) -> 
         if find_sandbox(folder):
             hint = "End it with `superspine lab down`, or give another --name."
             raise refusal("lab-running", f"a lab called {name!r} is already up", hint)
-        with starting(folder, _topology(design, programs), programs) as sandbox:
+        topology = _topology(design, programs)
+        warn_of_few_neighbours(len(topology.nodes))
+        with starting(folder, topology, programs) as sandbox:
             lab = Lab(folder, design, sandbox, notes)
             lab.save_design()
             lab.save()

@@ -8,6 +8,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from superspine.base import progress
 from superspine.base.findings import MachineError
 
 FRR_VARIABLE = "SUPERSPINE_FRR"
@@ -15,6 +16,8 @@ SYSTEM_FRR = "/usr/lib/frr"
 DAEMONS = ("mgmtd", "zebra", "staticd", "bfdd", "bgpd")
 PACKAGES = {"ip": "iproute2", "unshare": "util-linux", "nsenter": "util-linux", "mount": "mount"}
 NAMESPACES = ["--mount", "--net", "--pid", "--uts"]
+NEIGHBOUR_LIMIT = Path("/proc/sys/net/ipv6/neigh/default/gc_thresh3")
+NEIGHBOURS_A_NODE = 32
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,15 @@ def find_programs(lldp: bool = False) -> Programs:
     if lldp:
         return Programs(path, (*daemons, "lldpd"), version[1], own_user=False)
     return Programs(path, daemons, version[1], _can_be_own_user(path))
+
+
+def warn_of_few_neighbours(nodes: int) -> None:
+    """All namespaces share one table. Only the host's own namespace can read its size."""
+    if NEIGHBOUR_LIMIT.exists() and int(NEIGHBOUR_LIMIT.read_text()) < nodes * NEIGHBOURS_A_NODE:
+        progress.announce(
+            f"warning: {nodes} routers and hosts may overflow this machine's neighbour table, and "
+            "BGP would then not converge. Raise net.ipv6.neigh.default.gc_thresh2 and gc_thresh3."
+        )
 
 
 def _run(command: list[str], path: str) -> subprocess.CompletedProcess[str]:

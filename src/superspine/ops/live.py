@@ -13,7 +13,6 @@ from superspine.ops.asking import Limits
 from superspine.ops.scope import Scope
 from superspine.ops.target import Target
 from superspine.platforms.driver import PortState, Reading
-from superspine.platforms.routers import Port
 from superspine.routing.engine import Routed
 
 DEADLINE_S = 10
@@ -85,11 +84,6 @@ class Live:
     def down(self) -> Ints:
         """The cables with a session down, on purpose or not."""
         return Scope(cables=self._cables_where(lambda port: port.shut or not port.up)).sorted_cables
-
-    def ports_down(self, name: str) -> list[Port]:
-        """None are known of a router that did not answer."""
-        ports = self.target.routers[name].ports if name in self.readings else []
-        return [port for port in ports if not self.readings[name].ports[port.name].up]
 
     @cached_property
     def unknown(self) -> Ints:
