@@ -16,7 +16,7 @@ from superspine.packets.setup import Setup
 BUSIEST_LINKS = 10
 _DROP_HINTS = {
     "headroom": "More came in after a pause than the port's headroom holds.",
-    "shared_buffer": "The shared buffer was full before the port paused; try pfc.on_full=pause.",
+    "shared_buffer": "The shared buffer filled before the port paused. Try --set pfc.on_full=pause",
     "lossy_queue": "A lossy queue was over its share of the free buffer.",
     "watchdog": "The watchdog emptied a queue that was paused too long.",
     "no_route": "`superspine whatif` explains a blackhole.",
@@ -90,6 +90,10 @@ class PacketRun:
     @property
     def completion_times_us(self) -> list[float]:
         return sorted(flow.fct_us for flow in self.flows if flow.fct_us is not None)
+
+    @property
+    def unfinished(self) -> int:
+        return sum(flow.fct_us is None for flow in self.flows)
 
 
 def _us(time_ps: int) -> float:

@@ -1,6 +1,5 @@
 """What a user should know beside the designs that a search returns, or in their place."""
 
-import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -10,7 +9,7 @@ from superspine.search.chosen import Chosen
 from superspine.search.relaxing import Relaxation
 from superspine.search.searcher import Searcher
 from superspine.search.space import Candidate
-from superspine.spec.origin import Origin
+from superspine.spec.origin import Origin, set_flags
 
 MOST_NAMED = 12
 
@@ -25,8 +24,7 @@ def nothing_passes(origin: Origin, relax: Relaxation, proved: bool) -> Iterator[
     if relax.passes_unlocked:
         hints.append("One passes without --lock, by changing what is built.")
     if relax.set:
-        flags = " ".join(f"--set {shlex.quote(text)}" for text in relax.set)
-        hints.append(f"One passes with {flags}")
+        hints.append(f"One passes with {set_flags(relax.set)}")
     yield origin.finding(("demand",), "no-design", message, " ".join(hints))
     for found in relax.causes:
         message = f"in the candidate that came nearest, {found.message}"

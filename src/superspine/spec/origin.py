@@ -1,6 +1,7 @@
 """Where each value of a user's file was written, so that a finding can point to it."""
 
-from collections.abc import Iterator
+import shlex
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,6 +14,11 @@ KeyPath = tuple[str | int, ...]
 def setting(path: KeyPath, value: object) -> str:
     """For `--set`."""
     return f"{'.'.join(map(str, path))}={value}"
+
+
+def set_flags(settings: Iterable[str]) -> str:
+    """For a shell. End the sentence with them, as a full stop would be pasted too."""
+    return " ".join(f"--set {shlex.quote(text)}" for text in settings)
 
 
 @dataclass(frozen=True)

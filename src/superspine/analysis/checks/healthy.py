@@ -100,7 +100,7 @@ def _check_routing(network: Network) -> Iterator[Finding]:
         yield origin.finding(("routing", "weights"), "static-splits", message, hint, "note")
     elif routing.weights == "bandwidth" and sprayed:
         message = "the figures assume that NSF switches honour BGP weights in their DLB groups"
-        hint = "If yours do not, see --set routing.weights=bag-only."
+        hint = "If yours do not, plan with --set routing.weights=bag-only"
         yield origin.finding(("routing", "weights"), "weighted-dlb", message, hint, "note")
 
 

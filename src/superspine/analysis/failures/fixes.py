@@ -17,7 +17,7 @@ from superspine.network.network import Network
 from superspine.network.selectors import select
 from superspine.network.traffic import Traffic
 from superspine.routing.engine import Engine, Routed
-from superspine.spec.origin import setting
+from superspine.spec.origin import set_flags, setting
 from superspine.spec.region import FailureKind
 
 Settings = tuple[str, ...]
@@ -65,9 +65,8 @@ def find_fix(design: Design, kind: FailureKind, result: KindResult, runner: Runn
 
 
 def _fix(settings: Settings, more_power: float) -> Fix:
-    flags = " ".join(f"--set {setting}" for setting in settings)
     cost = f"{more_power:.1%} more network power" if more_power > 0 else "no more hardware"
-    return Fix(f"The smallest fix found, for {cost}: {flags}", settings)
+    return Fix(f"The smallest fix found, for {cost}: {set_flags(settings)}", settings)
 
 
 def _holds(healthy: Routed, selector: str, traffic: Traffic) -> bool:
