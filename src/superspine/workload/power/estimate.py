@@ -2,16 +2,18 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
 
 from superspine.base import progress
 from superspine.base.findings import Finding, Severity, by_severity
+from superspine.base.results import NOT_IN_JSON
 from superspine.base.units import show_delay, show_power
 from superspine.design.design import Design
 from superspine.spec.job_file import Constant, JobFile
+from superspine.spec.origin import set_flags
 from superspine.workload.goodput.checkpoints import plan_checkpoints
 from superspine.workload.on_region import PlacedJob
 from superspine.workload.power.dimmer import full_load_w
@@ -43,6 +45,8 @@ class BreakerLoad:
     name: str
     rating_w: float
     full_load_w: float
+    is_share: bool = field(metadata=NOT_IN_JSON)
+    """A hall's or a site's, which may also feed racks that are not counted."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +66,8 @@ class PowerEstimate:
     gpu_limit_w: dict[str, Series]
     constants: tuple[Constant, ...]
     findings: tuple[Finding, ...]
+    neighbours: tuple[str, ...] = field(metadata=NOT_IN_JSON)
+    """The other jobs on its breakers, whose racks are counted with its own."""
 
 
 def _load_profile(job: PlacedJob) -> LoadProfile:
@@ -96,8 +102,12 @@ def estimate_power(file: JobFile, design: Design) -> PowerEstimate:
     peak_w = sum(full_load_w(site, full) for site in hierarchy.sites.values())
     network_w = sum(hierarchy.network_w.values())
     feed = hierarchy.feed
-    loads = [BreakerLoad(b.name, b.rating_w, full_load_w(b, full)) for b in hierarchy.breakers]
-    findings += [*job.placement.findings, *_findings(job, dimmed, sites)]
+    shared = {name for name, path in hierarchy.rating_paths.items() if path[0] == "sites"}
+    loads = [
+        BreakerLoad(own.name, own.rating_w, full_load_w(own, full), own.name in shared)
+        for own in hierarchy.breakers
+    ]
+    findings += [*job.placement.findings, *_findings(job, hierarchy, dimmed, sites)]
     if (filled := min(hierarchy.filled.values())) < NEARLY_FULL:
         share = f"as little as {filled:.0%}" if filled >= 0.01 else "under 1%"
         message = f"the job takes {share} of a site, and the rest is not counted"
@@ -119,6 +129,7 @@ def estimate_power(file: JobFile, design: Design) -> PowerEstimate:
         gpu_limit_w={name: thinned(own.limits_w[:, 0]) for name, own in timelines.items()},
         constants=workload.constants(("power", "hardware")),
         findings=by_severity(findings),
+        neighbours=tuple(other.name for other in settings.neighbours),
     )
 
 
@@ -147,11 +158,16 @@ def _policies(
         )
 
 
-def _findings(job: PlacedJob, dimmed: Timeline, sites: list[SiteRamps]) -> Iterator[Finding]:
+def _findings(
+    job: PlacedJob, hierarchy: Hierarchy, dimmed: Timeline, sites: list[SiteRamps]
+) -> Iterator[Finding]:
     if dimmed.tripped:
         when = show_delay(dimmed.tripped_at_s or 0)
         message = f"{dimmed.tripped} trips {when}, even with the Dimmer"
-        hint = "It is rated too low for these racks at their least limit."
+        hint = "The Dimmer acts too late or too little. See the figures under power.dimmer."
+        if flags := set_flags(dict.fromkeys(hierarchy.ratings_that_hold())):
+            cause = "It is rated too low for these racks at their least limit"
+            hint = f"{cause}. The least ratings that hold them: {flags}"
         yield job.workload.origin.finding(("power",), "breaker-trips", message, hint)
     for site in sites:
         if site.ramp_w > site.ramp_limit_w:
@@ -159,5 +175,7 @@ def _findings(job: PlacedJob, dimmed: Timeline, sites: list[SiteRamps]) -> Itera
             change = f"{site.site} changes its load by {show_power(site.ramp_w)} in a second"
             message = f"{change}, over {whose} limit of {show_power(limit)}"
             path, hint = ("sites", site.site, "facility", "ramp"), "Add a site battery."
+            if site.remedy:
+                hint = f"A site battery of this size would do: {set_flags(site.remedy)}"
             severity: Severity = "warning" if site.ramp_limit_assumed else "error"
             yield job.network.origin.finding(path, "ramp", message, hint, severity)

@@ -1,7 +1,10 @@
 """The breakers between a job's GPUs and the utility, from rack to site."""
 
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
+from superspine.spec.origin import KeyPath, setting
 from superspine.workload.on_region import PlacedJob
 from superspine.workload.power.dimmer import Breaker, Tenant, full_load_w
 from superspine.workload.step.spares import provision
@@ -23,6 +26,22 @@ class Hierarchy:
     """The part of each site's network power that goes with those racks."""
     filled: dict[str, float]
     """The share of each site's racks that the job and its neighbours take."""
+    rating_paths: dict[str, KeyPath]
+    """The key that rates each breaker, by its name. A feed is rated by its oversubscription."""
+
+    def ratings_that_hold(self) -> Iterator[str]:
+        """A setting for each breaker that is overloaded even with every GPU at its least limit."""
+        least_w = [tenant.least_w for tenant in self.tenants]
+        most_w = [tenant.most_w for tenant in self.tenants]
+        for breaker in self.breakers:
+            needed_w = full_load_w(breaker, least_w)
+            if needed_w <= breaker.rating_w:
+                continue
+            if breaker is self.feed:
+                ratio = full_load_w(breaker, most_w) / needed_w
+                yield setting(("power", "oversubscription"), math.floor(100 * ratio) / 100)
+            else:
+                yield setting(self.rating_paths[breaker.name], f"{math.ceil(needed_w / 1000)}kW")
 
 
 def network_power_w(job: PlacedJob) -> dict[str, float]:
@@ -60,6 +79,7 @@ def build_hierarchy(job: PlacedJob) -> Hierarchy:
     for own, name in enumerate(["the job", *(other.name for other in settings.neighbours)]):
         gpus = tuple(active * (at == own) for at in range(len(tenants)))
         breakers.append(Breaker(f"a rack of {name}", rack_w, fixed_w, gpus))
+    paths: dict[str, KeyPath] = {rack.name: ("power", "rack_limit") for rack in breakers}
     overload_s = [settings.rack_overload_s] * len(breakers)
     own_racks = settings.racks_per_feed * (1 - sum(shares))
     peak_w = full_load_w(over("", 0, own_racks), [hardware.power_w] * len(tenants))
@@ -83,11 +103,15 @@ def build_hierarchy(job: PlacedJob) -> Hierarchy:
             inside = sum(racks[f] / halls_of(job, name, f) for f in hall.fabrics)
             share_w = network_w[name] * inside / count
             breakers.append(over(f"hall {name}/{hall_name}", hall.power_w, inside, share_w))
+            paths[breakers[-1].name] = ("sites", name, "facility", "halls", hall_name, "power")
         breakers.append(sites[name])
+        paths[sites[name].name] = ("sites", name, "facility", "power")
     breakers = [breaker for breaker in breakers if breaker.rating_w and any(breaker.gpus)]
     overload_s += [settings.overload_s] * (len(breakers) - len(overload_s))
     network_w = {name: network_w[name] for name in sites}
-    return Hierarchy(tenants, breakers, feed, overload_s, sites, site_racks, network_w, filled)
+    return Hierarchy(
+        tenants, breakers, feed, overload_s, sites, site_racks, network_w, filled, paths
+    )
 
 
 def halls_of(job: PlacedJob, site: str, fabric: str) -> int:
