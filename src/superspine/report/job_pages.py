@@ -7,6 +7,13 @@ from typing import TYPE_CHECKING
 
 from superspine.base.units import show_bytes, show_gbps, show_length, show_power, show_time
 from superspine.report.charts import Points, line_chart
+from superspine.report.job_verdicts import (
+    LEAST_GAIN,
+    better_ways,
+    layouts_verdict,
+    power_verdict,
+    training_verdict,
+)
 from superspine.report.rendering import write_page
 
 if TYPE_CHECKING:
@@ -25,11 +32,20 @@ def write_training(name: str, estimate: "TrainingEstimate", folder: Path) -> Non
         line_chart(titles[0], "ring", steps, (show_gbps, show_time), log_x=True),
         line_chart(titles[1], "ring", in_flight, (show_gbps, show_bytes), log_x=True),
     ]
-    write_page(folder, "training", name, estimate, charts=charts if steps else [])
+    write_page(
+        folder,
+        "training",
+        name,
+        estimate,
+        charts=charts if steps else [],
+        verdict=training_verdict(estimate),
+        better_ways=better_ways(estimate),
+        least_gain=LEAST_GAIN,
+    )
 
 
 def write_layouts(name: str, search: "LayoutSearch", folder: Path) -> None:
-    write_page(folder, "layouts", name, search)
+    write_page(folder, "layouts", name, search, verdict=layouts_verdict(search))
 
 
 def _shifted(series: Mapping[str, Points], start_s: float, unit_s: float) -> dict[str, Points]:
@@ -45,6 +61,6 @@ def write_power(name: str, estimate: "PowerEstimate", folder: Path) -> None:
     charts = [
         line_chart("One feed's load, averaged", "minutes", feed, labels, rating),
         line_chart("Each GPU's limit", "minutes", limit, labels),
-        line_chart(f"{site.site}: steps, then a fault", "seconds", near, labels),
+        line_chart(f"The job's share of {site.site}: steps, then a fault", "seconds", near, labels),
     ]
-    write_page(folder, "power", name, estimate, charts=charts)
+    write_page(folder, "power", name, estimate, charts=charts, verdict=power_verdict(estimate))

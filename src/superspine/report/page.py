@@ -2,25 +2,20 @@
 
 from collections import Counter
 
-import polars as pl
-
-from superspine.analysis.checks.assumptions import sources_used
 from superspine.analysis.checks.buffers import ChipBudget, chip_budgets
 from superspine.analysis.checks.latency import round_trips
 from superspine.analysis.study import Study
 from superspine.design.profiles import Profile
-from superspine.design.tables import bom_table
 from superspine.report import drawings
+from superspine.report.bills import bills_by_site, whole_bill
+from superspine.report.figures import catalogue_figures, fixed_figures
+from superspine.report.margins import span_margins
 from superspine.report.rendering import render
 from superspine.report.summary import summarise
 
 
 def render_report(study: Study) -> str:
     network, design = study.network, study.design
-    bom = bom_table(design)
-    parts = bom.group_by("kind", "part").agg(
-        pl.col("quantity", "power_w", "cost").sum(), pl.col("unit_price").first()
-    )
     profiles: Counter[Profile] = Counter()
     for ports in design.buffers.port_sets:
         profiles[ports.profile] += int(ports.chips.sum())
@@ -38,8 +33,11 @@ def render_report(study: Study) -> str:
         shapes={fabric.type: fabric.shape for fabric in network.fabrics},
         profiles=sorted(profiles.items()),
         budgets=_distinct(chip_budgets(design.buffers)),
-        parts=parts.sort("kind", "part").to_dicts(),
-        sources=sources_used(network),
+        margins=span_margins(study),
+        bills=bills_by_site(design),
+        whole_bill=whole_bill(design),
+        figures=catalogue_figures(network),
+        fixed_figures=list(fixed_figures(design)),
     )
 
 

@@ -1,5 +1,6 @@
 """The templates that every page shares. Users' text is escaped."""
 
+import math
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
@@ -10,6 +11,18 @@ from superspine.base import units
 from superspine.base.findings import listed
 from superspine.base.outputs import write_files
 from superspine.base.results import json_text
+from superspine.report import verdicts
+from superspine.spec.origin import set_flags
+
+
+def _show_margin(share: float) -> str:
+    """Rounded down, so that a shortfall never reads as +0%."""
+    return f"{math.floor(round(100 * share, 6)):+,}%"
+
+
+def _ending(name: str, most: int) -> str:
+    """Racks and switches differ at the ends of their names."""
+    return name if len(name) <= most else f"…{name[1 - most :]}"
 
 
 @cache
@@ -29,14 +42,21 @@ def _templates() -> Environment:
         watts=units.show_power,
         us=units.show_us,
         time=units.show_time,
+        delay=units.show_delay,
         downtime=units.show_downtime,
         cost=units.show_cost,
         count=units.show_count,
         plural=units.plural,
         listed=listed,
         parts=asdict,
+        flags=set_flags,
+        each_flag=verdicts.each_flag,
+        hint=verdicts.hint_of,
+        place=verdicts.place_of,
+        ending=_ending,
+        margin=_show_margin,
         share=units.show_share,
-        hours=lambda seconds: f"{seconds / 3600:,.0f} h",
+        hours=lambda seconds: f"{round(seconds / 3600, 2 if seconds < 36_000 else 0):,.12g} h",
         n=lambda number: f"{number:,.0f}",
         percent=lambda share, digits=1: f"{share:.{digits}%}",
     )

@@ -1,6 +1,5 @@
 """The page of `optimise`, and the words that it shares with the terminal."""
 
-import shlex
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -10,12 +9,13 @@ from superspine.report.rendering import write_page
 from superspine.search.break_even import PriceRange
 from superspine.search.chosen import Chosen
 from superspine.search.optimum import Optimum
+from superspine.spec.origin import set_flags
 
 SEARCH_FILES = ("search.html", "search.json")
 
 
 def flags(settings: Iterable[str]) -> str:
-    return " ".join(f"--set {shlex.quote(text)}" for text in settings) or "as written"
+    return set_flags(settings) or "as written"
 
 
 def verdict(found: Optimum) -> str:
@@ -73,7 +73,7 @@ def write_search(name: str, found: Optimum, folder: Path) -> None:
         title = f"Tokens delivered, beyond the {show_count(cheapest.tokens)} of the cheapest"
         labels = (_short_money, lambda gain: f"{100 * gain:+.3g}%")
         charts = [dot_chart(title, "total cost of the network", points, marked, labels)]
-    words = {"flags": flags, "bag_layers": bag_layers, "price_lines": price_lines, "letter": letter}
+    words = {"bag_layers": bag_layers, "price_lines": price_lines, "letter": letter}
     headline = f"{verdict(found)} {saving(found)}" if found.designs else "No design passes."
     write_page(folder, "search", name, found, charts=charts, headline=headline, **words)
 

@@ -14,6 +14,8 @@ class Source:
     figure: str
     source: str
     assumed: bool = field(metadata=NOT_IN_JSON)
+    entry: Entry = field(metadata=NOT_IN_JSON, repr=False, compare=False)
+    """It holds the figure's value."""
 
 
 def sources_used(network: Network) -> list[Source]:
@@ -35,7 +37,7 @@ def sources_used(network: Network) -> list[Source]:
         entries["line system"] = catalog.line_system
     unused = set() if network.region.racks else {"height"}
     return [
-        Source(item, figure, source, entry.is_assumed(figure))
+        Source(item, figure, source, entry.is_assumed(figure), entry)
         for item, entry in entries.items()
         for figure, source in entry.sources.items()
         if figure not in unused
