@@ -2,7 +2,7 @@
 # Installs the Debian programs that the tests use. Tests skip what is missing, except in CI.
 set -eu
 usual="chromium frr frr-pythontools graphviz iproute2 libyang2-tools lldpd openssh-client
-    openssh-server prometheus redis-server slurm-client slurmctld"
+    openssh-server poppler-utils prometheus redis-server slurm-client slurmctld"
 packages="${*:-$usual}"
 
 missing=""
