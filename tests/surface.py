@@ -1,5 +1,6 @@
 """What a release promised, as one fact a line in tests/released. Facts are only ever added."""
 
+import inspect
 import os
 from fnmatch import fnmatchcase
 
@@ -12,6 +13,10 @@ KEYED_BY_RESULTS = (
     ".unknown",
     ".mismatches*.model",
     ".mismatches*.kernel",
+    ".mismatches*.installed",
+    ".may_not_drain",
+    ".changes*.configs",
+    ".changes*.design",
 )
 KINDS = {bool: "true or false", int: "number", float: "number", str: "text"}
 
@@ -56,3 +61,34 @@ def values_of(value, path=""):
             yield from values_of(inner, f"{path}.{at}")
     else:
         yield f"{path} = {value}"
+
+
+def signature_facts(title, function):
+    parameters = inspect.signature(function).parameters.values()
+    for position, parameter in enumerate(parameters):
+        yield f"{title}({parameter.name})"
+        if parameter.kind is parameter.POSITIONAL_OR_KEYWORD:
+            yield f"{title}({parameter.name}) is argument {position}"
+        if parameter.default is not parameter.empty:
+            yield f"{title}({parameter.name}) defaults to {parameter.default!r}"
+    required = [own.name for own in parameters if own.default is own.empty]
+    yield f"{title} needs {' '.join(required)}"
+
+
+def name_facts(name, thing):
+    yield name
+    if inspect.isfunction(thing):
+        yield from signature_facts(name, thing)
+    elif inspect.isclass(thing):
+        for member, value in inspect.getmembers(thing):
+            if not member.startswith("_") and not hasattr(Exception, member):
+                yield from name_facts(f"{name}.{member}", value)
+
+
+def metric_facts(text):
+    from prometheus_client.parser import text_string_to_metric_families
+
+    for metric in text_string_to_metric_families(text):
+        for sample in metric.samples:
+            yield f"{sample.name} is a {metric.type}"
+            yield from (f"{sample.name} has the label {label}" for label in sample.labels)

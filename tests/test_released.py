@@ -2,7 +2,6 @@
 
 import csv
 import dataclasses
-import inspect
 import json
 
 import openpyxl
@@ -18,23 +17,34 @@ from helpers import (
     planned,
     run,
     run_json,
+    study_of,
     wait_for,
 )
 from offline import live_state
 from ops.test_hosts import HOSTS, nccl_log, save
 from ops.test_ops import plugs
-from prometheus_client.parser import text_string_to_metric_families
 from routing.test_cases import pod_cut
-from surface import assert_kept, assert_keys_kept, keys_of
+from surface import (
+    assert_kept,
+    assert_keys_kept,
+    keys_of,
+    metric_facts,
+    name_facts,
+    signature_facts,
+)
 
 import superspine
 from superspine.cli.main import app
 from superspine.ops.monitor.poll import Monitor
+from superspine.platforms.context import Context
+from superspine.platforms.description import describe
+from superspine.platforms.routers import routed_devices
+from superspine.routing.forms import make_policy
 
 REGION, JOB, TINY = STORED / "v1/region.yaml", STORED / "v1/job.yaml", example("tiny")
 HOLE = ["--set", "routing.aggregation=always", *(f"--fail={link}" for link in pod_cut(1, 1))]
 TARGETS = ["frr", "eos", "sonic", "fboss", "containerlab", "anta"]
-TARGETS += ["netbox", "xlsx", "slurm", "dot", "infragraph", "simai"]
+TARGETS += ["cumulus", "netbox", "xlsx", "slurm", "dot", "infragraph", "simai"]
 
 
 def flag_facts(title, parameter):
@@ -80,28 +90,6 @@ def test_examples_that_init_prints():
     assert_kept("examples", [name for name in names if run("init", name).returncode == 0])
 
 
-def signature_facts(title, function):
-    parameters = inspect.signature(function).parameters.values()
-    for position, parameter in enumerate(parameters):
-        yield f"{title}({parameter.name})"
-        if parameter.kind is parameter.POSITIONAL_OR_KEYWORD:
-            yield f"{title}({parameter.name}) is argument {position}"
-        if parameter.default is not parameter.empty:
-            yield f"{title}({parameter.name}) defaults to {parameter.default!r}"
-    required = [own.name for own in parameters if own.default is own.empty]
-    yield f"{title} needs {' '.join(required)}"
-
-
-def name_facts(name, thing):
-    yield name
-    if inspect.isfunction(thing):
-        yield from signature_facts(name, thing)
-    elif inspect.isclass(thing):
-        for member, value in inspect.getmembers(thing):
-            if not member.startswith("_") and not hasattr(Exception, member):
-                yield from name_facts(f"{name}.{member}", value)
-
-
 def attribute_facts(title, result):
     """Of a result, and of the results inside it."""
     if isinstance(result, tuple):
@@ -142,7 +130,7 @@ def test_python_names(tmp_path):
 
 # Between them, a command's runs fill each of its lists.
 RUNS = {
-    "plan": [[REGION]],
+    "plan": [[REGION], [example("metro/metro"), "--set", FEW_SAMPLES]],
     "check": [
         [TINY, "--simulate", "--set", "routing.aggregation=always", "--set=demand.survive=[hall]"],
         [TINY, "--set", "bag.os=frr8", "--set", "fabric_types.mini.os=frr8", "--set", FEW_SAMPLES],
@@ -156,7 +144,12 @@ RUNS = {
     ],
     "export": [[TINY, "--to", "sonic", "--only", "plane:hub/1"]],
     "simulate": [[path] for path in sorted(STORED.glob("v1/scenario*.yaml"))],
-    "train": [[JOB], [JOB, "--region", TINY]],
+    "train": [[JOB], [JOB, "--region", TINY], [JOB, "--search", "--vary", "parallel.tp=1,2"]],
+    "optimise": [
+        [example("metro/metro"), "--set", FEW_SAMPLES, "--vary=bag.per_plane=1,2", "--top=1"],
+        [TINY, "--set", FEW_SAMPLES, "--vary=bag.planes=1", "--set=demand.survive=[plane]"],
+    ],
+    "worth": [[example("shared/two-jobs"), "--less=50%", "--set=costs.gpu_hour=2"]],
     "power": [[JOB, "--region", REGION, "--set", "gpus=16", "--set", "calibrate="]],
 }
 
@@ -214,7 +207,8 @@ def test_files_and_their_columns(tmp_path):
         "simulate": ["simulate", STORED / "v1/scenario-tree.yaml"],
     }
     for target in TARGETS:
-        only = ["--only", "device:*-1-1"] if target in ("frr", "eos", "sonic", "fboss") else []
+        is_config = target in ("frr", "eos", "sonic", "fboss", "cumulus")
+        only = ["--only", "device:*-1-1"] if is_config else []
         writers[f"export-{target}"] = ["export", TINY, "--to", target, *only]
     for name, words in writers.items():
         assert run(*words, "--out", tmp_path / name).returncode == 0, name
@@ -222,13 +216,15 @@ def test_files_and_their_columns(tmp_path):
 
 
 def test_metrics():
-    monitor, facts = Monitor(live_state(planned("tiny")).target, None, False), []
+    monitor = Monitor(live_state(planned("tiny")).target, None, False)
     monitor.poll()
-    for metric in text_string_to_metric_families("".join(monitor.text())):
-        for sample in metric.samples:
-            facts.append(f"{sample.name} is a {metric.type}")
-            facts += [f"{sample.name} has the label {label}" for label in sample.labels]
-    assert_kept("metrics", facts)
+    assert_kept("metrics", metric_facts("".join(monitor.text())))
+
+
+def test_what_a_template_sees():
+    design = study_of(planned("tiny")).design
+    context = Context(design, routed_devices(design), None, make_policy(design.network))
+    assert_keys_kept("template", *(describe(context, router) for router in context.routers()))
 
 
 @pytest.mark.slow
@@ -239,6 +235,7 @@ def test_explorer_routes():
         for path, route in json.loads(get(url, "/openapi.json")[1])["paths"].items():
             facts += [f"{path} takes {own['name']}" for own in route["get"].get("parameters", ())]
         queries = ["whatif?fail=site:far&drain=plane:hub/1&weights=equal", "whatif?fail=nothing"]
+        queries += ["search?text=hub", "view?entry=ring"]
         queries += [f"view?view={view}&trace=a,c" for view in ("region", "device:hub-bag-1-1")]
         wait_for(lambda: json.loads(get(url, "/api/region")[1])["check"])
         for query in ("region", *queries):

@@ -12,12 +12,13 @@ from ops.test_ssh import keygen
 from surface import assert_kept, assert_keys_kept, values_of
 
 import superspine
-from superspine.ops.history import History
+from superspine.ops.history import Change, History
 from superspine.ops.hosts.quarantine import Quarantine
 from superspine.ops.rollout.journal import Header, Journal, Record
 from superspine.spec.catalog.accelerators import Efficiency, Hardware, accelerators
 from superspine.spec.catalog.hardware import Catalog
 from superspine.spec.catalog.load import built_in
+from superspine.spec.dimmer import DimmerFile, read_dimmer
 from superspine.spec.document import read_document
 from superspine.spec.fields import validated
 from superspine.spec.inventory import Inventory, read_inventory
@@ -38,6 +39,8 @@ FORMATS = {
     "lock": {"": Lock},
     "journal": {"header": Header, "record": Record},
     "quarantine": {"": Quarantine},
+    "history": {"": Change},
+    "dimmer": {"": DimmerFile},
 }
 
 
@@ -83,6 +86,7 @@ READERS = {
     "scenario-tree.yaml": scenario,
     "scenario-slice.yaml": scenario,
     "running/inventory.yaml": lambda path: read_inventory(path)[0],
+    "dimmer.yaml": lambda path: read_dimmer(path)[0],
 }
 
 

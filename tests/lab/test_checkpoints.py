@@ -12,6 +12,7 @@ from collections import Counter
 import psutil
 import pytest
 from helpers import EXAMPLES, STORED
+from surface import assert_kept, name_facts, signature_facts
 
 from superspine import MachineError
 
@@ -154,6 +155,18 @@ def test_a_released_checkpoint_loads_whole_and_can_be_saved_over(tmp_path, torch
     writer.save(3, state)
     assert writer.load(restored) == 3
     assert bits(torch, restored) == bits(torch, state)
+
+
+def test_a_released_checkpoint_of_version_2_loads_with_its_deltas(torch, saver):
+    restored = {}
+    assert saver(STORED / "v2/checkpoint").load(restored) == 2
+    trained = torch.arange(4096, dtype=torch.float32) * 1.37
+    trained[7] = -1
+    expected = {"frozen": torch.arange(6).reshape(2, 3), "trained": trained, "lr": [0.5, None]}
+    assert bits(torch, restored) == bits(torch, expected)
+    assert_kept(
+        "checkpointer", [*signature_facts("new", saver), *name_facts("Checkpointer", saver)]
+    )
 
 
 ALONE = """

@@ -3,6 +3,7 @@
 import pytest
 from helpers import planned, run_json
 from labs import agree, running
+from surface import assert_keys_kept
 
 from superspine.lab.load import measure_load
 
@@ -18,7 +19,9 @@ def test_two_entries_that_share_a_span_get_what_the_model_predicts(monkeypatch):
     assert {fates[name].bottleneck.trunk for name in ("big", "small")} == {"span hub,far"}
     with running(plan) as lab:
         lab.fail(["route:hub,far/1"])
-        result = run_json("lab", "load", "--name", lab.folder.name)["traffic"]
+        printed = run_json("lab", "load", "--name", lab.folder.name)
+        assert_keys_kept("lab-load", printed)
+        result = printed["traffic"]
         print(result)
         for name, gbps in {"big": 2560, "small": 640, "saves": 500}.items():
             assert result[name]["predicted_gbps"] == gbps

@@ -13,10 +13,12 @@ import pytest
 from helpers import command_line, example, line_of, need, prometheus_in, spawn, started, wait_for
 from prometheus_client.parser import text_string_to_metric_families
 from redfish_stand_in import FIXED_W, HEATING_S, RATING_W, Feed
+from surface import assert_kept, assert_keys_kept, metric_facts
 
 from superspine import InputError
 from superspine.ops.dimmer.cluster import open_cluster
 from superspine.ops.dimmer.control import Controller
+from superspine.ops.dimmer.metrics import metrics_text
 from superspine.ops.metrics_server import serve_metrics
 
 QUICK = "timeout: 1s\ncontrol: {poll: 15s, stale: 60s, down: 10%, up: 10%}"
@@ -285,6 +287,13 @@ def test_a_bad_file_is_refused_at_its_line(feed, old, new, cause):
     with pytest.raises(InputError, match=cause) as refused:
         open_cluster(feed.file)
     assert refused.value.findings[0].line == line_of(feed.file, new)
+
+
+@pytest.mark.slow
+def test_its_json_and_metrics_are_kept(feed):
+    assert_keys_kept("dimmer", json.loads(spawn("dimmer", feed.file, "--safe", "--json").stdout))
+    state = polled(feed, lambda _: None)
+    assert_kept("metrics-dimmer", metric_facts(metrics_text(state, 0)))
 
 
 def test_the_example_opens(monkeypatch):

@@ -8,6 +8,7 @@ import pytest
 from helpers import designed, planned, run, run_json, study_of, wait_for
 from offline import on_paper
 from ops.test_evidence import CABLE, do
+from surface import assert_keys_kept
 
 from superspine import InputError
 from superspine.cli.targets import Running
@@ -63,6 +64,7 @@ def test_status_is_one_screen(monkeypatch):
     result = shown(monkeypatch, paper, "status")
     assert result.returncode == 3
     assert len(result.stdout.splitlines()) <= 24
+    assert_keys_kept("status", json.loads(shown(monkeypatch, paper, "status", "--json").stdout))
     for words in (
         "47 of 48 routers answered",
         "Unknown    c-ftsw-1-1",
@@ -73,6 +75,14 @@ def test_status_is_one_screen(monkeypatch):
         "ring gets 3 Tbps of 3 Tbps, margin +",
     ):
         assert words in result.stdout
+
+
+def test_the_keys_of_verify_are_kept(monkeypatch):
+    paper = on_paper(planned("tiny"), silent=["device:c-ftsw-1-1"])
+    paper.wrong["hub-bag-1-1", next(iter(paper.table("hub-bag-1-1")))] = {}
+    result = json.loads(shown(monkeypatch, paper, "verify", "--wait=0", "--json").stdout)
+    assert result["mismatches"]
+    assert_keys_kept("verify", result)
 
 
 def test_a_route_is_not_shut_for_one_of_its_cables():
@@ -134,7 +144,9 @@ def test_the_history_has_each_change_with_its_proof_and_is_only_added_to(tmp_pat
     (tmp_path / "routers.yaml").write_text("version: 1\nregion: none\nrouters: [{select: x}]\n")
     (tmp_path / "routers.yaml.history").write_bytes(path.read_bytes())
     options = ["history", "--inventory", tmp_path / "routers.yaml"]
-    drain, forced = run_json(*options)["changes"]
+    listed = run_json(*options)
+    assert_keys_kept("history", listed)
+    drain, forced = listed["changes"]
     assert (drain["what"], drain["reason"], drain["outcome"]) == ("plane:hub/1", "firmware", "done")
     assert (drain["proof"]["routers_read"], drain["proof"]["routes_compared"]) == (48, 324)
     assert "is not safe" in forced["proof"]["overridden"][0]

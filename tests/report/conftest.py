@@ -1,7 +1,5 @@
-import shutil
-
 import pytest
-from helpers import EXAMPLES, need, run
+from helpers import EXAMPLES, run
 from report_pages import words_of
 
 
@@ -17,16 +15,6 @@ def written(tmp_path_factory):
         return root / name
 
     return folder
-
-
-# Playwright runs an event loop, which must have ended before another module's tests start theirs.
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    need(shutil.which("chromium"), "Chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
 
 @pytest.fixture
