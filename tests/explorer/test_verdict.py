@@ -52,6 +52,15 @@ def test_a_design_that_passes_says_so_but_not_before_its_check_has_ended(url, pa
     expect(site_lost).to_contain_text(re.compile(r"cuts off.*not required.*\d+ GPUs lost"))
 
 
+def test_a_server_that_fails_on_a_scenario_leaves_no_figures_up(url, page):
+    page.goto(url)
+    settle(page)
+    page.route("**/api/view*", lambda route: route.fulfill(status=500, body="Server Error"))
+    page.get_by_role("button", name="ECMP").click()
+    expect(page.locator("#errors")).to_contain_text("status 500")
+    expect(page.locator("#tiles")).to_be_hidden()
+
+
 def test_a_stopped_server_is_shown_and_a_restart_replaces_every_figure(page):
     with serving(example("tiny")) as url:
         page.goto(f"{url}?view=site:far&trace=a,c")

@@ -41,12 +41,11 @@ export function finding({ severity, message, hint, file, line }) {
 
 // Null if the server gave no answer.
 export async function ask(path) {
-  try {
-    const response = await fetch(path);
-    return { ok: response.ok, body: await response.json() };
-  } catch {
-    return null;
-  }
+  const response = await fetch(path).catch(() => null);
+  if (!response) return null;
+  const body = await response.json().catch(() => null);
+  const failure = { severity: "error", message: `The server failed, with status ${response.status}.` };
+  return body ? { ok: response.ok, body } : { ok: false, body: { findings: [failure] } };
 }
 
 function prefixed(value, units) {

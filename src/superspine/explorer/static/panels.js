@@ -23,7 +23,7 @@ export function showErrors(fileErrors, requestErrors, notices) {
     "errors",
     box("The file has an error, so this is the last good design.", fileErrors),
     box("This scenario cannot be shown.", requestErrors, chips(), html("button", { click: startOver }, "Start over")),
-    notices.map((text) => html("p", { class: "verdict open" }, text)),
+    notices.map((text) => html("p", { class: "verdict warn" }, text)),
   );
 }
 

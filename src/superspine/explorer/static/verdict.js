@@ -44,7 +44,8 @@ function verdictOf({ check, live }) {
     jump("findings-title", warnings.length ? `Findings, with ${plural(warnings.length, "warning")}` : "Findings"),
   ];
   const messages = errors.slice(0, MOST_ERRORS).map((found) => found.message);
-  return banner(errors.length ? "bad" : "", subject + check.verdict, rest, messages);
+  const tone = errors.length ? "bad" : warnings.length ? "warn" : "";
+  return banner(tone, subject + check.verdict, rest, messages);
 }
 
 function losses(own, isRing, isBounded) {
@@ -105,7 +106,7 @@ function liveHeadline(live) {
   const silent = unknown ? `, with ${plural(unknown, "router")} unknown` : "";
   if (ofSeverity(live.findings, "error").length) return ["bad", `Live: the traffic ${unknown ? "may fall" : "falls"} short${silent}.`];
   const isWarned = live.down.length > 0 || ofSeverity([...live.findings, ...live.doubts], "warning").length > 0;
-  return [isWarned ? "open" : "", `Live: every entry gets its need${silent}.`];
+  return [isWarned ? "warn" : "", `Live: every entry gets its need${silent}.`];
 }
 
 export function showLive(live) {
