@@ -34,6 +34,7 @@ from surface import (
 )
 
 import superspine
+from superspine.base.results import NOT_IN_JSON
 from superspine.cli.main import app
 from superspine.ops.monitor.poll import Monitor
 from superspine.platforms.context import Context
@@ -97,7 +98,7 @@ def attribute_facts(title, result):
             yield from attribute_facts(f"{title}[]", item)
     elif dataclasses.is_dataclass(result):
         for field in dataclasses.fields(result):
-            if not field.name.startswith("_"):
+            if not field.name.startswith("_") and field.metadata != NOT_IN_JSON:
                 yield f"{title}.{field.name}"
                 yield from attribute_facts(f"{title}.{field.name}", getattr(result, field.name))
 
