@@ -168,6 +168,10 @@ def test_a_session_keeps_to_its_own_link(lab, tmp_path):
     assert len(bindings) == len(near.ports)
     configure(near, *bindings)
     assert source_after_a_restart() == session.source
+    # FRR 10.3 keeps the crossed BFD session, and starts no BGP while that is down.
+    crossed, group = f"neighbor {twins.source}", "SITE-hub"
+    again = [f"{crossed} remote-as {near.asn}", f"{crossed} peer-group {group}"]
+    configure(far, f"no {crossed}", *again)
     agree(lab)
     wait_for(lambda: state()["peerBfdInfo"]["status"] == "Up")
 
