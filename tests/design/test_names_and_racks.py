@@ -13,6 +13,7 @@ from superspine.analysis.whatif import Case
 from superspine.explorer.layouts import lay_out
 from superspine.explorer.pictures import picture
 from superspine.explorer.scenario import Scenario
+from superspine.explorer.watcher import Start
 from superspine.network.selectors import select
 
 METRO = "metro/metro"
@@ -91,7 +92,8 @@ def test_the_explorer_selects_just_what_it_draws_under_any_names():
 
 def test_one_selector_takes_a_whole_drawn_link():
     study = study_of(designed(METRO))
-    for link in picture(Scenario(study, Case()), "site:core", None)["links"]:
+    scenario = Scenario(study.design, study.bound, Case(), Start())
+    for link in picture(scenario, "site:core", None)["links"]:
         (selector,) = link["selectors"]
         assert len(select(study.network, [selector]).cables) == link["links"]
 

@@ -69,7 +69,7 @@ function worstCase(own, { is_ring: isRing, check }) {
     go({ fail: own.fail, drain: own.drain, degrade: [], weights: "" });
     byId("tiles").scrollIntoView();
   };
-  const tone = own.outcome === "holds" ? "" : own.required ? "error" : "warning";
+  const tone = own.outcome === "holds" ? "" : own.required && own.cases_short ? "error" : "warning";
   const selectors = [...own.drain.map((selector) => `drain ${selector}`), ...own.fail].join(" + ");
   return html(
     "button",
@@ -119,7 +119,7 @@ export function showLive(live) {
   const held = ["down", "shut", "drained"].filter((key) => live[key].length > 0);
   const lines = [
     ...held.map((key) => `${key}: ${listed(live[key])}`),
-    ...live.findings.slice(0, MOST_ERRORS).map((found) => found.message),
+    ...live.findings.slice(0, MOST_ERRORS).map((found) => (unknown ? "at worst, " : "") + found.message),
     ...live.doubts.slice(0, 2 * MOST_ERRORS).map((found) => found.message),
   ];
   const worse = unknown ? ", and the worse of having the unknown routers and not" : "";
