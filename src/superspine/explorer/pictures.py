@@ -74,7 +74,7 @@ def _links(
             near, far = divmod(pair, len(groups))
             selectors = [f"link:{ends[near]},{ends[far]}"]
             if isinstance(part, Span) and not layout.crumbs:
-                selectors += [f"route:{part.name}/{route.name}" for route in part.routes]
+                selectors += part.route_selectors
             yield {
                 "ends": [near, far],
                 "label": f"{groups[near].label} to {groups[far].label}",

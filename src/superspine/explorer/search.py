@@ -92,8 +92,7 @@ def _places(network: Network) -> Iterator[Match]:
             for number in sorted(set(column[here].tolist()) - {0}):
                 yield Match(f"{kind}:{site.name}/{number}", title, f"site:{site.name}")
     for span in network.spans:
-        for route in span.routes:
-            yield Match(f"route:{span.name}/{route.name}", "fibre route", "region")
+        yield from (Match(route, "fibre route", "region") for route in span.route_selectors)
     yield from (Match(f"duct:{name}", "duct", "region") for name in network.ducts)
     yield from (Match(f"risk:{name}", "shared risk", "region") for name in risk_names(network))
     for fabric in network.fabrics:

@@ -244,6 +244,10 @@ class Span:
     def title(self, route: FibreRoute) -> str:
         return f"route {self.name}/{route.name}"
 
+    @property
+    def route_selectors(self) -> list[str]:
+        return [f"route:{self.name}/{route.name}" for route in self.routes]
+
 
 @dataclass(frozen=True, eq=False)
 class Network:

@@ -53,7 +53,7 @@ def _candidates(network: Network, cables: Ints) -> Iterator[tuple[str, Ints]]:
     for device in devices:
         yield from _parts_of_switch(network, device)
     for span in network.spans:
-        names = [f"route:{span.name}/{route.name}" for route in span.routes]
+        names = span.route_selectors
         if span.spec.protected:
             yield " ".join(names), indices(span.cables)
         else:

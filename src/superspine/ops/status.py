@@ -183,7 +183,7 @@ def _drainable(live: Live) -> dict[str, str | None]:
     target, network = live.target, live.target.design.network
     planes = [(site, n) for site in network.sites for n in range(1, site.grid.planes + 1)]
     selectors = [f"plane:{site.name}/{plane}" for site, plane in planes]
-    selectors += [f"route:{span.name}/{own.name}" for span in network.spans for own in span.routes]
+    selectors += [route for span in network.spans for route in span.route_selectors]
     verdicts: dict[str, str | None] = {}
     for done, selector in enumerate(selectors):
         progress.report("Judging drains", done, len(selectors))

@@ -10,7 +10,7 @@ from superspine.analysis.failures.singles import KindResult
 from superspine.analysis.study import Study
 from superspine.analysis.whatif import Case
 from superspine.design.design import Design
-from superspine.network.network import FibreRoute, Span
+from superspine.network.network import Span
 from superspine.routing.engine import Routed
 
 # A mesh has hundreds of routes, so only those of the fullest spans are cut.
@@ -79,8 +79,7 @@ def span_margins(study: Study) -> Margins:
     for selector in selectors:
         routed = Case((selector,)).route(study.routed)
         for span in spans:
-            is_own_route = selector in [_selector(span, route) for route in span.routes]
-            is_cut = is_own_route and routed.carried.scale == 0
+            is_cut = selector in span.route_selectors and routed.carried.scale == 0
             failed[span].append(Load(math.inf if is_cut else _fullest(routed, span), selector))
 
     margins = [_margin(study.design, span, healthy[span], failed[span]) for span in spans]
@@ -94,10 +93,6 @@ def _fullest(routed: Routed, span: Span) -> float:
     return max(peaks.get((trunk, end), 0) for trunk in span.trunks for end in (0, 1))
 
 
-def _selector(span: Span, route: FibreRoute) -> str:
-    return f"route:{span.name}/{route.name}"
-
-
 def _failures_to_route(
     required: Mapping[str, KindResult], healthy: Mapping[Span, Load]
 ) -> Iterator[str]:
@@ -107,7 +102,7 @@ def _failures_to_route(
     if "route" in required:
         fullest = sorted(healthy, key=lambda span: -healthy[span].share)
         for span in fullest[:MOST_SPANS_CUT]:
-            yield from (_selector(span, route) for route in span.routes)
+            yield from span.route_selectors
 
 
 def _margin(design: Design, span: Span, healthy: Load, failed: list[Load]) -> SpanMargin:

@@ -59,6 +59,8 @@ export const showLength = (metres) => prefixed(metres, ["m", "km"]);
 export const showTime = (seconds) => prefixed(seconds * 1000, ["ms", "s"]);
 export const showCount = (count) => count.toLocaleString("en");
 export const plural = (count, noun) => `${showCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+// Loads are rounded to six places.
+export const isOver = (load) => load > 1.000001;
 export const isServed = (fate) => !fate.lost.length && fate.delivered_as_built_gbps >= fate.needed_gbps;
 
 // Rounded down, so that what falls short of 1 never reads as 1.
@@ -68,6 +70,6 @@ export function showScale(scale) {
 }
 
 export function showShare(share) {
-  if (share > 1.000001 && share < 1.005) return ">100%";
+  if (isOver(share) && share < 1.005) return ">100%";
   return share > 0 && share < 0.005 ? "<1%" : `${Math.round(share * 100)}%`;
 }

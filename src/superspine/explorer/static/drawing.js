@@ -1,6 +1,6 @@
 // One level of zoom as SVG: the map of sites, rows of switches, or a chassis.
 
-import { showCount, showShare, svg } from "./dom.js";
+import { isOver, showCount, showShare, svg } from "./dom.js";
 
 const MARGIN = 14;
 const NODE_HEIGHT = 44;
@@ -9,7 +9,7 @@ const MOST_LABELLED = 12;
 const MOST_ALIKE = 500;
 
 export function colour(load) {
-  if (load > 1.000001) return "#e06a10";
+  if (isOver(load)) return "#e06a10";
   const [pale, dark] = [[207, 224, 243], [11, 58, 112]];
   return `rgb(${pale.map((value, at) => Math.round(value + (dark[at] - value) * load))})`;
 }
@@ -148,7 +148,7 @@ function drawMap(picture, room, actions) {
     const texts = linkTexts(link, actions.tracing);
     const lift = Math.abs(a.y - b.y) < 30 ? 16 * texts.length + 14 : 8 * texts.length - 13;
     return texts.map((text, line) => {
-      const kind = line && (link.down || link.load > 1.000001) ? "label small warn" : line ? "label small" : "label";
+      const kind = line && (link.down || isOver(link.load)) ? "label small warn" : line ? "label small" : "label";
       return svg("text", { class: kind, x: (a.x + b.x) / 2, y: (a.y + b.y) / 2 - lift + 16 * line }, text);
     });
   });

@@ -1,7 +1,7 @@
 // The entries of the traffic, and the trace of one of them or of two fabrics.
 
 import { go, readState } from "./address.js";
-import { byId, fill, html, isServed, showCount, showGbps, showLength, showShare, showTime, soft, svg } from "./dom.js";
+import { byId, fill, html, isOver, isServed, showCount, showGbps, showLength, showShare, showTime, soft, svg } from "./dom.js";
 import { colour } from "./drawing.js";
 
 const pickers = [byId("source"), byId("target")];
@@ -49,7 +49,7 @@ function hop(own) {
     own.own_load === null && own.share < 0.9995 && `${showShare(own.share)} of the trace`,
     own.own_load !== null && own.own_load < own.load && `this entry fills ${showShare(own.own_load)}`,
   ];
-  const load = html("span", { class: own.load > 1.000001 ? "short" : "" }, full);
+  const load = html("span", { class: isOver(own.load) ? "short" : "" }, full);
   return html(
     "div",
     { class: "hop" },
